@@ -109,7 +109,9 @@ func TestHostileOutputKeepsMemoryBounded(t *testing.T) {
 	const megabyte = 1 << 20
 	random := rand.New(rand.NewPCG(3, 3))
 	for name, piece := range map[string]func(i int) []byte{
-		"endless OSC":    func(i int) []byte { return append([]byte("\x1b]0;")[:4*max(1-i, 0)], bytes.Repeat([]byte("x"), 4096)...) },
+		"endless OSC": func(i int) []byte {
+			return append([]byte("\x1b]0;")[:4*max(1-i, 0)], bytes.Repeat([]byte("x"), 4096)...)
+		},
 		"endless marks":  func(int) []byte { return bytes.Repeat([]byte("\u0301"), 500) },
 		"endless styles": func(i int) []byte { return fmt.Appendf(nil, "\r\x1b[38;2;%d;%d;%dmx", i>>16&255, i>>8&255, i&255) },
 		"endless stacks": func(int) []byte { return bytes.Repeat([]byte("\x1b[>1u\x1b[22t"), 100) },

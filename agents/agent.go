@@ -1,0 +1,208 @@
+// Package agents is the team as data: agents, messages, turns, the events that
+// change them, and Apply, which is the only thing that does.
+package agents
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"time"
+
+	"ggboss/vt"
+)
+
+// Name names an agent within its team.
+type Name string
+
+// BossName is the boss's.
+const BossName Name = "boss"
+
+// LaunchID tells one run of an agent's program from the next.
+type LaunchID string
+
+// NewID returns twelve random hex digits.
+func NewID() string {
+	var id [6]byte
+	_, _ = rand.Read(id[:]) // documented never to fail
+	return hex.EncodeToString(id[:])
+}
+
+// State is what an agent is doing.
+type State string
+
+// The states. What cannot be observed is Unknown, never Idle.
+const (
+	Booting   State = "booting"
+	Idle      State = "idle"
+	Working   State = "working"
+	Blocked   State = "blocked"
+	Limited   State = "limited"
+	Suspended State = "suspended"
+	Wedged    State = "wedged"
+	Exited    State = "exited"
+	Failed    State = "failed"
+	Unknown   State = "unknown"
+	Running   State = "running" // a plain program, until it ends
+)
+
+// Ended reports whether the agent has no process.
+func (s State) Ended() bool { return s == Exited || s == Failed }
+
+// NeedsUser reports whether nothing moves until a person looks.
+func (s State) NeedsUser() bool { return s == Blocked || s == Wedged || s == Failed }
+
+// Kind is an agent's place in the team.
+type Kind string
+
+// The kinds. An agent hitched by hand has none.
+const (
+	BossKind   Kind = "boss"
+	WorkerKind Kind = "worker"
+)
+
+// Spec is all that is needed to launch an agent, except the environment, which
+// holds keys and so is never logged.
+type Spec struct {
+	Name   Name     `json:"name"`
+	Kind   Kind     `json:"kind,omitempty"`
+	Collar string   `json:"collar,omitempty"` // empty for a plain program
+	Model  string   `json:"model,omitempty"`
+	Effort string   `json:"effort,omitempty"`
+	Dir    string   `json:"dir"`
+	Role   string   `json:"role,omitempty"`
+	Yolo   bool     `json:"yolo,omitempty"`
+	Args   []string `json:"args,omitempty"`
+	// Size holds while no client shows the pane.
+	Size vt.Size `json:"size,omitzero"`
+}
+
+// Witness is a source of knowledge about an agent.
+type Witness string
+
+// The witnesses.
+const (
+	ByProcess  Witness = "process"
+	ByHook     Witness = "hook"
+	ByStatus   Witness = "OSC 7501"
+	ByTitle    Witness = "title"
+	ByScreen   Witness = "screen"
+	ByStream   Witness = "stream"
+	ByWatchdog Witness = "watchdog"
+)
+
+// Reading is a state with its evidence.
+type Reading struct {
+	State   State   `json:"state"`
+	Witness Witness `json:"witness"`
+	// Evidence is what the witness showed.
+	Evidence string `json:"evidence"`
+	// Detail is what a person wants to read beside the state.
+	Detail   string    `json:"detail,omitempty"`
+	Question *Question `json:"question,omitempty"`
+	// Until is when a usage limit resets, where known.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Why names the witness that decided, and what it showed.
+func (r Reading) Why() string {
+	why := string(r.Witness) + ": " + r.Evidence
+	if r.Detail != "" && r.Detail != r.Evidence {
+		why += "; " + r.Detail
+	}
+	return why
+}
+
+// Same reports whether two readings say the same.
+func (r Reading) Same(other Reading) bool {
+	if (r.Question == nil) != (other.Question == nil) || r.Question != nil && r.Question.ID != other.Question.ID {
+		return false
+	}
+	r.Question, other.Question = nil, nil
+	return r == other
+}
+
+// Question is a dialog that waits for the user.
+type Question struct {
+	// ID changes whenever anything else does, and for each new asking.
+	ID string `json:"id"`
+	// Subject is the whole command or file that is asked about, if a hook gave it.
+	Subject string `json:"subject,omitempty"`
+	// Text is the dialog as the agent shows it.
+	Text    string   `json:"text"`
+	Choices []string `json:"choices,omitempty"`
+}
+
+// Usage is what a conversation has used. Zero means unknown.
+type Usage struct {
+	Tokens  int     `json:"tokens,omitempty"`
+	Window  int     `json:"window,omitempty"`
+	CostUSD float64 `json:"costUsd,omitempty"`
+}
+
+// Percent is how full the context is.
+func (u Usage) Percent() (percent int, known bool) {
+	if u.Tokens == 0 || u.Window == 0 {
+		return 0, false
+	}
+	return 100 * u.Tokens / u.Window, true
+}
+
+// Conversation is the CLI's own handle on an agent's history.
+type Conversation struct {
+	ID         string `json:"id"`
+	Transcript string `json:"transcript,omitempty"`
+}
+
+// Agent is one member of the team. Snapshots share it, so it is never changed
+// in place.
+type Agent struct {
+	Spec
+	Reading
+	// Number is the agent's for as long as it is hitched. The boss has 0.
+	Number int
+	Launch LaunchID
+	PID    int
+	// Since is when State last changed.
+	Since time.Time
+
+	Conversation Conversation
+	// Prompted is set once the conversation has had a turn. Before that, no CLI can resume it.
+	Prompted bool
+	Usage    Usage
+
+	// Inbox has the messages that have not begun a turn, in delivery order.
+	Inbox []Message
+	// Hold is why the inbox waits.
+	Hold string
+	// Compaction is how the latest one stands.
+	Compaction string
+	Turn, Last *Turn
+}
+
+// Queued counts the messages still held here.
+func (a *Agent) Queued() int {
+	n := 0
+	for _, m := range a.Inbox {
+		if m.Receipt == Queued {
+			n++
+		}
+	}
+	return n
+}
+
+// WaitsFor is the hold of a message that only the agent's state keeps back.
+func WaitsFor(state State) string { return "it is " + string(state) }
+
+// Settled reports whether the agent is idle and not about to begin another turn.
+func (a *Agent) Settled() bool {
+	moving := func(m Message) bool {
+		return m.Receipt == Typing || m.Receipt == Accepted || m.Receipt == Queued && (a.Hold == "" || strings.HasPrefix(a.Hold, WaitsFor("")))
+	}
+	return a.State == Idle && a.Turn == nil && !slices.ContainsFunc(a.Inbox, moving)
+}
+
+// Busy reports whether stopping the agent would cut work short.
+func (a *Agent) Busy() bool {
+	return a.Turn != nil || a.State == Working || a.State == Running || a.Queued() > 0 && !a.State.Ended()
+}

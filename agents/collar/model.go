@@ -1,0 +1,115 @@
+package collar
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"ggboss/agents"
+	"ggboss/config"
+)
+
+const listTimeout = 15 * time.Second
+
+// Choice is a model as people write it: [TOOL:]MODEL[@EFFORT].
+type Choice struct {
+	Collar, Model, Effort string
+}
+
+func (c Choice) String() string {
+	text := strings.Trim(c.Collar+":"+c.Model, ":")
+	if c.Effort != "" {
+		text += "@" + c.Effort
+	}
+	return text
+}
+
+// Choose reads a model. Collar is empty in the result if nothing in the text
+// tells which CLI is meant.
+func (s Set) Choose(text string) (Choice, error) {
+	var choice Choice
+	text = strings.TrimSpace(text)
+	if at := strings.LastIndexByte(text, '@'); at >= 0 {
+		text, choice.Effort = text[:at], text[at+1:]
+	}
+	if strings.HasPrefix(text, "-") {
+		return choice, agents.Refuse("%q is not a model; write [TOOL:]MODEL[@EFFORT]", text)
+	}
+	if text == "" {
+		return choice, nil
+	}
+	tool, model, hasTool := strings.Cut(text, ":")
+	c, err := s.Get(tool)
+	if err == nil {
+		choice.Collar, choice.Model = c.Name, model
+	}
+	if err == nil || hasTool || slices.Contains(s.Names(), tool) {
+		return choice, err
+	}
+	choice.Model = text
+	all, _ := s.All()
+	if i := slices.IndexFunc(all, func(c *Collar) bool { return c.Models.Family.Matches(text) }); i >= 0 {
+		choice.Collar = all[i].Name
+	}
+	return choice, nil
+}
+
+// Find returns the CLI's path, or why it cannot be launched.
+func (c *Collar) Find(env config.Environment, self string) (string, error) {
+	path, err := env.LookPath(variables{"self": self}.expand(c.Program, env), "/")
+	if err != nil && c.Install != "" {
+		return "", fmt.Errorf("%s is not installed; run %s", c.Program, c.Install)
+	}
+	for _, name := range c.Needs {
+		if err == nil && env.Get(name) == "" {
+			err = fmt.Errorf("%s needs a key; set %s", c.Name, name)
+		}
+	}
+	return path, err
+}
+
+// Installed returns the collars that can be launched, in order of preference.
+func (s Set) Installed(env config.Environment) []*Collar {
+	all, _ := s.All()
+	return slices.DeleteFunc(all, func(c *Collar) bool {
+		_, err := c.Find(env, "")
+		return err != nil || c.Hidden
+	})
+}
+
+// ListModels asks the CLI which models it has, and adds those that the collar knows.
+func (c *Collar) ListModels(ctx context.Context, env config.Environment, self string) ([]string, error) {
+	program, err := c.Find(env, self)
+	if err != nil {
+		return nil, err
+	}
+	var models []string
+	if len(c.Models.List) > 0 {
+		ctx, cancel := context.WithTimeout(ctx, listTimeout)
+		defer cancel()
+		cmd := exec.CommandContext(ctx, program, c.Models.List...)
+		cmd.Env, cmd.Dir, cmd.Stdin, cmd.WaitDelay = env.Without(c.Unset...), "/", strings.NewReader(c.Models.Input+"\n"), time.Second
+		output, err := cmd.Output()
+		if err != nil {
+			return nil, fmt.Errorf("ask %s for its models: %w", c.Name, err)
+		}
+		gjson.ForEachLine(string(output), func(value gjson.Result) bool {
+			for _, name := range value.Get(c.Models.Path).Array() {
+				models = append(models, name.String())
+			}
+			return true
+		})
+	}
+	var unique []string
+	for _, name := range slices.Concat(models, c.Models.Known, []string{c.Models.Boss, c.Models.Worker}) {
+		if name != "" && !slices.Contains(unique, name) {
+			unique = append(unique, name)
+		}
+	}
+	return unique, nil
+}

@@ -1,0 +1,187 @@
+package collar
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"ggboss/agents"
+	"ggboss/config"
+)
+
+//go:embed builtin/*.toml
+var builtin embed.FS
+
+const maxBases = 4
+
+// Set is the built-in collars and a user's own. It reads files when asked, so
+// an edit holds from the next launch, and a broken collar stops no other.
+type Set struct{ Home config.Home }
+
+// Names lists every collar, the three main ones first.
+func (s Set) Names() []string {
+	names := []string{"claude", "codex", "gemini"}
+	ours, _ := fs.Glob(builtin, "builtin/*.toml") // the patterns are valid
+	theirs, _ := fs.Glob(os.DirFS(s.Home.Path("collars")), "[^.]*.toml")
+	for _, path := range slices.Concat(ours, theirs) {
+		if name := strings.TrimSuffix(filepath.Base(path), ".toml"); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// All returns the collars that load, and the errors of those that do not.
+func (s Set) All() ([]*Collar, error) {
+	var all []*Collar
+	var errs []error
+	for _, name := range s.Names() {
+		if c, err := s.load(name); err != nil {
+			errs = append(errs, err)
+		} else {
+			all = append(all, c)
+		}
+	}
+	return all, errors.Join(errs...)
+}
+
+// Markers lists what every CLI leaves in its tools' environment. It skips the
+// patterns, because each launch pays for this.
+func (s Set) Markers() []string {
+	var markers []string
+	for _, name := range s.Names() {
+		files, _ := s.files(name) // a broken collar is reported when it is used
+		for _, file := range files {
+			var only struct{ Unset []string }
+			_ = toml.Unmarshal(file.Text, &only)
+			markers = append(markers, only.Unset...)
+		}
+	}
+	return markers
+}
+
+// Get returns a collar by its name or an alias.
+func (s Set) Get(name string) (*Collar, error) {
+	if slices.Contains(s.Names(), name) {
+		return s.load(name)
+	}
+	all, _ := s.All()
+	var known []string
+	for _, c := range all {
+		if slices.Contains(c.Aliases, name) {
+			return c, nil
+		} else if !c.Hidden {
+			known = append(known, c.Name)
+		}
+	}
+	return nil, agents.Refuse("there is no collar %q; use one of %s, or write %s", name, strings.Join(known, ", "), s.path(name))
+}
+
+func (s Set) path(name string) string { return s.Home.Path("collars", name+".toml") }
+
+func (s Set) load(name string) (*Collar, error) {
+	c := &Collar{}
+	file, err := s.layer(c, name, 0)
+	if err == nil {
+		err = c.validate(file)
+	}
+	if err != nil {
+		return nil, agents.Refuse("%w", err)
+	}
+	c.Name = name
+	return c, nil
+}
+
+// files returns the built-in collar of a name and then the user's, where each exists.
+func (s Set) files(name string) ([]config.File, error) {
+	var files []config.File
+	if text, err := builtin.ReadFile("builtin/" + name + ".toml"); err == nil {
+		files = append(files, config.File{Path: "the built-in collar " + name, Text: text})
+	}
+	if file, err := config.ReadFile(s.path(name)); err == nil {
+		files = append(files, file)
+	} else if !errors.Is(err, os.ErrNotExist) {
+		return files, err
+	}
+	return files, nil
+}
+
+// layer decodes a collar over its base, and a user's file over the built-in one
+// of that name. It returns the topmost file.
+func (s Set) layer(c *Collar, name string, depth int) (top config.File, err error) {
+	files, err := s.files(name)
+	if err != nil {
+		return top, err
+	}
+	for _, top = range files {
+		var own Collar
+		if err := top.DecodeTOML(&own); err != nil {
+			return top, err
+		}
+		if own.Base != "" {
+			if depth == maxBases || !slices.Contains(s.Names(), own.Base) {
+				return top, top.Blame(fmt.Errorf("base %q is not a collar, or leads in a circle", own.Base), "base")
+			}
+			if _, err := s.layer(c, own.Base, depth+1); err != nil {
+				return top, err
+			}
+			c.Aliases, c.Models.Family, c.Hidden = nil, Pattern{}, false // these name the base itself
+		}
+		if err := top.DecodeTOML(c); err != nil {
+			return top, err
+		}
+		if top.Path == s.path(name) {
+			c.Source = top.Path
+		}
+	}
+	return top, nil
+}
+
+func (c *Collar) validate(file config.File) error {
+	blame := func(problem string, key ...string) error { return file.Blame(errors.New(problem), key...) }
+	switch {
+	case c.Program == "":
+		return blame(`name the CLI's command, as in program = "mycli"`)
+	case c.Pane == nil && c.Headless == nil:
+		return blame("add a [pane] table, a [headless] table, or both")
+	case c.Headless != nil && !slices.Contains([]Protocol{StreamJSON, AppServer, ACP}, c.Headless.Protocol):
+		return blame("protocol must be stream-json, app-server or acp", "headless", "protocol")
+	case c.Hooks.Wiring != "" && c.Hooks.Wiring != codexWiring:
+		return blame(`wiring must be "codex" or left out`, "hooks", "wiring")
+	case c.Home != nil && (c.Home.Variable == "" || c.Home.Settings == ""):
+		return blame("[home] needs variable and settings", "home")
+	}
+	for name := range c.Files {
+		if !filepath.IsLocal(name) {
+			return blame("a file's name must be relative, with no ..", "files", name)
+		}
+	}
+	for name, event := range c.Hooks.Events {
+		if !slices.Contains(meanings(), event.Means) {
+			return file.Blame(fmt.Errorf("means must be one of %s", meanings()), "hooks", "events", name)
+		}
+	}
+	if c.Pane == nil {
+		return nil
+	}
+	if c.Pane.Composer.Prompt.Regexp == nil {
+		return blame("[pane.composer] needs prompt, a pattern for the start of the CLI's input box", "pane", "composer")
+	}
+	if !slices.Contains([]Caret{"", VisibleCursor, ParkedCursor, ReverseCell}, c.Pane.Composer.Caret) {
+		return blame("caret must be cursor, parked or reverse", "pane", "composer", "caret")
+	}
+	states := []agents.State{agents.Idle, agents.Working, agents.Blocked, agents.Limited, agents.Suspended}
+	for key, rules := range map[string][]Rule{"titles": c.Pane.Titles, "screens": c.Pane.Screens} {
+		if slices.ContainsFunc(rules, func(r Rule) bool { return r.Match.Regexp == nil || !slices.Contains(states, r.State) }) {
+			return file.Blame(fmt.Errorf("each of %s needs match, and a state out of %s", key, states), "pane", key)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package collar
+
+import (
+	"io"
+	"os"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"ggboss/agents"
+)
+
+// maxTranscriptRead is how much of one turn's end is read.
+const maxTranscriptRead = 16 << 20
+
+// Transcript has paths into the lines of the CLI's own history file, for what
+// its hooks leave out. The last line that has a value wins.
+type Transcript struct {
+	Reply string `toml:"reply"`
+	// Tokens are added up to the size of the context.
+	Tokens   []string `toml:"tokens"`
+	Window   string   `toml:"window"`
+	ToolID   string   `toml:"tool_id"`
+	ToolExit string   `toml:"tool_exit"`
+	// WindowSize stands in where the transcript has no window.
+	WindowSize int `toml:"window_size"`
+}
+
+// Record is what a transcript says of one turn.
+type Record struct {
+	Reply string
+	Usage agents.Usage
+	// Exits has the exit status of commands, by tool call.
+	Exits map[string]int
+}
+
+// Read reads a transcript from an offset. What is missing stays zero.
+func (t Transcript) Read(path string, from int64) Record {
+	record := Record{Usage: agents.Usage{Window: t.WindowSize}, Exits: map[string]int{}}
+	file, err := os.Open(path)
+	if err != nil {
+		return record
+	}
+	defer func() { _ = file.Close() }()
+	size, _ := file.Seek(0, io.SeekEnd)
+	if from > size { // the CLI has written the file anew
+		from = 0
+	}
+	text, _ := io.ReadAll(io.NewSectionReader(file, max(from, size-maxTranscriptRead), maxTranscriptRead))
+	for line := range strings.Lines(string(text)) {
+		fields := gjson.Parse(line)
+		if reply := pathOf(fields, t.Reply); reply.Str != "" {
+			record.Reply = reply.Str
+		}
+		tokens := 0
+		for _, path := range t.Tokens {
+			tokens += int(fields.Get(path).Int())
+		}
+		if tokens > 0 {
+			record.Usage.Tokens = tokens
+		}
+		if window := pathOf(fields, t.Window).Int(); window > 0 {
+			record.Usage.Window = int(window)
+		}
+		if exit := pathOf(fields, t.ToolExit); exit.Type == gjson.Number {
+			record.Exits[pathOf(fields, t.ToolID).Str] = int(exit.Int())
+		}
+	}
+	return record
+}

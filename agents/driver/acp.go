@@ -1,0 +1,128 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"ggboss/agents"
+	"ggboss/config"
+)
+
+// acp is the Agent Client Protocol, which Gemini CLI and several others speak.
+type acp struct {
+	rpc
+	session string
+	// brief goes ahead of the first prompt, where the collar has no better way.
+	brief string
+}
+
+func newACP(h *Headless) *acp {
+	a := &acp{}
+	a.rpc = rpc{h: h, handle: a.handle}
+	return a
+}
+
+type acpSession struct {
+	Session string      `json:"sessionId,omitempty"`
+	Dir     string      `json:"cwd,omitempty"`
+	Servers []acpServer `json:"mcpServers,omitempty"`
+	Prompt  []textPart  `json:"prompt,omitempty"`
+}
+
+type acpServer struct {
+	Name    string        `json:"name"`
+	Command string        `json:"command"`
+	Args    []string      `json:"args"`
+	Env     []acpVariable `json:"env"`
+}
+
+type acpVariable struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+func (a *acp) open(ctx context.Context) error {
+	hello := struct {
+		Version      int        `json:"protocolVersion"`
+		Capabilities struct{}   `json:"clientCapabilities"`
+		Client       clientInfo `json:"clientInfo"`
+	}{Version: 1, Client: clientInfo{"ggboss", "1"}}
+	if _, err := a.call(ctx, "initialize", hello); err != nil {
+		return err
+	}
+	l := a.h.spec.Launch
+	server := acpServer{Name: "ggboss", Command: l.Self, Args: []string{"mcp"}}
+	for _, name := range []string{config.HomeVar, config.TeamVar, config.AgentVar, config.LaunchVar} {
+		server.Env = append(server.Env, acpVariable{name, l.Env.Get(name)})
+	}
+	// Never session/load: Gemini CLI 0.61 can blank the transcript that it loads.
+	result, err := a.call(ctx, "session/new", acpSession{Dir: l.Dir, Servers: []acpServer{server}})
+	if err != nil {
+		return err
+	}
+	if a.session = result.Get("sessionId").Str; !a.h.spec.Collar.Headless.TakesBrief() {
+		a.brief = l.Brief + "\n\n"
+	}
+	a.h.conversationIs(a.session)
+	return nil
+}
+
+func (a *acp) prompt(ctx context.Context, text, _ string) agents.Ending {
+	text, a.brief = a.brief+text, ""
+	result, err := a.call(ctx, "session/prompt", acpSession{Session: a.session, Prompt: textParts(text)})
+	switch reason := result.Get("stopReason").Str; {
+	case err != nil:
+		return failed(err)
+	case reason == "cancelled":
+		return agents.Ending{Outcome: agents.Interrupted}
+	case reason != "end_turn":
+		return failed(errors.New("the model stopped: " + reason))
+	}
+	return agents.Ending{Outcome: agents.Completed}
+}
+
+func (a *acp) interrupt() error { return a.notify("session/cancel", acpSession{Session: a.session}) }
+
+func (a *acp) handle(method string, params gjson.Result) any {
+	if method == "session/request_permission" {
+		return permit(params)
+	}
+	update := params.Get("update")
+	id, status := update.Get("toolCallId").Str, update.Get("status").Str
+	switch kind := update.Get("sessionUpdate").Str; kind {
+	case "agent_message_chunk", "agent_thought_chunk":
+		a.h.stream(Output{Text: update.Get("content.text").Str, Thinking: kind == "agent_thought_chunk"})
+	case "tool_call":
+		a.h.toolStarted(id, update.Get("title").Str, update.Get("rawInput").Raw)
+	case "usage_update":
+		a.h.used(agents.Usage{Tokens: int(update.Get("used").Int()), Window: int(update.Get("size").Int()), CostUSD: update.Get("cost.amount").Num})
+	}
+	if status == "completed" || status == "failed" {
+		a.h.toolEnded(id, status == "completed")
+	}
+	return nil
+}
+
+type permission struct {
+	Outcome struct {
+		Outcome string `json:"outcome"`
+		Option  string `json:"optionId,omitempty"`
+	} `json:"outcome"`
+}
+
+// permit allows ggboss's own tools, once, and nothing else.
+func permit(request gjson.Result) permission {
+	call, want := request.Get("toolCall"), "reject_once"
+	if kind := call.Get("kind").Str; (kind == "" || kind == "other") && strings.Contains(call.Get("title").Str, "ggboss") {
+		want = "allow_once"
+	}
+	var p permission
+	p.Outcome.Outcome, p.Outcome.Option = "selected", request.Get(`options.#(kind=="`+want+`").optionId`).Str
+	if p.Outcome.Option == "" {
+		p.Outcome.Outcome = "cancelled"
+	}
+	return p
+}

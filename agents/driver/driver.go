@@ -1,0 +1,111 @@
+// Package driver runs a collar's CLI, in a pane or headless, and reports the
+// same events either way.
+package driver
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strconv"
+	"syscall"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/config"
+	"ggboss/vt/proc"
+)
+
+// Driver is one launch of one agent.
+type Driver interface {
+	// Hold says why no message may be handed over now, or "".
+	Hold() string
+	// Deliver hands a message over, and reports its receipt as an event. After
+	// ErrNotSent it is certain that nothing was submitted.
+	Deliver(ctx context.Context, delivery Delivery) error
+	// Interrupt asks the open turn to stop.
+	Interrupt() error
+	// Compact returns once the CLI has confirmed a compaction.
+	Compact(ctx context.Context) error
+	Suspend(ctx context.Context) error
+	Resume(ctx context.Context) error
+	// Observe is the watchdog's look, for what no event announces. elapsed is
+	// the time since its last one, less any that the machine slept.
+	Observe(elapsed, wedgedAfter time.Duration)
+	// Tree is the processes that the launch has started.
+	Tree() proc.Tree
+	// Close lets go of the launch, once its processes have been ended.
+	Close()
+}
+
+// ErrNotSent wraps why a delivery was given up before it could land.
+var ErrNotSent = errors.New("not sent")
+
+// Delivery is a message and the exact text that the agent is to get.
+type Delivery struct {
+	Message agents.Message
+	Text    string
+	Effort  string
+}
+
+// Host is the team, as a driver sees it.
+type Host struct {
+	Launch agents.LaunchID
+	// Report takes events in order. It never calls back into the driver.
+	Report func(agents.Event)
+	// Wake says that Hold may have changed.
+	Wake func()
+	// Panicked takes a panic that has ended a part of the driver.
+	Panicked func(value any)
+}
+
+func (h Host) guard() {
+	if value := recover(); value != nil {
+		h.Panicked(value)
+	}
+}
+
+func (h Host) tree(pid int, reaped <-chan struct{}) proc.Tree {
+	tree := proc.Tree{Root: pid, Mark: config.LaunchVar + "=" + string(h.Launch)}
+	if closed(reaped) {
+		tree.Root = 0
+	}
+	return tree
+}
+
+func (h Host) reportMessage(kind agents.EventType, id agents.MessageID, reason string) {
+	h.Report(agents.Event{Type: kind, ID: id, Reason: reason})
+}
+
+func (h Host) reportReading(reading agents.Reading) {
+	h.Report(agents.Event{Type: agents.StateChanged, Reading: &reading})
+}
+
+func closed(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
+}
+
+// offer hands over a value unless one already waits.
+func offer[T any](slot chan<- T, value T) {
+	select {
+	case slot <- value:
+	default:
+	}
+}
+
+func nudge(wake chan<- struct{}) { offer(wake, struct{}{}) }
+
+func describeExit(state *os.ProcessState) string {
+	if status, _ := state.Sys().(syscall.WaitStatus); status.Signaled() {
+		return "ended by signal: " + status.Signal().String()
+	}
+	return "exit status " + strconv.Itoa(state.ExitCode())
+}
+
+func suspended() agents.Reading {
+	return agents.Reading{State: agents.Suspended, Witness: agents.ByProcess, Evidence: "the whole process tree is stopped"}
+}

@@ -1,0 +1,258 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"slices"
+	"sync"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/collar"
+	"ggboss/vt"
+	"ggboss/vt/proc"
+	"ggboss/vt/pty"
+)
+
+// screenRest is the pause between looks at a screen that keeps changing.
+const screenRest = 40 * time.Millisecond
+
+// PaneSpec is what a pane runs.
+type PaneSpec struct {
+	Host    Host
+	Command *exec.Cmd
+	// Collar is nil for a plain program.
+	Collar   *collar.Collar
+	Brief    string
+	Size     vt.Size
+	Terminal vt.Options
+	Throttle pty.Throttle
+}
+
+// Pane drives an interactive program on a pty.
+type Pane struct {
+	*pty.Process
+	host   Host
+	collar *collar.Collar
+	brief  string
+	// news wakes the monitor at once, where mere output waits for screenRest.
+	news chan struct{}
+
+	mu        sync.Mutex
+	frame     vt.Frame
+	witnesses witnesses
+	turn      turn
+	typist    typist
+	reported  agents.Reading
+	lastHold  string
+	// changed is closed and replaced after each look.
+	changed chan struct{}
+}
+
+// StartPane launches a program.
+func StartPane(spec PaneSpec) (*Pane, error) {
+	p := &Pane{host: spec.Host, collar: spec.Collar, brief: spec.Brief, news: make(chan struct{}, 1), changed: make(chan struct{})}
+	p.witnesses.launched = time.Now()
+	p.mu.Lock() // output must wait for p.Process
+	defer p.mu.Unlock()
+	var err error
+	p.Process, err = pty.Start(pty.Spec{
+		Command: spec.Command, Size: spec.Size, Terminal: spec.Terminal, Throttle: spec.Throttle,
+		Notices: p.notice, Panicked: spec.Host.Panicked,
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.host.Report(agents.Event{Type: agents.AgentSpawned, PID: p.PID()})
+	p.look(time.Now())
+	go p.monitor()
+	return p, nil
+}
+
+// monitor looks again whenever a witness may have something new. It keeps no
+// timer while all is at rest.
+func (p *Pane) monitor() {
+	defer p.host.guard()
+	output := make(chan struct{}, 1)
+	if p.collar != nil {
+		defer p.Watch(output)()
+	}
+	var rested <-chan time.Time
+	for {
+		exited := closed(p.Done())
+		var due <-chan time.Time
+		if again := p.lookNow(); again > 0 {
+			due = time.After(again)
+		}
+		if exited {
+			return
+		}
+		select {
+		case <-output:
+			if rested != nil {
+				select {
+				case <-rested:
+				case <-p.news:
+				}
+			}
+			rested = time.After(screenRest)
+		case <-p.news:
+		case <-due:
+		case <-p.Done():
+		}
+	}
+}
+
+func (p *Pane) lookNow() (again time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.look(time.Now())
+}
+
+// look asks every witness, reports what has changed, and returns how soon time
+// alone could change it again, or 0.
+func (p *Pane) look(now time.Time) time.Duration {
+	c := clock{now: now}
+	w := &p.witnesses
+	if closed(p.Done()) {
+		w.exit = describeExit(p.Outcome())
+	}
+	if p.collar != nil {
+		p.Snapshot(&p.frame)
+		if slices.Contains(p.frame.Changed, true) {
+			w.still = stillness{}
+		}
+		w.readScreen(p.collar.Pane, &p.frame, &c)
+		p.followTurn(&c)
+	}
+	if reading := p.decide(&c); !reading.Same(p.reported) {
+		p.reported = reading
+		p.host.reportReading(reading)
+	}
+	if hold := p.hold(&c); hold != p.lastHold {
+		p.lastHold = hold
+		p.host.Wake()
+	}
+	close(p.changed)
+	p.changed = make(chan struct{})
+	return c.next
+}
+
+// clock answers whether time has passed, and remembers when a no turns to a yes.
+type clock struct {
+	now  time.Time
+	next time.Duration
+}
+
+func (c *clock) passed(since time.Time, wait time.Duration) bool {
+	left := since.Add(wait).Sub(c.now)
+	if left > 0 && (c.next == 0 || left < c.next) {
+		c.next = left
+	}
+	return left <= 0
+}
+
+var errTimeout = errors.New("timed out")
+
+// await looks at each change of the screen until done, which runs under the
+// lock, says yes.
+func (p *Pane) await(ctx context.Context, timeout time.Duration, done func() bool) error {
+	output := make(chan struct{}, 1)
+	defer p.Watch(output)()
+	expired := time.After(timeout)
+	for {
+		changed, finished := p.check(done)
+		if finished {
+			return nil
+		}
+		select {
+		case <-output:
+		case <-changed:
+		case <-expired:
+			return errTimeout
+		case <-p.Done():
+			return pty.ErrClosed
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (p *Pane) check(done func() bool) (changed <-chan struct{}, finished bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.look(time.Now())
+	return p.changed, done()
+}
+
+// update changes what the witnesses know, and looks again.
+func (p *Pane) update(change func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	change()
+	p.look(time.Now())
+	nudge(p.news)
+}
+
+func (p *Pane) notice(notices []vt.Notice) {
+	if p.collar == nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, notice := range notices {
+		if p.witnesses.hear(p.collar.Pane, notice, time.Now()) {
+			p.turn.sawWork = p.turn.sawWork || p.witnesses.signal().state != agents.Idle
+			nudge(p.news)
+		}
+	}
+}
+
+// Draft returns what is typed in the composer, if one is on screen.
+func (p *Pane) Draft() (draft string, found bool) {
+	p.check(func() bool {
+		draft, found = p.witnesses.draft, p.witnesses.composer
+		return true
+	})
+	return draft, found
+}
+
+// Observe implements Driver.
+func (p *Pane) Observe(elapsed, wedgedAfter time.Duration) {
+	stopped := !closed(p.Done()) && proc.Stopped(p.PID())
+	p.update(func() {
+		w := &p.witnesses
+		if w.stopped = stopped; elapsed == 0 || p.reported.State != agents.Working {
+			return
+		}
+		// The first look only finds the screen as it is. It takes a second to see it stand still.
+		if w.still.looks++; w.still.looks > 1 {
+			w.still.time += elapsed
+			w.still.wedged = w.still.time >= wedgedAfter
+		}
+	})
+}
+
+// Tree implements Driver.
+func (p *Pane) Tree() proc.Tree { return p.host.tree(p.PID(), p.Done()) }
+
+// Suspend implements Driver.
+func (p *Pane) Suspend(ctx context.Context) error {
+	if err := proc.Suspend(ctx, p.Tree()); err != nil {
+		return errors.Join(err, proc.Continue(context.WithoutCancel(ctx), p.Tree()))
+	}
+	p.update(func() { p.witnesses.stopped = true })
+	return nil
+}
+
+// Resume implements Driver. It also wakes a CLI that has suspended itself.
+func (p *Pane) Resume(ctx context.Context) error {
+	if err := proc.Continue(ctx, p.Tree()); err != nil {
+		return err
+	}
+	p.update(func() { p.witnesses.stopped = false })
+	const repaint = 2 * time.Second
+	_ = p.await(ctx, repaint, func() bool { return p.reported.State != agents.Suspended }) // the state tells the rest
+	return nil
+}

@@ -1,0 +1,76 @@
+package driver
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/vt"
+)
+
+const (
+	questionRows = 14
+	answerTime   = 3 * time.Second
+	frameRunes   = "│┃╭╮╰╯─╌━▄▀▔ "
+	pointerRunes = "❯›>●○ "
+)
+
+// readQuestion reads the last numbered list on screen, and the rows above it.
+func readQuestion(frame *vt.Frame, asked *agents.Tool, asking int) *agents.Question {
+	var rows []string
+	first, question := -1, &agents.Question{}
+	for _, row := range frame.Rows {
+		text := strings.Trim(row.String(), frameRunes)
+		number, choice, _ := strings.Cut(strings.TrimLeft(text, pointerRunes), ". ")
+		if number == "1" {
+			first, question.Choices = len(rows), nil
+		}
+		if first >= 0 && number == strconv.Itoa(len(question.Choices)+1) {
+			question.Choices = append(question.Choices, strings.TrimSpace(choice))
+		}
+		// A rule above the dialog divides it from the conversation.
+		if rule := strings.TrimSpace(row.String()); strings.HasPrefix(rule, "╭─") || strings.HasPrefix(rule, "───") && first < 0 {
+			rows, first, question.Choices = nil, -1, nil
+		} else if text != "" {
+			rows = append(rows, text)
+		}
+	}
+	if first < 0 {
+		first = len(rows)
+	}
+	question.Text = strings.Join(rows[max(first-questionRows, 0):first], "\n")
+	if asked != nil {
+		question.Subject = asked.Subject
+	}
+	// Spaces are left out, so that rewrapping the same dialog is no change.
+	asks := rows[max(first-1, 0):first]
+	content := strings.Join(strings.Fields(fmt.Sprint(question.Subject, asks, question.Choices)), "")
+	question.ID = fmt.Sprintf("%d-%.4x", asking, sha256.Sum256([]byte(content)))
+	return question
+}
+
+// Answer picks a numbered choice, but only of the very question that the user read.
+func (p *Pane) Answer(ctx context.Context, id string, choice int) error {
+	var err error
+	open := func() bool { return p.reported.Question != nil && p.reported.Question.ID == id }
+	p.check(func() bool {
+		switch {
+		case !open() || p.typist.answered == id:
+			err = agents.Refuse("the question has changed or been answered, so nothing was sent; read it again")
+		case choice < 1 || choice > min(len(p.reported.Question.Choices), 9):
+			err = agents.Refuse("the question has no choice %d; pick one that it lists, or answer in its pane", choice)
+		default:
+			p.typist.answered = id
+			err = p.Write([]byte(strconv.Itoa(choice)))
+		}
+		return true
+	})
+	if err == nil && p.await(ctx, answerTime, func() bool { return !open() }) != nil {
+		return agents.Doubt("the key was sent, but the question is still open; look at its pane")
+	}
+	return err
+}

@@ -1,0 +1,242 @@
+package driver
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/collar"
+	"ggboss/vt"
+)
+
+const (
+	// lateHook is how long after a CLI comes to rest its last hook may still arrive.
+	lateHook = time.Second
+	// interruptGrace is the same, when there is a sign of an interrupt.
+	interruptGrace = 100 * time.Millisecond
+	// lateRest is how long after its last hook a CLI may go on working before
+	// the turn counts as over all the same.
+	lateRest = 1500 * time.Millisecond
+	// maxToolWait keeps a held hook well inside the CLI's own timeout.
+	maxToolWait = 3 * time.Second
+)
+
+// turn follows the CLI's turns. No single hook ends every turn, so this weighs
+// hooks against the in-band signal.
+type turn struct {
+	conversation agents.Conversation
+	open         bool
+	// offset is how long the transcript was when the turn began.
+	offset int64
+	// sawWork keeps the previous turn's rest from ending this one.
+	sawWork bool
+	running []agents.Tool
+	tools   int
+	// ending is what the stop hook said. It waits for the CLI to rest: only then
+	// is it known whether accepted messages joined this turn or begin the next.
+	ending    *agents.Ending
+	endingAt  time.Time
+	lastError string
+	// accepted are the messages whose prompt hook fired in mid-turn.
+	accepted []agents.MessageID
+
+	// What the last turn left behind.
+	failure string
+	limit   *agents.Reading
+}
+
+// Hook takes a hook's payload, and returns what the hook should print.
+func (p *Pane) Hook(payload []byte) string {
+	if p.collar == nil {
+		return ""
+	}
+	hook, wanted := p.collar.Read(payload)
+	if !wanted {
+		return ""
+	}
+	var typing <-chan struct{}
+	p.update(func() {
+		p.hear(hook)
+		if hook.Means == collar.ToolBegan || hook.Means == collar.Asked {
+			typing = p.typist.finished
+		}
+	})
+	// The CLI waits for this hook, so no dialog can open between a paste and its Enter.
+	if typing != nil {
+		select {
+		case <-typing:
+		case <-time.After(maxToolWait):
+		}
+	}
+	return p.collar.Answer(hook, p.brief)
+}
+
+func (p *Pane) hear(hook collar.Hook) {
+	t, w := &p.turn, &p.witnesses
+	if w.still = (stillness{}); hook.Means == collar.Asked {
+		w.asked, w.askings = &hook.Tool, w.askings+1
+	}
+	// A subagent, or a second CLI that a tool has started, does not speak for the pane.
+	if hook.Subagent || t.open && t.ending == nil && t.conversation.ID != "" && hook.Conversation.ID != t.conversation.ID {
+		return
+	}
+	if hook.Conversation != t.conversation && hook.Conversation.ID != "" {
+		t.conversation = hook.Conversation
+		p.host.Report(agents.Event{Type: agents.ConversationKnown, Conversation: &hook.Conversation})
+	}
+	switch hook.Means {
+	case collar.Prompted:
+		p.hearPrompt(agents.EnvelopesIn(hook.Text))
+	case collar.ToolBegan:
+		p.ensureTurn()
+		t.tools++
+		hook.Tool.ID = cmp.Or(hook.Tool.ID, "call-"+strconv.Itoa(t.tools))
+		t.running, w.asked = append(t.running, hook.Tool), nil
+		p.host.Report(agents.Event{Type: agents.ToolStarted, Tool: &hook.Tool})
+	case collar.ToolEnded:
+		p.hearToolEnd(hook.Tool)
+	case collar.Stopped, collar.TurnFailed:
+		p.ensureTurn()
+		t.ending, t.endingAt = &agents.Ending{Outcome: agents.Completed, Reply: hook.Text}, time.Now()
+		if w.delegating = p.collar.Hooks.Events[hook.Name].Resting != "" && !hook.Resting; hook.Means == collar.TurnFailed {
+			t.ending = &agents.Ending{Outcome: agents.Errored, Error: hook.Text}
+		}
+	case collar.RequestEnded:
+		t.lastError = hook.Text
+	case collar.CompactEnded:
+		w.compactions++
+	case collar.SessionBegan, collar.Asked, collar.ToolFailed:
+	}
+}
+
+func (p *Pane) hearPrompt(ids []agents.MessageID) {
+	t := &p.turn
+	p.typist.confirmed = p.typist.confirmed || slices.Contains(ids, p.typist.last.ID)
+	if t.open && t.ending == nil && !p.rested() {
+		for _, id := range ids {
+			t.accepted = append(t.accepted, id)
+			p.host.reportMessage(agents.MessageAccepted, id, "")
+		}
+		return
+	}
+	if t.open && t.ending == nil {
+		p.endTurn(agents.Ending{Outcome: agents.Interrupted})
+	}
+	p.ensureTurn()
+	for _, id := range ids {
+		p.host.reportMessage(agents.MessageDelivered, id, "")
+	}
+}
+
+func (p *Pane) hearToolEnd(tool agents.Tool) {
+	t := &p.turn
+	i := slices.IndexFunc(t.running, func(began agents.Tool) bool {
+		return began.ID == tool.ID || tool.ID == "" && began.Name == tool.Name && began.Subject == tool.Subject
+	})
+	if p.witnesses.asked = nil; i < 0 { // a background command's, after its turn
+		return
+	}
+	ended := agents.Tool{ID: t.running[i].ID, Result: tool.Result, Exit: tool.Exit}
+	t.running = slices.Delete(t.running, i, i+1)
+	p.host.Report(agents.Event{Type: agents.ToolEnded, Tool: &ended})
+}
+
+// ensureTurn is called on each sign of work. Work after a stop hook is a new
+// turn, begun by the accepted messages with no prompt hook of its own.
+func (p *Pane) ensureTurn() {
+	t := &p.turn
+	if t.ending != nil {
+		p.endTurn(*t.ending)
+	}
+	if t.open {
+		return
+	}
+	*t = turn{conversation: t.conversation, accepted: t.accepted, tools: t.tools, open: true}
+	t.sawWork, p.witnesses.delegating = p.witnesses.signal().state == agents.Working, false
+	if info, err := os.Stat(t.conversation.Transcript); err == nil {
+		t.offset = info.Size()
+	}
+	p.host.Report(agents.Event{Type: agents.TurnStarted})
+	p.deliverAccepted()
+}
+
+func (p *Pane) deliverAccepted() {
+	for _, id := range p.turn.accepted {
+		p.host.reportMessage(agents.MessageDelivered, id, "")
+	}
+	p.turn.accepted = nil
+}
+
+// rested reports whether the CLI has worked in this turn and since stopped.
+func (p *Pane) rested() bool {
+	signal := p.witnesses.signal()
+	return p.turn.sawWork && (signal.state == agents.Idle || signal.kind == "auth")
+}
+
+// followTurn ends the open turn once the witnesses agree that it is over.
+func (p *Pane) followTurn(c *clock) {
+	t, signal := &p.turn, p.witnesses.signal()
+	if !t.open {
+		return
+	}
+	grace, keyed := lateHook, c.now.Sub(p.typist.interruptAt) < lateHook+lateRest
+	if signal.word == "idle" || keyed {
+		grace = interruptGrace
+	}
+	switch {
+	case t.ending != nil && (p.rested() || signal.state == "" || p.witnesses.exit != ""):
+		ending := *t.ending
+		if keyed && signal.witness == agents.ByTitle { // Gemini CLI 0.61 fires its stop hook on Esc too
+			ending.Outcome = agents.Interrupted
+		}
+		p.deliverAccepted()
+		p.endTurn(ending)
+	case t.ending != nil && (len(t.accepted) == 0 || p.witnesses.delegating) && c.passed(t.endingAt, lateRest):
+		p.deliverAccepted()
+		p.endTurn(*t.ending)
+	case p.witnesses.exit != "":
+		p.endTurn(agents.Ending{Outcome: agents.Errored, Error: "the CLI ended in mid-turn: " + p.witnesses.exit})
+	case t.ending == nil && p.rested() && c.passed(signal.at, grace):
+		p.deliverAccepted()
+		p.endTurn(agents.Ending{Outcome: unhookedOutcome(signal), Error: t.lastError})
+	}
+}
+
+func unhookedOutcome(rest signal) agents.Outcome {
+	switch {
+	case rest.word == "error" || rest.kind == "auth":
+		return agents.Errored
+	case rest.word == "done":
+		return agents.Completed
+	}
+	return agents.Interrupted
+}
+
+func (p *Pane) endTurn(ending agents.Ending) {
+	t := &p.turn
+	record := p.collar.Transcript.Read(t.conversation.Transcript, t.offset)
+	for id, exit := range record.Exits {
+		tool := agents.Tool{ID: id, Result: agents.ToolSucceeded, Exit: exit}
+		if exit != 0 {
+			tool.Result = agents.ToolFailed
+		}
+		p.host.Report(agents.Event{Type: agents.ToolEnded, Tool: &tool})
+	}
+	if record.Usage.Tokens > 0 {
+		p.host.Report(agents.Event{Type: agents.UsageRead, Usage: &record.Usage})
+	}
+	ending.Reply = cmp.Or(ending.Reply, record.Reply)
+	if ending.Outcome == agents.Errored {
+		shown := strings.Join(strings.Fields(p.collar.Pane.Error.Last(screenText(&p.frame))), " ")
+		ending.Error = cmp.Or(ending.Error, p.witnesses.signal().message, shown, "the CLI gave no answer")
+		t.failure, t.limit = "last turn failed: "+vt.Plain(ending.Error), limitIn(p.collar, ending.Error, agents.ByHook, time.Now())
+	} else {
+		ending.Error = ""
+	}
+	t.open, t.ending, p.witnesses.asked = false, nil, nil
+	p.host.Report(agents.Event{Type: agents.TurnEnded, Ending: &ending})
+}

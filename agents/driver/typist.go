@@ -1,0 +1,337 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"ggboss/agents"
+	"ggboss/agents/collar"
+	"ggboss/keymap"
+	"ggboss/vt"
+	"ggboss/vt/proc"
+	"ggboss/vt/pty"
+)
+
+const (
+	// typingPause covers a key that has been pressed and not yet drawn.
+	typingPause = 500 * time.Millisecond
+	// pasteTime is how long a paste that has been read may take to show.
+	pasteTime = 3 * time.Second
+	// enterTime is how long an Enter gets before it counts as ignored.
+	enterTime   = 600 * time.Millisecond
+	maxEnters   = 5
+	receiptTime = 15 * time.Second
+	compactTime = 5 * time.Minute
+	// maxPieces bounds a split paste. CLIs redraw for each piece, so past it one paste is used.
+	maxPieces = 400
+)
+
+// typist is the state of the keyboard, which the user and ggboss share.
+type typist struct {
+	userAt, interruptAt time.Time
+	// finished is open while ggboss types. The user's keys wait in held.
+	finished chan struct{}
+	held     [][]byte
+	// last is the latest message typed, and pastedAt when.
+	last      agents.Message
+	pastedAt  time.Time
+	submitted bool
+	confirmed bool
+	answered  string
+}
+
+// Type passes on the user's keys, after any message that is being typed.
+func (p *Pane) Type(input []byte) error {
+	if p.collar == nil {
+		return p.Write(input)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	t := &p.typist
+	if t.userAt = time.Now(); slices.Contains([]string{"\x1b", "\x1b[27u", "\x03", "\x1b[99;5u"}, string(input)) {
+		t.interruptAt = t.userAt
+	}
+	if t.finished == nil {
+		return p.Write(input)
+	}
+	t.held = append(t.held, slices.Clone(input))
+	return nil
+}
+
+// Hold implements Driver.
+func (p *Pane) Hold() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.witnesses.stopped = p.witnesses.stopped || proc.Stopped(p.PID())
+	if p.look(time.Now()) > 0 {
+		nudge(p.news) // the monitor keeps the timer
+	}
+	return p.lastHold
+}
+
+func (p *Pane) hold(c *clock) string {
+	switch w := &p.witnesses; {
+	case p.collar == nil:
+		return "it is a plain program"
+	case !p.safe():
+		return "no input box is on screen"
+	case w.draft != "" && !p.leftover():
+		return "your draft"
+	case !c.passed(p.typist.userAt, typingPause):
+		return "you are typing"
+	}
+	return ""
+}
+
+// safe reports whether an Enter would reach the composer and not a dialog.
+func (p *Pane) safe() bool {
+	w := &p.witnesses
+	return w.ready && w.composer && !w.stopped && w.exit == "" && w.signal().state != agents.Blocked
+}
+
+// leftover reports whether the composer holds the last message and nothing of
+// the user's: a dialog cut its typing short, or an early interrupt put it back.
+func (p *Pane) leftover() bool {
+	t := &p.typist
+	untouched := t.userAt.Before(t.pastedAt)
+	return t.last.ID != "" && (!t.submitted || t.confirmed && untouched) && p.shows(t.last, untouched)
+}
+
+// shows reports whether the composer holds just that message. A long one shows
+// only its end, or a chip, which is surely ours only if the user has not typed.
+func (p *Pane) shows(m agents.Message, untouched bool) bool {
+	draft := strings.Join(strings.FieldsFunc(p.witnesses.draft, unicode.IsSpace), "")
+	if chip := p.collar.Pane.Composer.Chip; chip.Regexp != nil && draft != "" && untouched {
+		if whole := strings.Join(strings.Fields(p.witnesses.draft), " "); chip.FindString(whole) == whole {
+			return true
+		}
+	}
+	return strings.HasSuffix(draft, m.Closer()) && (untouched || strings.HasPrefix(draft, m.Opener()))
+}
+
+// takeKeyboard makes the user's keys wait, if typing is safe at this moment.
+func (p *Pane) takeKeyboard() (release func(), err error) {
+	p.check(func() bool {
+		if p.lastHold != "" || p.typist.finished != nil {
+			err = fmt.Errorf("%w: %s", ErrNotSent, cmp.Or(p.lastHold, "something else is being typed"))
+		} else {
+			p.typist.finished = make(chan struct{})
+		}
+		return true
+	})
+	released := false
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if t := &p.typist; !released {
+			for _, input := range t.held {
+				_ = p.Write(input) // fails only if the program has ended
+			}
+			close(t.finished)
+			t.finished, t.held, released = nil, nil, true
+		}
+	}, err
+}
+
+// Deliver implements Driver. It pastes, waits until the text is seen in the
+// composer with no dialog over it, and only then presses Enter.
+func (p *Pane) Deliver(ctx context.Context, d Delivery) error {
+	release, err := p.takeKeyboard()
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := p.paste(ctx, d); err != nil {
+		return fmt.Errorf("%w: %w", ErrNotSent, err)
+	}
+	t := &p.typist
+	holds := func() bool { return p.safe() && p.shows(d.Message, true) }
+	midTurn, err := p.submit(ctx, holds, func() bool { return t.confirmed })
+	if release(); err != nil {
+		return err
+	}
+	if !p.collar.Hears(collar.Prompted) {
+		return errors.New("its collar has no hook that confirms a prompt")
+	}
+	// In mid-turn some CLIs fire the hook only when they get to the message.
+	taken := func() bool { return t.confirmed || midTurn && p.safe() && !holds() }
+	if err := p.await(ctx, receiptTime, taken); err != nil {
+		return errors.New("no hook confirmed it; look at the pane, and see that the CLI's hooks are not turned off")
+	}
+	p.check(func() bool {
+		if !t.confirmed {
+			p.host.reportMessage(agents.MessageAccepted, d.Message.ID, "")
+		}
+		return true
+	})
+	return nil
+}
+
+func (p *Pane) paste(ctx context.Context, d Delivery) error {
+	t := &p.typist
+	var there bool
+	p.check(func() bool {
+		there = t.last.ID == d.Message.ID && p.leftover()
+		return true
+	})
+	if !there {
+		if err := p.clearLeftover(ctx); err != nil {
+			return err
+		}
+	}
+	p.update(func() { t.last, t.pastedAt, t.submitted, t.confirmed = d.Message, time.Now(), false, false })
+	if there {
+		return nil
+	}
+	// The last space keeps a final \ or @word from taking the Enter.
+	return p.pasteText(ctx, d.Text+" ", func() bool { return p.shows(d.Message, true) })
+}
+
+func (p *Pane) clearLeftover(ctx context.Context) error {
+	empty := func() bool { return p.witnesses.composer && p.witnesses.draft == "" }
+	if _, already := p.check(empty); already {
+		return nil
+	}
+	// The key that clears a draft would also stop a turn.
+	if _, idle := p.check(func() bool { return !p.turn.open }); !idle || p.Write([]byte(p.collar.Pane.Keys.Clear)) != nil ||
+		p.await(ctx, pasteTime, empty) != nil {
+		return errors.New("an earlier message is still in its input box")
+	}
+	return nil
+}
+
+func (p *Pane) pasteText(ctx context.Context, text string, shown func() bool) error {
+	var keys []byte
+	for _, piece := range pieces(text, p.collar.Pane.Paste) {
+		keys = append(keys, keymap.Paste{Text: piece}.Encode(vt.InputModes{BracketedPaste: true})...)
+	}
+	if err := p.Write(keys); err != nil {
+		return err
+	}
+	blocked := func() bool { return p.reported.State != agents.Idle && p.reported.State != agents.Working }
+	wait := pasteTime + time.Duration(len(text))*50*time.Microsecond
+	for {
+		err := p.await(ctx, wait, func() bool { return shown() || blocked() })
+		// Input that is unread is not lost, and pasting again would double it.
+		if errors.Is(err, errTimeout) && p.InputPending() {
+			continue
+		} else if errors.Is(err, errTimeout) {
+			return errors.New("the text did not show in its input box")
+		} else if err != nil {
+			return err
+		}
+		settle := time.Duration(p.collar.Pane.Paste.SettleMS) * time.Millisecond
+		if p.await(ctx, settle, blocked) == nil {
+			return errors.New("a dialog opened")
+		}
+		return nil
+	}
+}
+
+// submit presses Enter while holds says that it is safe. Pressing it again, on
+// text that is seen to be still there, cannot double a message.
+func (p *Pane) submit(ctx context.Context, holds, confirmed func() bool) (midTurn bool, err error) {
+	for presses := 0; presses < maxEnters; presses++ {
+		_, pressed := p.check(func() bool {
+			if !holds() || confirmed() || presses > 0 && p.InputPending() {
+				return false
+			}
+			midTurn, p.typist.submitted = p.turn.open, true
+			return p.Write([]byte{'\r'}) == nil
+		})
+		if !pressed && presses == 0 {
+			return false, fmt.Errorf("%w: its input box changed before Enter", ErrNotSent)
+		}
+		if err = p.await(ctx, enterTime<<presses/2+enterTime/2, func() bool { return confirmed() || !holds() }); !errors.Is(err, errTimeout) {
+			return midTurn, err
+		}
+	}
+	return midTurn, errors.New("the text stays in its input box, though Enter was pressed")
+}
+
+// pieces cuts text into pastes that the CLI takes as plain typing.
+func pieces(text string, limits collar.Paste) []string {
+	if limits.Chars == 0 {
+		return []string{text}
+	}
+	cuts := map[int]bool{}
+	if limits.CutInside.Regexp != nil {
+		for _, match := range limits.CutInside.FindAllStringIndex(text, -1) {
+			cuts[match[1]-1] = true
+		}
+	}
+	var all []string
+	start, lines := 0, 1
+	for i, r := range text {
+		if i-start+len(string(r)) > limits.Chars || cuts[i] || r == '\n' && lines == limits.Lines {
+			all, start, lines = append(all, text[start:i]), i, 1
+		}
+		if r == '\n' {
+			lines++
+		}
+	}
+	if len(all) > maxPieces {
+		return []string{text}
+	}
+	return append(all, text[start:])
+}
+
+// Interrupt implements Driver. One Esc is sent however often it is asked, since
+// two open a rewind dialog.
+func (p *Pane) Interrupt() error {
+	if p.collar == nil || p.collar.Pane.Keys.Interrupt == "" {
+		return agents.Refuse("it has no interrupt key; try ggboss keys NAME C-c")
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if time.Since(p.typist.interruptAt) < lateHook && p.turn.open && p.rested() {
+		return nil
+	}
+	p.typist.interruptAt = time.Now()
+	return p.Write([]byte(p.collar.Pane.Keys.Interrupt))
+}
+
+// Compact implements Driver.
+func (p *Pane) Compact(ctx context.Context) error {
+	command := p.collar.Pane.Keys.Compact
+	if command == "" {
+		return errors.New("its collar has no compact command")
+	}
+	release, err := p.takeKeyboard()
+	if err != nil {
+		return err
+	}
+	defer release()
+	w, before, began := &p.witnesses, 0, time.Now()
+	holds := func() bool { return p.safe() && w.draft == command }
+	if err := errors.Join(p.clearLeftover(ctx), p.pasteText(ctx, command+" ", holds)); err != nil {
+		return fmt.Errorf("%w: %w", ErrNotSent, err)
+	}
+	p.update(func() { before, w.compacting = w.compactions, true })
+	defer p.update(func() { w.compacting = false })
+	if _, err := p.submit(ctx, holds, func() bool { return false }); err != nil {
+		return err
+	}
+	release()
+	return p.awaitCompaction(ctx, before, began)
+}
+
+func (p *Pane) awaitCompaction(ctx context.Context, before int, began time.Time) error {
+	w := &p.witnesses
+	confirmed := func() bool { return w.compactions > before }
+	rested := func() bool { return w.signal().state == agents.Idle && w.signal().at.After(began) }
+	if err := p.await(ctx, compactTime, func() bool { return confirmed() || rested() }); errors.Is(err, pty.ErrClosed) || ctx.Err() != nil {
+		return err
+	}
+	if p.await(ctx, lateHook, confirmed) != nil {
+		return fmt.Errorf("the CLI did not confirm a compaction; its pane says why")
+	}
+	_ = p.await(ctx, lateRest, rested) // if it does not rest, its state says so
+	return nil
+}

@@ -1,0 +1,84 @@
+package agents
+
+import "time"
+
+// EventType says what happened.
+type EventType string
+
+// The event types. docs/files.md lists the fields of each.
+const (
+	TeamStarted   EventType = "team_started"
+	TeamStopped   EventType = "team_stopped"
+	AgentHitched  EventType = "agent_hitched"
+	AgentChanged  EventType = "agent_changed"
+	AgentLaunched EventType = "agent_launched"
+	AgentSpawned  EventType = "agent_spawned"
+	AgentDropped  EventType = "agent_dropped"
+
+	StateChanged      EventType = "state_changed"
+	ConversationKnown EventType = "conversation_known"
+	UsageRead         EventType = "usage_read"
+
+	TurnStarted EventType = "turn_started"
+	ToolStarted EventType = "tool_started"
+	ToolEnded   EventType = "tool_ended"
+	TurnEnded   EventType = "turn_ended"
+
+	MessageQueued     EventType = "message_queued"
+	MessageHeld       EventType = "message_held"
+	MessageTyping     EventType = "message_typing"
+	MessageAccepted   EventType = "message_accepted"
+	MessageDelivered  EventType = "message_delivered"
+	MessageUnverified EventType = "message_unverified"
+	MessageCancelled  EventType = "message_cancelled"
+
+	InterruptRequested EventType = "interrupt_requested"
+	Compacted          EventType = "compacted"
+	CompactionFailed   EventType = "compaction_failed"
+	QuestionAnswered   EventType = "question_answered"
+	LoopCapped         EventType = "loop_capped"
+	Tick               EventType = "tick"
+)
+
+// Event is one line of the log. Each type uses a few of the fields.
+type Event struct {
+	Version int       `json:"v"`
+	Type    EventType `json:"type"`
+	At      time.Time `json:"at"`
+	Agent   Name      `json:"agent,omitempty"`
+
+	Spec         *Spec         `json:"spec,omitempty"`
+	Launch       LaunchID      `json:"launch,omitempty"`
+	PID          int           `json:"pid,omitempty"`
+	Fresh        bool          `json:"fresh,omitempty"`
+	Prompted     bool          `json:"prompted,omitempty"`
+	Reading      *Reading      `json:"reading,omitempty"`
+	Conversation *Conversation `json:"conversation,omitempty"`
+	Usage        *Usage        `json:"usage,omitempty"`
+	Tool         *Tool         `json:"tool,omitempty"`
+	Ending       *Ending       `json:"ending,omitempty"`
+	Message      *Message      `json:"message,omitempty"`
+	ID           MessageID     `json:"id,omitempty"`
+	Reason       string        `json:"reason,omitempty"`
+	Source       string        `json:"source,omitempty"`
+}
+
+// Receipt returns the receipt that a message's event gives it, if it gives one.
+func (e Event) Receipt() (receipt Receipt, gives bool) {
+	switch e.Type {
+	case MessageHeld:
+		return Queued, true
+	case MessageTyping:
+		return Typing, true
+	case MessageAccepted:
+		return Accepted, true
+	case MessageDelivered:
+		return Delivered, true
+	case MessageUnverified:
+		return Unverified, true
+	case MessageCancelled:
+		return Cancelled, true
+	default:
+		return "", false
+	}
+}

@@ -1,0 +1,87 @@
+package team
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"ggboss/agents"
+)
+
+const (
+	interruptTime = 10 * time.Second
+	signalTime    = 10 * time.Second
+)
+
+// Interrupt stops an agent's turn, and returns once it has stopped. It reports
+// false if there was none.
+func (t *Team) Interrupt(ctx context.Context, name agents.Name) (stopped bool, err error) {
+	agent, d, err := t.running(name)
+	switch {
+	case err != nil:
+		return false, err
+	case agent.State == agents.Suspended:
+		return false, agents.Refuse("%s is suspended; run ggboss resume %[1]s first", name)
+	case agent.Turn == nil && agent.State != agents.Working && agent.State != agents.Wedged && agent.State != agents.Running:
+		return false, nil // at a start-up dialog, the key would be an answer
+	}
+	if err := errors.Join(t.Record(agents.Event{Type: agents.InterruptRequested, Agent: name}), d.Interrupt()); err != nil {
+		return false, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, interruptTime)
+	defer cancel()
+	_, err = t.AwaitAgent(ctx, name, func(now *agents.Agent) bool {
+		return now.Last != agent.Last || now.Turn == nil && now.State != agent.State
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = agents.Doubt("%s was told to stop, and has not; look at its pane", name)
+	}
+	return err == nil, err
+}
+
+// Suspend returns once an agent's whole process tree is stopped.
+func (t *Team) Suspend(ctx context.Context, name agents.Name) error {
+	_, d, err := t.running(name)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, signalTime)
+	defer cancel()
+	return d.Suspend(ctx)
+}
+
+// Resume gets an agent going again, whatever has stopped it: a signal, an exit
+// or a usage limit.
+func (t *Team) Resume(ctx context.Context, name agents.Name) error {
+	agent, err := t.Agent(name)
+	switch {
+	case err != nil:
+		return err
+	case agent.State.Ended():
+		return t.Restart(name, false)
+	case agent.State == agents.Limited:
+		return t.resumeAfterLimit(agent)
+	}
+	_, d, err := t.running(name)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, signalTime)
+	defer cancel()
+	return d.Resume(ctx)
+}
+
+// Ready waits until an agent's launch has come to something, and says what keeps
+// it from working.
+func (t *Team) Ready(ctx context.Context, name agents.Name) (*agents.Agent, error) {
+	agent, err := t.AwaitAgent(ctx, name, func(a *agents.Agent) bool { return a.State != agents.Booting })
+	switch {
+	case err != nil:
+		return agent, err
+	case agent.State == agents.Failed:
+		return agent, errors.New(string(name) + " failed: " + agent.Detail)
+	case agent.Turn == nil && (agent.State == agents.Blocked || agent.State == agents.Unknown):
+		return agent, agents.NeedUser("the pane %s needs you (%s); answer it with ggboss attach --focus %[1]s", name, agent.Detail)
+	}
+	return agent, nil
+}

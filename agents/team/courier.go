@@ -1,0 +1,212 @@
+package team
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/driver"
+)
+
+const (
+	// briefHold is how long an idle agent may be unready before a sender is told
+	// that the message is queued. A redraw takes less.
+	briefHold = 300 * time.Millisecond
+	// A paste that is not taken is tried again, less and less often.
+	firstRetry, lastRetry = 200 * time.Millisecond, 10 * time.Second
+)
+
+// carry delivers one agent's messages, one at a time, for as long as it is hitched.
+func (t *Team) carry(ctx context.Context, m *member) {
+	c := courier{team: t, member: m, name: m.hitch.Name}
+	for ctx.Err() == nil {
+		var due <-chan time.Time
+		if busy, wait := c.step(ctx); busy {
+			continue
+		} else if wait > 0 {
+			due = time.After(wait)
+		}
+		select {
+		case <-m.wake:
+		case <-due:
+		case <-ctx.Done():
+		}
+	}
+}
+
+type courier struct {
+	team   *Team
+	member *member
+	name   agents.Name
+
+	heldSince time.Time
+	retry     time.Duration
+	retryAt   time.Time
+}
+
+// step does the next thing that can be done. If there is none, it says how long
+// to wait at most.
+func (c *courier) step(ctx context.Context) (busy bool, wait time.Duration) {
+	t := c.team
+	t.mu.Lock()
+	agent, d, restart := t.state.Agent(c.name), c.member.driver, c.member.restart
+	t.mu.Unlock()
+	if agent == nil {
+		return false, 0
+	}
+	if restart && (agent.State.Ended() || agent.State == agents.Limited || agent.State == agents.Idle && agent.Turn == nil && d != nil && d.Hold() == "") {
+		return t.Restart(c.name, false) == nil, 0
+	}
+	message, hold := next(agent, time.Now())
+	if message.ID == "" {
+		return false, 0
+	}
+	if hold == "" && d == nil {
+		return false, 0
+	}
+	if hold == "" {
+		if wait := time.Until(c.retryAt); wait > 0 {
+			c.hold(agent.Hold)
+			return false, wait
+		}
+		if hold = d.Hold(); hold != "" {
+			if c.heldSince = cmp.Or(c.heldSince, time.Now()); time.Since(c.heldSince) < briefHold {
+				return false, briefHold - time.Since(c.heldSince)
+			}
+		}
+	}
+	if hold != "" {
+		c.hold(hold)
+		return false, 0
+	}
+	if c.heldSince = (time.Time{}); message.Fresh && agent.Prompted {
+		return t.Restart(c.name, true) == nil, 0
+	}
+	c.deliver(ctx, d, agent, message)
+	return true, 0
+}
+
+// next picks the message to hand over, or says why the first one waits. Only
+// --now passes a message that waits for idle.
+func next(agent *agents.Agent, now time.Time) (message agents.Message, hold string) {
+	queued := slices.DeleteFunc(slices.Clone(agent.Inbox), func(m agents.Message) bool { return m.Receipt != agents.Queued })
+	if len(queued) == 0 {
+		return message, ""
+	}
+	urgent := slices.IndexFunc(queued, func(m agents.Message) bool { return m.Now })
+	// What the CLI has accepted begins its next turn, with no idle to wait for between.
+	accepted := slices.ContainsFunc(agent.Inbox, func(m agents.Message) bool { return m.Receipt == agents.Accepted })
+	switch byPerson := queued[0].From.Origin == agents.FromUser || queued[0].From.Origin == agents.SelfDeclared; {
+	case agent.State == agents.Idle && agent.Turn == nil && (!accepted || now.Sub(agent.Since) > time.Second):
+		return queued[0], ""
+	case urgent >= 0 && (agent.State == agents.Working || agent.State == agents.Limited) && agent.Kind != agents.BossKind:
+		return queued[urgent], ""
+	case agent.State == agents.Limited && (queued[0].Priority == agents.Ahead || byPerson && (agent.Until.IsZero() || agent.Kind == agents.BossKind)):
+		return queued[0], "" // with no reset time, only a person can know that it is worth trying
+	case agent.State == agents.Blocked && agent.Evidence == "blocked auth" && byPerson:
+		return queued[0], "" // the same goes for a login, if the composer is there
+	case agent.State == agents.Idle:
+		return queued[0], agents.WaitsFor(agents.Working)
+	}
+	return queued[0], agents.WaitsFor(agent.State)
+}
+
+// hold gives every queued message its reason, once.
+func (c *courier) hold(reason string) {
+	t := c.team
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	agent := t.state.Agent(c.name)
+	if agent == nil {
+		return
+	}
+	stale := agent.Hold != reason
+	for _, message := range agent.Inbox {
+		if ticket := t.tickets[message.ID]; message.Receipt == agents.Queued && (stale || ticket != nil && ticket.progress.Reason == "") {
+			t.note(agents.Event{Type: agents.MessageHeld, Agent: c.name, ID: message.ID, Reason: reason})
+			stale = false
+		}
+	}
+}
+
+func (c *courier) deliver(ctx context.Context, d driver.Driver, agent *agents.Agent, message agents.Message) {
+	t := c.team
+	text, claimed := c.claim(message)
+	if !claimed {
+		return
+	}
+	var err error
+	if message.Compact {
+		err = c.compact(ctx, d, message)
+	} else {
+		err = d.Deliver(ctx, driver.Delivery{Message: message, Text: text(), Effort: agent.Effort})
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	event := agents.Event{Type: agents.MessageUnverified, Agent: c.name, ID: message.ID}
+	if errors.Is(err, driver.ErrNotSent) {
+		event.Type, c.retry = agents.MessageHeld, min(max(2*c.retry, firstRetry), lastRetry)
+		c.retryAt = time.Now().Add(c.retry)
+	} else {
+		c.retry, c.member.preface = 0, ""
+	}
+	if err != nil && c.receiptIs(message.ID, agents.Typing) { // a hook may have settled it meanwhile
+		event.Reason = err.Error()
+		t.note(event)
+	}
+}
+
+// claim logs the intent to type, unless the message has just been cancelled.
+func (c *courier) claim(message agents.Message) (text func() string, claimed bool) {
+	t := c.team
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !c.receiptIs(message.ID, agents.Queued) {
+		return nil, false
+	}
+	if err := t.record(agents.Event{Type: agents.MessageTyping, Agent: c.name, ID: message.ID}); err != nil {
+		t.note(agents.Event{Type: agents.MessageHeld, Agent: c.name, ID: message.ID, Reason: err.Error()})
+		c.retryAt = time.Now().Add(lastRetry)
+		return nil, false
+	}
+	state, preface := t.state, c.member.preface
+	return func() string {
+		if compose := c.member.hitch.Compose; compose != nil {
+			message.Text = compose(message, state)
+		}
+		if c.member.hitch.Kind == agents.BossKind {
+			return message.Text
+		}
+		return message.Envelope(preface + message.Text)
+	}, true
+}
+
+func (c *courier) receiptIs(id agents.MessageID, receipt agents.Receipt) bool {
+	agent := c.team.state.Agent(c.name)
+	return agent != nil && slices.ContainsFunc(agent.Inbox, func(m agents.Message) bool { return m.ID == id && m.Receipt == receipt })
+}
+
+func (c *courier) compact(ctx context.Context, d driver.Driver, message agents.Message) error {
+	compact := c.member.hitch.Compact
+	if compact == nil {
+		compact = d.Compact
+	}
+	event := func(kind agents.EventType, reason string) {
+		c.team.noteLocking(agents.Event{Type: kind, Agent: c.name, ID: message.ID, Reason: reason})
+	}
+	switch err := compact(ctx); {
+	case errors.Is(err, driver.ErrNotSent):
+		return err
+	case err != nil:
+		event(agents.CompactionFailed, err.Error())
+		event(agents.MessageCancelled, err.Error())
+	default:
+		if event(agents.Compacted, ""); message.Text == "" {
+			event(agents.MessageDelivered, "")
+		}
+	}
+	return nil
+}

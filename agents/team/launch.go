@@ -1,0 +1,248 @@
+package team
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ggboss/agents"
+	"ggboss/agents/collar"
+	"ggboss/agents/driver"
+	"ggboss/config"
+	"ggboss/vt"
+)
+
+//go:embed briefs/*.md
+var briefs embed.FS
+
+// terminalMarkers describe the terminal that the caller was in, which a pane is not.
+func terminalMarkers() []string {
+	return strings.Fields(`TMUX TMUX_PANE STY WINDOW ZELLIJ ZELLIJ_PANE_ID ZELLIJ_SESSION_NAME LINES COLUMNS TERMCAP
+		TERM_PROGRAM_VERSION TERM_SESSION_ID LC_TERMINAL LC_TERMINAL_VERSION VTE_VERSION KONSOLE_VERSION WT_SESSION
+		KITTY_WINDOW_ID KITTY_PID ITERM_SESSION_ID WEZTERM_PANE ALACRITTY_WINDOW_ID`)
+}
+
+// Check returns why an agent could not be launched, and changes nothing.
+func (t *Team) Check(h Hitch) error {
+	if _, err := t.plan(h, h.Spec); err != nil {
+		return agents.Refuse("%w", err)
+	}
+	return nil
+}
+
+// plan is a launch, checked and ready to run.
+type plan struct {
+	collar.Launch
+	collar  *collar.Collar
+	program string
+}
+
+func (t *Team) plan(h Hitch, spec agents.Spec) (p plan, err error) {
+	p.Launch = collar.Launch{Spec: spec, Env: h.Env, Self: t.Self, Run: t.Place.Path("agents", string(spec.Name)), Brief: h.Brief}
+	if info, err := os.Stat(spec.Dir); errors.Is(err, os.ErrNotExist) {
+		return p, fmt.Errorf("no such folder: %s", spec.Dir)
+	} else if err != nil {
+		return p, err
+	} else if !info.IsDir() {
+		return p, fmt.Errorf("not a folder: %s", spec.Dir)
+	}
+	if spec.Collar == "" {
+		p.program, err = h.Env.With("PATH", t.path(h.Env)).LookPath(spec.Args[0], spec.Dir)
+		return p, err
+	}
+	if p.collar, err = t.Collars.Get(spec.Collar); err != nil {
+		return p, err
+	}
+	if p.Brief == "" {
+		if p.Brief, err = t.Brief(spec); err != nil {
+			return p, err
+		}
+	}
+	return p, p.collar.Check(p.Launch)
+}
+
+// Brief returns what an agent is told of the team and of its role.
+func (t *Team) Brief(spec agents.Spec) (string, error) {
+	common, _ := briefs.ReadFile("briefs/team.md")
+	brief := strings.ReplaceAll(string(common), "{name}", string(spec.Name))
+	if spec.Role == "" {
+		return brief, nil
+	}
+	if err := config.CheckName("a role", spec.Role); err != nil {
+		return "", err
+	}
+	role, err := config.ReadFile(t.Place.Home.Path("roles", spec.Role+".md"))
+	if errors.Is(err, os.ErrNotExist) {
+		if role.Text, err = briefs.ReadFile("briefs/" + spec.Role + ".md"); err != nil {
+			err = fmt.Errorf("there is no role %q; use lead or worker, or write %s", spec.Role, role.Path)
+		}
+	}
+	return brief + "\n" + vt.PlainLines(string(role.Text)), err
+}
+
+// path lets agents run ggboss by name, wherever it was started from.
+func (t *Team) path(env config.Environment) string {
+	folders := filepath.SplitList(env.Get("PATH"))
+	if bin := t.Place.Path("bin"); !slices.Contains(folders, bin) {
+		folders = slices.Insert(folders, 0, bin)
+	}
+	return strings.Join(folders, string(filepath.ListSeparator))
+}
+
+func (t *Team) environment(m *member, spec agents.Spec, launch agents.LaunchID) config.Environment {
+	env := m.hitch.Env.Without(append(terminalMarkers(), t.Collars.Markers()...)...)
+	for name, value := range map[string]string{
+		"TERM": "xterm-256color", "COLORTERM": "truecolor", "TERM_PROGRAM": "ggboss", "PWD": spec.Dir, "PATH": t.path(env),
+		config.HomeVar: string(t.Place.Home), config.TeamVar: t.Place.Name, config.AgentVar: string(spec.Name), config.LaunchVar: string(launch),
+	} {
+		env = env.With(name, value)
+	}
+	return env
+}
+
+// launch starts the agent's program, going on with its conversation if it has
+// one. The caller holds m.life.
+func (t *Team) launch(m *member, fresh bool, fault error) {
+	name, id := m.hitch.Name, agents.LaunchID(agents.NewID())
+	agent, previous := t.State().Agent(name), t.Pane(name)
+	p, err := t.plan(m.hitch, agent.Spec)
+	if err = cmp.Or(fault, err); err == nil && !fresh && agent.Prompted && p.collar != nil && p.collar.Resumes(agent.Kind) {
+		p.Resume, err = agent.Conversation.ID, transcriptKept(agent)
+	}
+	p.Env = t.environment(m, agent.Spec, id)
+
+	t.mu.Lock()
+	size := cmp.Or(agent.Size, t.paneSize)
+	m.launch, m.driver, m.preface, m.restart = id, nil, "", false
+	if err == nil && p.collar != nil && agent.Kind != agents.BossKind && !p.collar.TakesBrief() && p.Resume == "" {
+		m.preface = p.Brief + "\n"
+	}
+	t.note(agents.Event{Type: agents.AgentLaunched, Agent: name, Launch: id, Fresh: err == nil && p.Resume == ""})
+	t.mu.Unlock()
+
+	if previous != nil {
+		size = previous.Size()
+	}
+	host := t.host(m, id)
+	var d driver.Driver
+	if err == nil {
+		d, err = t.start(m, p, host, size)
+	}
+	if err != nil {
+		host.Report(agents.Event{Type: agents.StateChanged, Reading: &agents.Reading{
+			State: agents.Failed, Witness: agents.ByProcess, Evidence: "it could not be launched", Detail: err.Error(),
+		}})
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	m.driver = d
+	m.nudge()
+	t.publish() // the pane is there to be shown now
+}
+
+// transcriptKept keeps a resume from opening a blank conversation as if it were the old one.
+func transcriptKept(agent *agents.Agent) error {
+	if path := agent.Conversation.Transcript; path != "" {
+		if _, err := os.Stat(path); err != nil {
+			return fmt.Errorf("its history is missing (%s); start anew with ggboss resume %s --fresh", path, agent.Name)
+		}
+	}
+	return nil
+}
+
+func (t *Team) start(m *member, p plan, host driver.Host, size vt.Size) (driver.Driver, error) {
+	cmd := &exec.Cmd{Path: p.program, Args: p.Args, Dir: p.Dir, Env: p.Env}
+	if p.collar != nil {
+		var err error
+		if cmd, err = p.collar.Command(p.Launch); err != nil {
+			return nil, err
+		}
+	}
+	if p.Kind == agents.BossKind {
+		return driver.StartHeadless(driver.HeadlessSpec{Host: host, Command: cmd, Collar: p.collar, Launch: p.Launch, Stream: m.hitch.Stream})
+	}
+	return driver.StartPane(driver.PaneSpec{
+		Host: host, Command: cmd, Collar: p.collar, Brief: p.Brief, Size: size, Throttle: t.throttle,
+		Terminal: vt.Options{History: t.Config().History, Palette: t.Palette},
+	})
+}
+
+func (t *Team) host(m *member, launch agents.LaunchID) driver.Host {
+	report := func(event agents.Event) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if event.Agent = m.hitch.Name; m.launch != launch || t.redundant(event) {
+			return
+		}
+		if t.note(event); event.Reading != nil && event.Reading.State.Ended() {
+			t.doubtAccepted(event.Agent)
+		}
+	}
+	panicked := func(value any) {
+		t.logPanic("the driver of "+string(m.hitch.Name), value)
+		t.Go("ending a broken driver", func(context.Context) {
+			report(agents.Event{Type: agents.StateChanged, Reading: &agents.Reading{
+				State: agents.Failed, Witness: agents.ByProcess, Evidence: "a fault in ggboss", Detail: "a fault in ggboss ended it; see debug.log",
+			}})
+			m.life.Lock()
+			defer m.life.Unlock()
+			if _, _, current := t.Caller(launch); current {
+				_ = endAll(t.retire(m)) // the panic is what matters, and is logged
+			}
+		})
+	}
+	return driver.Host{Launch: launch, Report: report, Wake: m.nudge, Panicked: panicked}
+}
+
+// redundant reports whether a driver's event would say nothing new.
+func (t *Team) redundant(event agents.Event) bool {
+	agent := t.state.Agent(event.Agent)
+	if receipt, gives := event.Receipt(); gives {
+		// A prompt can quote an id that is long settled, or not yet typed.
+		return !slices.ContainsFunc(agent.Inbox, func(m agents.Message) bool {
+			return m.ID == event.ID && m.Receipt != receipt && (m.Receipt != agents.Queued || agent.Hold != "")
+		})
+	}
+	return event.Reading != nil && event.Reading.Same(agent.Reading) || event.Type == agents.TurnEnded && agent.Turn == nil
+}
+
+// Restart ends an agent's program and launches it again, with its conversation
+// or with a fresh one.
+func (t *Team) Restart(name agents.Name, fresh bool) error {
+	m, _, err := t.member(name)
+	if err != nil {
+		return err
+	}
+	m.life.Lock()
+	defer m.life.Unlock()
+	if now, _, _ := t.member(name); now != m || t.ctx.Err() != nil {
+		return unknown(name)
+	}
+	if err := endAll(t.retire(m)); err != nil {
+		return err
+	}
+	t.launch(m, fresh, nil)
+	return nil
+}
+
+// Change edits an agent's spec. With restart, it is launched anew at its next idle.
+func (t *Team) Change(name agents.Name, restart bool, edit func(*agents.Spec)) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	agent := t.state.Agent(name)
+	if agent == nil {
+		return unknown(name)
+	}
+	spec := agent.Spec
+	edit(&spec)
+	t.members[name].restart = t.members[name].restart || restart
+	return t.record(agents.Event{Type: agents.AgentChanged, Agent: name, Spec: &spec})
+}

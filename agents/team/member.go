@@ -1,0 +1,236 @@
+package team
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+
+	"ggboss/agents"
+	"ggboss/agents/driver"
+	"ggboss/config"
+	"ggboss/vt/proc"
+)
+
+// MaxAgents is the most that one team holds.
+const MaxAgents = 1024
+
+// Hitch is a request for a new agent.
+type Hitch struct {
+	agents.Spec
+	Env config.Environment
+	// Brief replaces the team's and the role's.
+	Brief string
+	// Earlier is a conversation to go on with.
+	Earlier agents.Conversation
+	// Fault makes the agent fail for that reason instead of launching.
+	Fault error
+	// Stream takes a headless agent's output.
+	Stream func(driver.Output)
+	// Compose rewrites a message's text as it is delivered. A pane gets that in an envelope.
+	Compose func(agents.Message, agents.Team) string
+	// Compact replaces the driver's.
+	Compact func(context.Context) error
+}
+
+// member is what an agent has beside its state.
+type member struct {
+	hitch Hitch
+	wake  chan struct{}
+	stop  func()
+	// life is held through a launch or a stop.
+	life sync.Mutex
+
+	// These are under the team's lock.
+	launch  agents.LaunchID // events from any other are stale
+	driver  driver.Driver
+	preface string // a brief that must go ahead of the first message
+	restart bool   // wanted at the next idle
+}
+
+func (m *member) nudge() {
+	select {
+	case m.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Hitch adds an agent and launches it. A launch that fails leaves the agent in
+// the roster, failed, with the cause; Check finds most causes beforehand.
+func (t *Team) Hitch(h Hitch) error {
+	if err := config.CheckName("an agent", string(h.Name)); err != nil {
+		return agents.Refuse("%w", err)
+	}
+	ctx, stop := context.WithCancel(t.ctx)
+	m := &member{hitch: h, wake: make(chan struct{}, 1), stop: stop}
+	m.life.Lock()
+	defer m.life.Unlock()
+	if err := t.admit(m); err != nil {
+		stop()
+		return err
+	}
+	t.launch(m, false, h.Fault)
+	t.Go("the courier of "+string(h.Name), func(context.Context) { t.carry(ctx, m) })
+	return nil
+}
+
+func (t *Team) admit(m *member) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch name := m.hitch.Name; {
+	case t.ctx.Err() != nil:
+		return agents.Refuse("the team is stopping")
+	case t.members[name] != nil:
+		return agents.Refuse("the name %s is taken; choose another, or run ggboss drop %[1]s", name)
+	case name == agents.BossName && m.hitch.Kind != agents.BossKind:
+		return agents.Refuse("the name boss is kept for the boss; choose another")
+	case len(t.members) >= MaxAgents:
+		return agents.Refuse("a team holds at most %d agents; drop one, or use another --team", MaxAgents)
+	}
+	if err := t.record(agents.Event{Type: agents.AgentHitched, Agent: m.hitch.Name, Spec: &m.hitch.Spec}); err != nil {
+		return err
+	}
+	t.members[m.hitch.Name] = m
+	if earlier := m.hitch.Earlier; earlier.ID != "" {
+		t.note(agents.Event{Type: agents.ConversationKnown, Agent: m.hitch.Name, Conversation: &earlier, Prompted: true})
+	}
+	return nil
+}
+
+func (t *Team) member(name agents.Name) (*member, driver.Driver, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if m := t.members[name]; m != nil {
+		return m, m.driver, nil
+	}
+	return nil, nil, unknown(name)
+}
+
+// running returns the driver of an agent that has a process.
+func (t *Team) running(name agents.Name) (*agents.Agent, driver.Driver, error) {
+	_, d, err := t.member(name)
+	agent := t.State().Agent(name)
+	switch {
+	case err != nil || agent == nil:
+		return nil, nil, unknown(name)
+	case d == nil || agent.State.Ended():
+		return nil, nil, ended(agent)
+	}
+	return agent, d, nil
+}
+
+func ended(agent *agents.Agent) error {
+	return agents.Refuse("%s is not running (%s); start it again with ggboss resume %[1]s", agent.Name, cmp.Or(agent.Detail, string(agent.State)))
+}
+
+// Pane returns an agent's pane, or nil if it is headless or never launched.
+func (t *Team) Pane(name agents.Name) *driver.Pane {
+	_, d, _ := t.member(name)
+	pane, _ := d.(*driver.Pane)
+	return pane
+}
+
+// Caller returns the agent that a launch belongs to, and the environment that it was hitched with.
+func (t *Team) Caller(launch agents.LaunchID) (name agents.Name, env config.Environment, known bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for name, m := range t.members {
+		if m.launch == launch && launch != "" {
+			return name, m.hitch.Env, true
+		}
+	}
+	return "", nil, false
+}
+
+// Hook hands a hook's payload to the launch that fired it, and returns what the hook prints.
+func (t *Team) Hook(launch agents.LaunchID, payload []byte) string {
+	name, _, known := t.Caller(launch)
+	if !known {
+		return ""
+	}
+	if m, d, _ := t.member(name); m != nil && d == nil { // fired before its launch had returned
+		m.life.Lock()
+		m.life.Unlock() //nolint:staticcheck // waiting is the point
+	}
+	if pane := t.Pane(name); pane != nil {
+		return pane.Hook(payload)
+	}
+	return ""
+}
+
+// retire makes a launch stale, and settles what it leaves open.
+func (t *Team) retire(m *member) driver.Driver {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	m.launch = ""
+	if agent := t.state.Agent(m.hitch.Name); agent != nil && agent.Turn != nil {
+		t.note(agents.Event{Type: agents.TurnEnded, Agent: agent.Name, Ending: &agents.Ending{Outcome: agents.Interrupted}})
+	}
+	t.doubtAccepted(m.hitch.Name)
+	return m.driver
+}
+
+// doubtAccepted is for when a CLI has ended, and its own queue with it.
+func (t *Team) doubtAccepted(name agents.Name) {
+	if agent := t.state.Agent(name); agent != nil {
+		for _, message := range agent.Inbox {
+			if message.Receipt == agents.Accepted {
+				t.note(agents.Event{Type: agents.MessageUnverified, Agent: name, ID: message.ID, Reason: "the CLI ended with it in its queue"})
+			}
+		}
+	}
+}
+
+func endAll(drivers ...driver.Driver) error {
+	drivers = slices.DeleteFunc(drivers, func(d driver.Driver) bool { return d == nil })
+	var trees []proc.Tree
+	for _, d := range drivers {
+		trees = append(trees, d.Tree())
+		defer d.Close()
+	}
+	return proc.End(trees...)
+}
+
+// Drop stops an agent and all that it started, and takes it off the roster.
+func (t *Team) Drop(name agents.Name) error {
+	m, _, err := t.member(name)
+	if err != nil {
+		return err
+	}
+	m.stop()
+	m.life.Lock()
+	defer m.life.Unlock()
+	if now, _, _ := t.member(name); now != m {
+		return unknown(name)
+	}
+	err = errors.Join(endAll(t.retire(m)), os.RemoveAll(t.Place.Path("agents", string(name))))
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, message := range t.state.Agent(name).Inbox {
+		t.note(agents.Event{Type: agents.MessageCancelled, Agent: name, ID: message.ID, Reason: fmt.Sprintf("%s was dropped", name)})
+	}
+	delete(t.members, name)
+	t.note(agents.Event{Type: agents.AgentDropped, Agent: name})
+	return err
+}
+
+// Stop ends every agent's processes, and closes the log.
+func (t *Team) Stop() error {
+	t.cancel()
+	var drivers []driver.Driver
+	for _, agent := range t.State().Agents {
+		if m, _, err := t.member(agent.Name); err == nil {
+			m.life.Lock()
+			defer m.life.Unlock()
+			drivers = append(drivers, t.retire(m))
+		}
+	}
+	err := endAll(drivers...)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.note(agents.Event{Type: agents.TeamStopped})
+	return errors.Join(err, t.journal.Close())
+}

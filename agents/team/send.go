@@ -1,0 +1,147 @@
+package team
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ggboss/agents"
+	"ggboss/vt"
+)
+
+// MaxInbox is how many messages may wait for one agent.
+const MaxInbox = 1000
+
+// Progress is how far a message has come.
+type Progress struct {
+	ID      agents.MessageID
+	Receipt agents.Receipt
+	Reason  string
+	// Answer is the turn that the message began or joined, once that has ended.
+	Answer *agents.Turn
+	// Compacted is set once a compaction that the message asked for is confirmed.
+	Compacted bool
+}
+
+// Ticket follows one message.
+type Ticket struct {
+	team     *Team
+	to       agents.Name
+	progress Progress // under the team's lock
+}
+
+// Send logs a message and queues it. The ticket tells what becomes of it.
+func (t *Team) Send(to agents.Name, message agents.Message) (*Ticket, error) {
+	if len(message.Text) > agents.MaxMessage {
+		return nil, agents.Refuse("the message is over the limit of 1 MiB; put it in a file and send the path")
+	}
+	if strings.TrimSpace(vt.PlainLines(message.Text)) == "" && !message.Compact {
+		return nil, agents.Refuse("the message is empty; give its text as an argument or on standard input")
+	}
+	maxHops := t.Config().MaxHops
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err := t.admitMessage(to, &message, maxHops); err != nil {
+		return nil, err
+	}
+	message.ID = agents.MessageID(agents.NewID())
+	if err := t.record(agents.Event{Type: agents.MessageQueued, Agent: to, ID: message.ID, Message: &message}); err != nil {
+		return nil, err
+	}
+	ticket := &Ticket{team: t, to: to, progress: Progress{ID: message.ID, Receipt: agents.Queued}}
+	t.tickets[message.ID] = ticket
+	return ticket, nil
+}
+
+func (t *Team) admitMessage(to agents.Name, message *agents.Message, maxHops int) error {
+	agent := t.state.Agent(to)
+	switch {
+	case agent == nil:
+		return unknown(to)
+	case agent.Collar == "":
+		return agents.Refuse("%s is a plain program, and a message typed there could run as a command; use ggboss keys %[1]s --text", to)
+	case agent.State.Ended() && agent.Kind != agents.BossKind: // the boss is launched again for its mail
+		return ended(agent)
+	case len(agent.Inbox) >= MaxInbox:
+		return agents.Refuse("%d messages already wait for %s; see ggboss queue %[2]s", len(agent.Inbox), to)
+	}
+	if sender := t.state.Agent(agents.Name(message.From.Name)); sender != nil && message.From.Origin == agents.FromAgent {
+		if message.Hops = sender.Turn.Cause().Hops + 1; message.Hops > maxHops {
+			reason := fmt.Sprintf("agents have passed %d messages in a chain with no word from the user", maxHops)
+			t.note(agents.Event{Type: agents.LoopCapped, Agent: sender.Name, Reason: reason})
+			return agents.Refuse("not sent: %s; stop here and tell the user where things stand", reason)
+		}
+	}
+	return nil
+}
+
+func (t *Team) updateTickets(event agents.Event) {
+	if ticket := t.tickets[event.ID]; ticket != nil {
+		if receipt, gives := event.Receipt(); gives {
+			ticket.progress.Receipt, ticket.progress.Reason = receipt, event.Reason
+		}
+		if event.Type == agents.Compacted {
+			ticket.progress.Compacted = true
+		}
+		if event.Type == agents.MessageCancelled || ticket.progress.Compacted && event.Type == agents.MessageDelivered {
+			delete(t.tickets, event.ID)
+		}
+	}
+	if agent := t.state.Agent(event.Agent); event.Type == agents.TurnEnded && agent != nil && agent.Last != nil {
+		for _, message := range agent.Last.Messages {
+			if ticket := t.tickets[message.ID]; ticket != nil {
+				ticket.progress.Answer = agent.Last
+				delete(t.tickets, message.ID)
+			}
+		}
+	}
+}
+
+// Progress is how far the message has come by now.
+func (k *Ticket) Progress() Progress {
+	k.team.mu.Lock()
+	defer k.team.mu.Unlock()
+	return k.progress
+}
+
+// Receipt waits until the message is handed over, or is known to be held.
+func (k *Ticket) Receipt(ctx context.Context) (Progress, error) {
+	return k.await(ctx, func(p Progress, _ *agents.Agent) bool {
+		return p.Receipt != agents.Typing && (p.Receipt != agents.Queued || p.Reason != "")
+	})
+}
+
+// Answer waits for the end of the turn that the message begins. It returns
+// sooner, with no Answer, when there will be none.
+func (k *Ticket) Answer(ctx context.Context) (Progress, error) {
+	return k.await(ctx, func(p Progress, agent *agents.Agent) bool {
+		return p.Answer != nil || p.Receipt == agents.Cancelled || p.Receipt == agents.Unverified ||
+			agent == nil || agent.State.Ended() && agent.Turn == nil && agent.Kind != agents.BossKind
+	})
+}
+
+func (k *Ticket) await(ctx context.Context, reached func(Progress, *agents.Agent) bool) (progress Progress, err error) {
+	_, err = k.team.Await(ctx, func(state agents.Team) bool {
+		progress = k.Progress()
+		return reached(progress, state.Agent(k.to))
+	})
+	return progress, err
+}
+
+// Cancel withdraws a message that is still held, or forgets one that is unverified.
+func (t *Team) Cancel(id agents.MessageID, reason string) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, agent := range t.state.Agents {
+		i := slices.IndexFunc(agent.Inbox, func(m agents.Message) bool { return m.ID == id })
+		if i < 0 {
+			continue
+		}
+		if receipt := agent.Inbox[i].Receipt; receipt != agents.Queued && receipt != agents.Unverified {
+			return agents.Refuse("message %s is already with %s; stop it with ggboss interrupt %[2]s", id, agent.Name)
+		}
+		return t.record(agents.Event{Type: agents.MessageCancelled, Agent: agent.Name, ID: id, Reason: reason})
+	}
+	return agents.Refuse("no message %s is held; see ggboss queue", id)
+}

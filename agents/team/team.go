@@ -1,0 +1,202 @@
+// Package team owns a team's state and its running agents. Every change is an
+// event: logged, then applied, then published as a new snapshot. It knows no
+// screen, so a team works with nobody attached.
+package team
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/collar"
+	"ggboss/agents/journal"
+	"ggboss/config"
+	"ggboss/vt"
+	"ggboss/vt/pty"
+)
+
+// Options is what a team is built from.
+type Options struct {
+	Place config.Team
+	// Self is the ggboss binary.
+	Self    string
+	Config  func() config.Config
+	Palette func() vt.Palette
+	Log     *slog.Logger
+}
+
+// Observer sees each event with the state after it. It runs under the team's
+// lock, so it must be quick and must not call the team.
+type Observer func(agents.Event, agents.Team)
+
+// Team is a running team.
+type Team struct {
+	Options
+	Collars  collar.Set
+	ctx      context.Context
+	cancel   func()
+	throttle pty.Throttle
+	watchdog watchdog
+
+	// mu guards what follows. No driver is called while it is held.
+	mu        sync.Mutex
+	journal   *journal.Journal
+	state     agents.Team
+	changed   chan struct{} // closed and replaced at each event
+	members   map[agents.Name]*member
+	tickets   map[agents.MessageID]*Ticket
+	observers []Observer
+	paneSize  vt.Size
+}
+
+// New starts an empty team, after whatever its log already holds.
+func New(options Options) (*Team, error) {
+	log, err := journal.Open(options.Place.Log())
+	if err != nil {
+		return nil, err
+	}
+	t := &Team{
+		Options: options, Collars: collar.Set{Home: options.Place.Home}, throttle: pty.NewThrottle(),
+		journal: log, changed: make(chan struct{}), members: map[agents.Name]*member{}, tickets: map[agents.MessageID]*Ticket{},
+		paneSize: vt.Size{Cols: 120, Rows: 36},
+	}
+	t.ctx, t.cancel = context.WithCancel(context.Background())
+	if err := t.Record(agents.Event{Type: agents.TeamStarted}); err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	return t, nil
+}
+
+// State returns the latest snapshot.
+func (t *Team) State() agents.Team {
+	state, _ := t.Watch()
+	return state
+}
+
+// Watch returns the latest snapshot, and a channel that is closed when there is a newer one.
+func (t *Team) Watch() (agents.Team, <-chan struct{}) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.state, t.changed
+}
+
+// Await returns the first snapshot for which reached is true.
+func (t *Team) Await(ctx context.Context, reached func(agents.Team) bool) (agents.Team, error) {
+	for {
+		state, changed := t.Watch()
+		if reached(state) {
+			return state, nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return state, ctx.Err()
+		case <-t.ctx.Done():
+			return state, errors.New("the team has been stopped")
+		}
+	}
+}
+
+// AwaitAgent is Await for one agent. It fails if the agent is dropped.
+func (t *Team) AwaitAgent(ctx context.Context, name agents.Name, reached func(*agents.Agent) bool) (*agents.Agent, error) {
+	state, err := t.Await(ctx, func(state agents.Team) bool { return state.Agent(name) == nil || reached(state.Agent(name)) })
+	if state.Agent(name) == nil {
+		return nil, unknown(name)
+	}
+	return state.Agent(name), err
+}
+
+// Agent returns an agent as it is now.
+func (t *Team) Agent(name agents.Name) (*agents.Agent, error) {
+	if agent := t.State().Agent(name); agent != nil {
+		return agent, nil
+	}
+	return nil, unknown(name)
+}
+
+func unknown(name agents.Name) error {
+	return agents.Refuse("there is no agent %q; see ggboss roster", name)
+}
+
+// Observe adds an observer for the rest of the team's life.
+func (t *Team) Observe(observer Observer) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.observers = append(t.observers, observer)
+}
+
+// Record logs and applies an intent. If it cannot be logged, nothing changes.
+func (t *Team) Record(event agents.Event) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.record(event)
+}
+
+func (t *Team) record(event agents.Event) error {
+	event.At = time.Now().UTC()
+	if err := t.journal.Append(event); err != nil {
+		return err
+	}
+	t.apply(event)
+	return nil
+}
+
+// note records what has already happened, which holds even if the log fails.
+func (t *Team) note(event agents.Event) {
+	if err := t.record(event); err != nil {
+		t.Log.Error("log an event", "type", event.Type, "error", err)
+		event.At = time.Now().UTC()
+		t.apply(event)
+	}
+}
+
+func (t *Team) noteLocking(event agents.Event) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.note(event)
+}
+
+func (t *Team) apply(event agents.Event) {
+	t.state = agents.Apply(t.state, event)
+	t.updateTickets(event)
+	for _, observer := range t.observers {
+		observer(event, t.state)
+	}
+	if m := t.members[event.Agent]; m != nil {
+		m.nudge()
+		t.armWatchdog(t.state.Agent(event.Agent))
+	}
+	t.publish()
+}
+
+func (t *Team) publish() {
+	close(t.changed)
+	t.changed = make(chan struct{})
+}
+
+// Go runs work that must not take the server down if it panics.
+func (t *Team) Go(part string, work func(ctx context.Context)) {
+	go func() {
+		defer func() {
+			if value := recover(); value != nil {
+				t.logPanic(part, value)
+			}
+		}()
+		work(t.ctx)
+	}()
+}
+
+func (t *Team) logPanic(part string, value any) {
+	t.Log.Error("panic", "in", part, "value", value, "stack", string(debug.Stack()))
+}
+
+// SetPaneSize sets the size of the panes that are started with no client to show them.
+func (t *Team) SetPaneSize(size vt.Size) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.paneSize = vt.Size{Cols: max(size.Cols, 80), Rows: max(size.Rows, 24)}
+}

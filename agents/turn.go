@@ -1,0 +1,61 @@
+package agents
+
+import "time"
+
+// Outcome is how a turn ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Completed   Outcome = "completed"
+	Interrupted Outcome = "interrupted"
+	Errored     Outcome = "failed"
+)
+
+// Turn is one stretch of work, from a prompt to the agent's coming to rest.
+type Turn struct {
+	Number         int
+	Started, Ended time.Time
+	// Messages began or joined the turn. There are none if the user typed the prompt.
+	Messages []Message
+	Tools    []Tool
+	Ending
+}
+
+// Ending is what a turn came to.
+type Ending struct {
+	Outcome Outcome `json:"outcome"`
+	Reply   string  `json:"reply,omitempty"`
+	Error   string  `json:"error,omitempty"`
+}
+
+// ToolResult is how a tool call ended.
+type ToolResult string
+
+// The results. A call that is running, or was never answered, has none.
+const (
+	ToolSucceeded ToolResult = "ok"
+	ToolFailed    ToolResult = "failed"
+	// ToolFinished is for a command whose CLI has not said how it exited.
+	ToolFinished ToolResult = "finished"
+)
+
+// Tool is a tool call, as the CLI itself reported it.
+type Tool struct {
+	ID   string `json:"id,omitempty"`
+	Name string `json:"name,omitempty"`
+	// Subject is the command, path or query.
+	Subject string     `json:"subject,omitempty"`
+	Shell   bool       `json:"shell,omitempty"`
+	Result  ToolResult `json:"result,omitempty"`
+	// Exit is a failed command's exit status, where known.
+	Exit int `json:"exit,omitempty"`
+}
+
+// Cause returns the message that began the turn, or the zero Message.
+func (t *Turn) Cause() Message {
+	if t == nil || len(t.Messages) == 0 {
+		return Message{}
+	}
+	return t.Messages[0]
+}

@@ -1,0 +1,64 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+const (
+	// FileName is the settings file's name in the home.
+	FileName = "config.toml"
+
+	defaultHistory = 10_000
+	maxHistory     = 1_000_000
+)
+
+// Config is config.toml.
+type Config struct {
+	// History is the number of rows that a new pane keeps above its screen.
+	History int `toml:"history"`
+	// WedgedAfter is how long a working agent's screen may stand still.
+	WedgedAfter Duration `toml:"wedged_after"`
+	// MaxHops is how many messages agents may send in a chain, with no person's between.
+	MaxHops int `toml:"max_hops"`
+
+	Keys  Keys              `toml:"keys"`
+	Theme map[string]string `toml:"theme"`
+
+	// File lets the packages that check a value name its line.
+	File File `toml:"-"`
+}
+
+// Keys maps key names to command lines, by where they hold.
+type Keys struct {
+	Prefix      string            `toml:"prefix"`
+	AfterPrefix map[string]string `toml:"after_prefix"`
+	Anywhere    map[string]string `toml:"anywhere"`
+	Boss        map[string]string `toml:"boss"`
+	Scroll      map[string]string `toml:"scroll"`
+}
+
+// Default is the configuration with no file.
+func Default() Config {
+	return Config{History: defaultHistory, WedgedAfter: Duration{5 * time.Minute}, MaxHops: 20}
+}
+
+// Load reads config.toml over the defaults.
+func (h Home) Load() (Config, error) {
+	c := Default()
+	var err error
+	if c.File, err = ReadOptional(h.Path(FileName)); err != nil {
+		return c, err
+	}
+	if err := c.File.DecodeTOML(&c); err != nil {
+		return c, err
+	}
+	if c.History < 0 || c.History > maxHistory {
+		return c, c.File.Blame(fmt.Errorf("history must be from 0 to %d rows", maxHistory), "history")
+	}
+	if c.MaxHops < 1 {
+		return c, c.File.Blame(errors.New("max_hops must be at least 1"), "max_hops")
+	}
+	return c, nil
+}

@@ -1,0 +1,49 @@
+package config
+
+import (
+	"encoding/json"
+	"maps"
+)
+
+// Settings is settings.json: the choices made in the workspace that persist.
+type Settings struct {
+	BossProvider string `json:"bossProvider"`
+	BossModel    string `json:"bossModel"`
+	// BossThinkingLevel is empty when thinking is off.
+	BossThinkingLevel string `json:"bossThinkingLevel"`
+	WorkerProvider    string `json:"workerProvider"`
+	WorkerModel       string `json:"workerModel"`
+}
+
+const settingsFile = "settings.json"
+
+// Settings reads settings.json.
+func (h Home) Settings() (Settings, error) {
+	var settings Settings
+	file, err := ReadOptional(h.Path(settingsFile))
+	if err == nil {
+		err = file.DecodeJSON(&settings)
+	}
+	return settings, err
+}
+
+// ChangeSettings edits settings.json, and keeps the keys that it does not know.
+func (h Home) ChangeSettings(change func(*Settings)) error {
+	settings, err := h.Settings()
+	if err != nil {
+		return err
+	}
+	all := map[string]json.RawMessage{}
+	file, err := ReadOptional(h.Path(settingsFile))
+	if err == nil {
+		err = file.DecodeJSON(&all)
+	}
+	if err != nil {
+		return err
+	}
+	change(&settings)
+	known, _ := json.Marshal(settings) // strings always encode, and decode again
+	_ = json.Unmarshal(known, &all)
+	maps.DeleteFunc(all, func(_ string, value json.RawMessage) bool { return string(value) == `""` })
+	return WriteJSON(file.Path, all)
+}

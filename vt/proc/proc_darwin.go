@@ -1,0 +1,45 @@
+package proc
+
+import (
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Process states, from sys/proc.h.
+const (
+	stateStopped = 4
+	stateZombie  = 5
+)
+
+func list() ([]process, error) {
+	infos, err := unix.SysctlKinfoProcSlice("kern.proc.all")
+	all := make([]process, len(infos))
+	for i := range infos {
+		all[i] = describe(&infos[i])
+	}
+	return all, err
+}
+
+func inspect(pid int) process {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return process{pid: pid, dead: true}
+	}
+	return describe(info)
+}
+
+func describe(info *unix.KinfoProc) process {
+	p := process{
+		pid: int(info.Proc.P_pid), parent: int(info.Eproc.Ppid),
+		stopped: info.Proc.P_stat == stateStopped, dead: info.Proc.P_stat == stateZombie,
+	}
+	p.session, _ = unix.Getsid(p.pid)
+	return p
+}
+
+// environment also returns the arguments, which a mark is never among.
+func environment(pid int) []string {
+	data, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return strings.Split(string(data), "\x00")
+}

@@ -1,0 +1,37 @@
+package proc
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"strings"
+)
+
+func list() ([]process, error) {
+	entries, err := os.ReadDir("/proc")
+	var all []process
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			all = append(all, inspect(pid))
+		}
+	}
+	return all, err
+}
+
+func inspect(pid int) process {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	// The name, in brackets, may hold anything. Then: state, parent, group, session.
+	fields := strings.SplitN(string(stat[bytes.LastIndexByte(stat, ')')+1:]), " ", 6)
+	if len(fields) < 6 {
+		return process{pid: pid, dead: true}
+	}
+	p := process{pid: pid, stopped: fields[1] == "T" || fields[1] == "t", dead: fields[1] == "Z" || fields[1] == "X"}
+	p.parent, _ = strconv.Atoi(fields[2])
+	p.session, _ = strconv.Atoi(fields[4])
+	return p
+}
+
+func environment(pid int) []string {
+	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ") // another user's is unreadable, and not ours
+	return strings.Split(string(data), "\x00")
+}

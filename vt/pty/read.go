@@ -1,0 +1,80 @@
+package pty
+
+import (
+	"errors"
+	"runtime"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	readBuffer = 64 << 10
+	// bulkRead is the size from which a read counts as bulk output, not an echo.
+	bulkRead = 512
+	// attention is how long after a keystroke a pane's output skips the throttle.
+	attention = 100 * time.Millisecond
+)
+
+// Throttle keeps a processor free for the pane being typed in, however many
+// others flood.
+type Throttle chan struct{}
+
+// NewThrottle returns a throttle sized for this machine.
+func NewThrottle() Throttle { return make(Throttle, max(1, runtime.GOMAXPROCS(0)-1)) }
+
+// buffers are borrowed only while there is output, so a resting pane holds none.
+var buffers = sync.Pool{New: func() any { return new([readBuffer]byte) }}
+
+func (p *Process) read(drained chan<- struct{}) {
+	defer close(drained)
+	defer func() {
+		if value := recover(); value != nil {
+			p.spec.Panicked(value)
+			p.Close()
+		}
+	}()
+	for open := true; open; {
+		// Returning false waits until the pty is readable, and calls again.
+		err := p.raw.Read(func(fd uintptr) bool {
+			var more bool
+			more, open = p.readBurst(int(fd))
+			return more || !open
+		})
+		open = open && err == nil
+	}
+}
+
+// readBurst feeds the emulator what the pty holds, up to a buffer of it.
+func (p *Process) readBurst(fd int) (more, open bool) {
+	buffer := buffers.Get().(*[readBuffer]byte)
+	defer buffers.Put(buffer)
+	n, err := unix.Read(fd, buffer[:])
+	if n <= 0 {
+		return errors.Is(err, unix.EINTR), errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR)
+	}
+	if n >= bulkRead {
+		if p.input.idleFor() > attention {
+			p.spec.Throttle <- struct{}{}
+			defer func() { <-p.spec.Throttle }()
+		}
+		// A pty yields 4 KB at a time. One wake-up for many of them is cheaper.
+		for n < len(buffer) {
+			got, _ := unix.Read(fd, buffer[n:])
+			if got <= 0 {
+				break
+			}
+			n += got
+		}
+	}
+	effects := p.Feed(buffer[:n])
+	if len(effects.Reply) > 0 {
+		p.answer(effects.Reply)
+	}
+	if len(effects.Notices) > 0 {
+		p.spec.Notices(effects.Notices)
+	}
+	p.wake()
+	return true, true
+}
