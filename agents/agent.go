@@ -175,6 +175,8 @@ type Agent struct {
 	Inbox []Message
 	// Hold is why the inbox waits.
 	Hold string
+	// Capped is set from when a loop of messages was stopped at this agent until its next turn.
+	Capped bool
 	// Compaction is how the latest one stands.
 	Compaction string
 	Turn, Last *Turn

@@ -98,6 +98,8 @@ func (a *Agent) applyLife(e Event) {
 		a.Conversation = *e.Conversation
 	case e.Type == UsageRead && e.Usage != nil:
 		a.Usage = *e.Usage
+	case e.Type == LoopCapped || e.Type == TurnStarted:
+		a.Capped = e.Type == LoopCapped
 	case e.Type == CompactionFailed:
 		a.Compaction = "failed: " + e.Reason
 	case e.Type == Compacted:
@@ -111,13 +113,14 @@ func (a *Agent) applyLife(e Event) {
 func (a *Agent) applyTurn(e Event) {
 	switch {
 	case e.Type == TurnStarted:
-		a.Turn, a.Prompted = &Turn{Number: 1, Started: e.At}, true
+		a.Turn, a.Prompted = &Turn{Number: 1, Started: e.At, Active: e.At}, true
 		if a.Last != nil {
 			a.Turn.Number = a.Last.Number + 1
 		}
 	case a.Turn == nil:
 	case (e.Type == ToolStarted || e.Type == ToolEnded) && e.Tool != nil:
 		a.Turn = a.Turn.withTool(*e.Tool)
+		a.Turn.Active = e.At
 	case e.Type == TurnEnded && e.Ending != nil:
 		last := *a.Turn
 		last.Ended, last.Ending = e.At, *e.Ending

@@ -1,6 +1,9 @@
 package agents
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // Outcome is how a turn ended.
 type Outcome string
@@ -16,6 +19,8 @@ const (
 type Turn struct {
 	Number         int
 	Started, Ended time.Time
+	// Active is when a tool call last began or ended.
+	Active time.Time
 	// Messages began or joined the turn. There are none if the user typed the prompt.
 	Messages []Message
 	Tools    []Tool
@@ -50,6 +55,35 @@ type Tool struct {
 	Result  ToolResult `json:"result,omitempty"`
 	// Exit is a failed command's exit status, where known.
 	Exit int `json:"exit,omitempty"`
+}
+
+// Mark is one character for the call's result.
+func (t Tool) Mark() string {
+	switch t.Result {
+	case ToolSucceeded:
+		return "✓"
+	case ToolFailed:
+		return "✗"
+	default:
+		return "?"
+	}
+}
+
+// Describe is the call on one line, with at most that many characters of its subject.
+func (t Tool) Describe(most int) string {
+	text := t.Mark() + " " + t.Name
+	if subject := []rune(t.Subject); len(subject) > most {
+		text += ": " + string(subject[:most]) + "…"
+	} else if len(subject) > 0 {
+		text += ": " + t.Subject
+	}
+	switch {
+	case t.Result == "":
+		text += " (not finished)"
+	case t.Shell && (t.Result == ToolSucceeded || t.Exit != 0):
+		text += fmt.Sprintf(" (exit %d)", t.Exit)
+	}
+	return text
 }
 
 // Cause returns the message that began the turn, or the zero Message.

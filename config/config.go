@@ -62,3 +62,8 @@ func (h Home) Load() (Config, error) {
 	}
 	return c, nil
 }
+
+// In returns the bindings of one table.
+func (k Keys) In(place string) map[string]string {
+	return map[string]map[string]string{"after_prefix": k.AfterPrefix, "anywhere": k.Anywhere, "boss": k.Boss, "scroll": k.Scroll}[place]
+}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -52,6 +53,9 @@ func (e Environment) LookPath(program, dir string) (string, error) {
 	}
 	return "", fmt.Errorf("%s is not on the PATH", program)
 }
+
+// Shell is the user's shell.
+func (e Environment) Shell() string { return cmp.Or(e.Get("SHELL"), "/bin/sh") }
 
 // Folder makes a path that a user wrote absolute, with ~ as their home.
 func (e Environment) Folder(base, path string) string {

@@ -22,6 +22,9 @@ const (
 	LaunchVar = "GGBOSS_LAUNCH"
 )
 
+// LockFile, in a team's folder, is locked by its server and holds that pid.
+const LockFile = "server.lock"
+
 // DefaultTeam is the team when nothing names one.
 const DefaultTeam = "main"
 
@@ -35,8 +38,8 @@ const (
 type Home string
 
 // FindHome returns the home that the environment names.
-func FindHome() (Home, error) {
-	dir := os.Getenv(HomeVar)
+func FindHome(env Environment) (Home, error) {
+	dir := env.Get(HomeVar)
 	if dir == "" {
 		user, err := os.UserHomeDir()
 		if err != nil {

@@ -49,8 +49,22 @@ func Text(cells []Cell) string {
 	return string(out)
 }
 
-// String returns the row's text without trailing blanks.
-func (r Row) String() string { return strings.TrimRight(Text(r.Cells), " ") }
+// appendShown is AppendText with a space for a column that holds no text.
+func (c Cell) appendShown(out []byte) []byte {
+	if c.Rune == 0 && c.Width == 1 {
+		return append(out, ' ')
+	}
+	return c.AppendText(out)
+}
+
+// String returns the row as it looks, without trailing blanks.
+func (r Row) String() string {
+	out := make([]byte, 0, len(r.Cells))
+	for _, c := range r.Cells {
+		out = c.appendShown(out)
+	}
+	return strings.TrimRight(string(out), " ")
+}
 
 // ANSI returns the row's text with the sequences that style it.
 func (r Row) ANSI() string {
@@ -61,7 +75,7 @@ func (r Row) ANSI() string {
 	var out []byte
 	var pen Style
 	for _, c := range cells {
-		out, pen = c.AppendText(AppendStyle(out, pen, c.Style, TrueColor)), c.Style
+		out, pen = c.appendShown(AppendStyle(out, pen, c.Style, TrueColor)), c.Style
 	}
 	return string(AppendStyle(out, pen, Style{}, TrueColor))
 }

@@ -74,6 +74,9 @@ func (j *Journal) Append(event agents.Event) error {
 	return nil
 }
 
+// Empty reports whether the log has no event.
+func (j *Journal) Empty() bool { return j.size == 0 }
+
 // Close closes the log.
 func (j *Journal) Close() error { return j.file.Close() }
 

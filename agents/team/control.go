@@ -16,10 +16,22 @@ const (
 // Interrupt stops an agent's turn, and returns once it has stopped. It reports
 // false if there was none.
 func (t *Team) Interrupt(ctx context.Context, name agents.Name) (stopped bool, err error) {
+	agent, err := t.Agent(name)
+	if err != nil {
+		return false, err
+	}
+	return t.InterruptTurn(ctx, agent)
+}
+
+// InterruptTurn is Interrupt for the turn that was open in a snapshot. A later one is left alone.
+func (t *Team) InterruptTurn(ctx context.Context, was *agents.Agent) (stopped bool, err error) {
+	name := was.Name
 	agent, d, err := t.running(name)
 	switch {
 	case err != nil:
 		return false, err
+	case agent.Last != was.Last || was.State == agents.Idle:
+		return false, nil
 	case agent.State == agents.Suspended:
 		return false, agents.Refuse("%s is suspended; run ggboss resume %[1]s first", name)
 	case agent.Turn == nil && agent.State != agents.Working && agent.State != agents.Wedged && agent.State != agents.Running:

@@ -26,7 +26,7 @@ var briefs embed.FS
 func terminalMarkers() []string {
 	return strings.Fields(`TMUX TMUX_PANE STY WINDOW ZELLIJ ZELLIJ_PANE_ID ZELLIJ_SESSION_NAME LINES COLUMNS TERMCAP
 		TERM_PROGRAM_VERSION TERM_SESSION_ID LC_TERMINAL LC_TERMINAL_VERSION VTE_VERSION KONSOLE_VERSION WT_SESSION
-		KITTY_WINDOW_ID KITTY_PID ITERM_SESSION_ID WEZTERM_PANE ALACRITTY_WINDOW_ID`)
+		GGBOSS_ALIAS KITTY_WINDOW_ID KITTY_PID ITERM_SESSION_ID WEZTERM_PANE ALACRITTY_WINDOW_ID`)
 }
 
 // Check returns why an agent could not be launched, and changes nothing.
@@ -45,7 +45,7 @@ type plan struct {
 }
 
 func (t *Team) plan(h Hitch, spec agents.Spec) (p plan, err error) {
-	p.Launch = collar.Launch{Spec: spec, Env: h.Env, Self: t.Self, Run: t.Place.Path("agents", string(spec.Name)), Brief: h.Brief}
+	p.Launch = collar.Launch{Spec: spec, Env: h.Env, Self: t.Self, Run: t.Place.Path("agents", string(spec.Name))}
 	if info, err := os.Stat(spec.Dir); errors.Is(err, os.ErrNotExist) {
 		return p, fmt.Errorf("no such folder: %s", spec.Dir)
 	} else if err != nil {
@@ -60,18 +60,22 @@ func (t *Team) plan(h Hitch, spec agents.Spec) (p plan, err error) {
 	if p.collar, err = t.Collars.Get(spec.Collar); err != nil {
 		return p, err
 	}
-	if p.Brief == "" {
-		if p.Brief, err = t.Brief(spec); err != nil {
-			return p, err
-		}
+	if h.Brief != nil {
+		p.Brief = h.Brief()
+	} else if p.Brief, err = t.roleBrief(spec); err != nil {
+		return p, err
 	}
 	return p, p.collar.Check(p.Launch)
 }
 
-// Brief returns what an agent is told of the team and of its role.
-func (t *Team) Brief(spec agents.Spec) (string, error) {
-	common, _ := briefs.ReadFile("briefs/team.md")
-	brief := strings.ReplaceAll(string(common), "{name}", string(spec.Name))
+// Brief returns what every agent is told of the team.
+func Brief(name agents.Name) string {
+	common, _ := briefs.ReadFile("briefs/team.md") // embedded
+	return strings.ReplaceAll(string(common), "{name}", string(name))
+}
+
+func (t *Team) roleBrief(spec agents.Spec) (string, error) {
+	brief := Brief(spec.Name)
 	if spec.Role == "" {
 		return brief, nil
 	}

@@ -22,8 +22,8 @@ const MaxAgents = 1024
 type Hitch struct {
 	agents.Spec
 	Env config.Environment
-	// Brief replaces the team's and the role's.
-	Brief string
+	// Brief, asked at each launch, replaces the team's and the role's.
+	Brief func() string
 	// Earlier is a conversation to go on with.
 	Earlier agents.Conversation
 	// Fault makes the agent fail for that reason instead of launching.

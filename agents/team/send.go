@@ -112,6 +112,15 @@ func (k *Ticket) Receipt(ctx context.Context) (Progress, error) {
 	})
 }
 
+// AfterState is Receipt for a sender that has just seen the agent come to rest, by
+// booting or by an interrupt. A hold that names its earlier state is stale.
+func (k *Ticket) AfterState(ctx context.Context) (Progress, error) {
+	return k.await(ctx, func(p Progress, agent *agents.Agent) bool {
+		stale := agent != nil && agent.State == agents.Idle && strings.HasPrefix(p.Reason, agents.WaitsFor(""))
+		return p.Receipt != agents.Typing && (p.Receipt != agents.Queued || p.Reason != "" && !stale)
+	})
+}
+
 // Answer waits for the end of the turn that the message begins. It returns
 // sooner, with no Answer, when there will be none.
 func (k *Ticket) Answer(ctx context.Context) (Progress, error) {

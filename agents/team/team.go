@@ -41,6 +41,7 @@ type Team struct {
 	cancel   func()
 	throttle pty.Throttle
 	watchdog watchdog
+	firstRun bool
 
 	// mu guards what follows. No driver is called while it is held.
 	mu        sync.Mutex
@@ -64,12 +65,16 @@ func New(options Options) (*Team, error) {
 		journal: log, changed: make(chan struct{}), members: map[agents.Name]*member{}, tickets: map[agents.MessageID]*Ticket{},
 		paneSize: vt.Size{Cols: 120, Rows: 36},
 	}
+	t.firstRun = log.Empty()
 	t.ctx, t.cancel = context.WithCancel(context.Background())
 	if err := t.Record(agents.Event{Type: agents.TeamStarted}); err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
 	return t, nil
 }
+
+// FirstRun reports whether the log was empty when the team started.
+func (t *Team) FirstRun() bool { return t.firstRun }
 
 // State returns the latest snapshot.
 func (t *Team) State() agents.Team {

@@ -1,0 +1,174 @@
+package boss
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/team"
+)
+
+const (
+	reminder = "\n\n(End with Changed / Skipped / Verified / Notes / Status.)"
+	// receiptWait is how long a dispatch waits to learn its receipt. Its row in the chat goes on following it.
+	receiptWait = time.Second
+	tailLength  = 600
+)
+
+func fromBoss() agents.Sender {
+	return agents.Sender{Name: string(agents.BossName), Origin: agents.FromAgent}
+}
+
+// Worker returns a project's worker.
+func (b *Boss) Worker(project agents.Name) (*agents.Agent, error) {
+	var names []string
+	for _, worker := range b.team.State().Workers() {
+		if worker.Name == project {
+			return worker, nil
+		}
+		names = append(names, string(worker.Name))
+	}
+	return nil, agents.Refuse("there is no project %q; the projects are: %s", project, strings.Join(names, ", "))
+}
+
+// inScope returns a worker that the boss may act on in this turn, and the turn's scope.
+func (b *Boss) inScope(project agents.Name) (*agents.Agent, agents.Name, error) {
+	worker, err := b.Worker(project)
+	b.mu.Lock()
+	scope := b.scope
+	b.mu.Unlock()
+	if err == nil && scope != "" && scope != project {
+		err = agents.Refuse("the user has set the scope to %s, so %s is out of reach; tell them if it needs work", scope, project)
+	}
+	return worker, scope, err
+}
+
+// PromptWorker queues a message for a worker, and says how far it has come.
+func (b *Boss) PromptWorker(ctx context.Context, project agents.Name, text string, fresh bool) (string, error) {
+	_, scope, err := b.inScope(project)
+	var ticket *team.Ticket
+	if strings.TrimSpace(text) == "" {
+		err = agents.Refuse("the message is empty")
+	}
+	if err == nil {
+		ticket, err = b.team.Send(project, agents.Message{From: fromBoss(), Text: text + reminder, Fresh: fresh, Scope: scope})
+	}
+	if err != nil {
+		b.Chat.Add(Entry{Kind: DispatchEntry, Who: string(project), Text: text, Receipt: "refused", Reason: err.Error()})
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, receiptWait)
+	defer cancel()
+	progress, _ := ticket.Receipt(ctx) // out of time, it is simply still on its way
+	if progress.Receipt == agents.Typing {
+		progress.Receipt, progress.Reason = agents.Queued, "it is being typed"
+	}
+	receipt := string(progress.Receipt)
+	if progress.Reason != "" {
+		receipt += " (" + progress.Reason + ")"
+	}
+	return fmt.Sprintf("%s: %s. Do not send it again; an event follows when its turn ends.", project, receipt), nil
+}
+
+// ListWorkers describes every worker.
+func (b *Boss) ListWorkers() string {
+	var lines []string
+	for _, worker := range b.team.State().Workers() {
+		lines = append(lines, describeWorker(worker))
+	}
+	return cmp.Or(strings.Join(lines, "\n"), "There are no workers.")
+}
+
+func describeWorker(w *agents.Agent) string {
+	line := fmt.Sprintf("%s: %s", w.Name, w.State)
+	if w.Detail != "" {
+		line += " (" + quoted(clip(w.Detail, maxSubject)) + ")"
+	}
+	if queued := w.Queued(); queued > 0 {
+		line += fmt.Sprintf(", %d queued (%s)", queued, w.Hold)
+	}
+	return line + fmt.Sprintf(", %s in %s", cmp.Or(w.Collar, "a shell"), w.Dir)
+}
+
+// WorkerStatus describes one worker.
+func (b *Boss) WorkerStatus(project agents.Name) (string, error) {
+	worker, err := b.Worker(project)
+	if err != nil {
+		return "", err
+	}
+	return describeWorker(worker), nil
+}
+
+// WorkerSummary describes a worker's last finished turn.
+func (b *Boss) WorkerSummary(project agents.Name) (string, error) {
+	worker, err := b.Worker(project)
+	switch {
+	case err != nil:
+		return "", err
+	case worker.Last == nil:
+		return fmt.Sprintf("%s has finished no turn yet.", project), nil
+	}
+	turn := worker.Last
+	return fmt.Sprintf("project=%q turn=%d outcome=%s status=%s ended_seconds_ago=%d\n%s\nfinal_text:\n%s", project, turn.Number, turn.Outcome,
+		cmp.Or(ParseSummary(turn.Reply).Status, "(none)"), seconds(turn.Ended), describeTools(turn.Tools), quoted(cmp.Or(turn.Reply, turn.Error, "(empty)"))), nil
+}
+
+// WorkerActivity describes a worker's open turn.
+func (b *Boss) WorkerActivity(project agents.Name) (string, error) {
+	worker, err := b.Worker(project)
+	switch {
+	case err != nil:
+		return "", err
+	case worker.Turn == nil:
+		return describeWorker(worker) + "\nNo turn is open.", nil
+	}
+	return describeWorker(worker) + "\n" + b.activity(worker), nil
+}
+
+func (b *Boss) activity(worker *agents.Agent) string {
+	var rows []string
+	if pane := b.team.Pane(worker.Name); pane != nil {
+		screen := pane.Scrollback(0)
+		for y := range screen.Len() {
+			if row := strings.Trim(screen.Row(y).String(), "─▄▀ "); row != "" {
+				rows = append(rows, row)
+			}
+		}
+	}
+	tail := []rune(strings.Join(rows, "\n"))
+	return fmt.Sprintf("working_seconds: %d\nsilent_seconds: %d\n%s\nscreen_tail:\n%s", seconds(worker.Turn.Started), seconds(worker.Turn.Active),
+		describeTools(worker.Turn.Tools), quoted(string(tail[max(len(tail)-tailLength, 0):])))
+}
+
+// CancelWorker stops a worker's turn. Its conversation stays.
+func (b *Boss) CancelWorker(ctx context.Context, project agents.Name) (string, error) {
+	if _, _, err := b.inScope(project); err != nil {
+		return "", err
+	}
+	if stopped, err := b.team.Interrupt(ctx, project); err != nil || !stopped {
+		return fmt.Sprintf("%s was not working.", project), err
+	}
+	return fmt.Sprintf("%s has stopped.", project), nil
+}
+
+// ResetWorker withdraws the boss's messages to a worker, and starts it afresh.
+func (b *Boss) ResetWorker(project agents.Name) (string, error) {
+	worker, _, err := b.inScope(project)
+	if err != nil {
+		return "", err
+	}
+	if pane := b.team.Pane(project); pane != nil && !worker.State.Ended() {
+		if draft, _ := pane.Draft(); draft != "" && pane.Hold() != "" {
+			return "", agents.Refuse("the user has a draft in %s's pane, which a reset would lose", project)
+		}
+	}
+	for _, message := range worker.Inbox {
+		if message.From == fromBoss() {
+			_ = b.team.Cancel(message.ID, "the worker was reset") // one that is being typed ends with the launch
+		}
+	}
+	return fmt.Sprintf("%s is starting afresh, with no history.", project), b.team.Restart(project, true)
+}

@@ -1,0 +1,177 @@
+// Package client is the thin side: it finds or starts a team's server, sends one
+// request, and relays a terminal if asked to.
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/app/wire"
+	"ggboss/config"
+)
+
+const (
+	// ServerRole is the first argument of a server process.
+	ServerRole = "server"
+	// ReadyFD is the pipe on which a new server says why it cannot start. It closes it once it listens.
+	ReadyFD = 3
+
+	startTime = 10 * time.Second
+	// hookTime is under the timeout that collars give their hooks.
+	hookTime       = 8 * time.Second
+	maxHookPayload = 64 << 20
+)
+
+// ErrNotRunning says that a team has no server.
+var ErrNotRunning = errors.New("the team is not running")
+
+// Dial connects to a team's server.
+func Dial(place config.Team) (*wire.Conn, error) {
+	path, err := place.Socket()
+	var conn net.Conn
+	if err == nil {
+		conn, err = net.Dial("unix", path)
+	}
+	if errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
+		return nil, ErrNotRunning
+	} else if err != nil {
+		return nil, fmt.Errorf("reach the team %s: %w", place.Name, err)
+	}
+	return wire.NewConn(conn), nil
+}
+
+// dialOrStart starts a server if there is none. Several clients may do so at once:
+// the servers take a lock, and all but one leave quietly.
+func dialOrStart(place config.Team) (*wire.Conn, error) {
+	deadline := time.Now().Add(startTime)
+	for pause := time.Duration(0); ; pause = min(2*pause+time.Millisecond, 200*time.Millisecond) {
+		conn, err := Dial(place)
+		if !errors.Is(err, ErrNotRunning) {
+			return conn, err
+		}
+		if time.Now().After(deadline) {
+			return nil, fmt.Errorf("a server holds the team %s but does not answer; its pid is in %s", place.Name, place.Path(config.LockFile))
+		}
+		time.Sleep(pause)
+		if err := startServer(place); err != nil {
+			return nil, fmt.Errorf("start the team %s: %w", place.Name, err)
+		}
+	}
+}
+
+func startServer(place config.Team) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	complaints, ready, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = complaints.Close() }()
+	cmd := exec.Command(self, ServerRole, string(place.Home), place.Name)
+	// tcell reads the locale and NO_COLOR from the server's own environment, and each
+	// client has its own. Agents get their caller's.
+	cmd.Env = []string{"LANG=C.UTF-8"}
+	for _, name := range []string{"HOME", "PATH", "TZ", "GOCOVERDIR", "GORACE"} {
+		if value, set := os.LookupEnv(name); set {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	cmd.Dir, cmd.ExtraFiles, cmd.SysProcAttr = "/", []*os.File{ready}, &syscall.SysProcAttr{Setsid: true}
+	if err := errors.Join(cmd.Start(), ready.Close()); err != nil {
+		return err
+	}
+	go func() { _ = cmd.Wait() }() // or it would linger as a zombie under an attached client
+	if complaint, _ := io.ReadAll(complaints); len(complaint) > 0 {
+		return errors.New(string(complaint))
+	}
+	return nil
+}
+
+func exchange(conn *wire.Conn, request wire.Request) (reply wire.Reply, err error) {
+	request.Version = wire.Version
+	if err := conn.SendJSON(wire.RequestFrame, request); err != nil {
+		return reply, fmt.Errorf("send the command: %w", err)
+	}
+	if err := conn.ReceiveJSON(wire.ReplyFrame, &reply); err != nil {
+		return reply, agents.Doubt("the server went away before it answered; see debug.log")
+	}
+	if reply.Closing {
+		_, _, _ = conn.Receive() // returns when the server has exited
+	}
+	return reply, nil
+}
+
+// Call sends a request to a running team. Ending ctx withdraws it.
+func Call(ctx context.Context, place config.Team, request wire.Request) (wire.Reply, error) {
+	conn, err := Dial(place)
+	if err != nil {
+		return wire.Reply{}, err
+	}
+	defer func() { _ = conn.Close() }()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	return exchange(conn, request)
+}
+
+// Run sends a request, and gives the server the terminal if the reply asks for it.
+func Run(place config.Team, request wire.Request, mayStart bool) (wire.Reply, error) {
+	dial := Dial
+	if mayStart {
+		dial = dialOrStart
+	}
+	var keyboard keyboard
+	for {
+		conn, err := dial(place)
+		if err != nil {
+			return wire.Reply{}, err
+		}
+		reply, err := exchange(conn, request)
+		if err == nil && reply.Attach {
+			reply, err = relay(conn, &keyboard)
+		}
+		if _ = conn.Close(); err != nil || !reply.Suspend {
+			return reply, err
+		}
+		suspend()
+		dial, request = Dial, wire.Request{Argv: []string{"attach"}, Dir: request.Dir, Env: request.Env, Terminal: TerminalSize()}
+	}
+}
+
+// Own returns the team of the agent that this process runs under.
+func Own() (config.Team, error) {
+	home, err := config.FindHome(os.Environ())
+	if err == nil && os.Getenv(config.LaunchVar) == "" {
+		err = errors.New("this is for an agent that ggboss has launched, and " + config.LaunchVar + " is not set")
+	}
+	return config.Team{Home: home, Name: os.Getenv(config.TeamVar)}, err
+}
+
+// Identity is the part of the environment that says which launch is calling.
+func Identity() config.Environment {
+	return config.Environment{}.With(config.LaunchVar, os.Getenv(config.LaunchVar))
+}
+
+// Hook reports a CLI's hook. Whatever goes wrong it stays silent and succeeds,
+// since a CLI shows a hook's output to its model, and exit status 2 drops the prompt.
+func Hook() {
+	defer func() { _ = recover() }()
+	place, err := Own()
+	if err != nil {
+		return
+	}
+	payload, _ := io.ReadAll(io.LimitReader(os.Stdin, maxHookPayload))
+	ctx, cancel := context.WithTimeout(context.Background(), hookTime)
+	defer cancel()
+	if reply, err := Call(ctx, place, wire.Request{Argv: []string{wire.HookCommand}, Env: Identity(), Stdin: payload}); err == nil {
+		fmt.Print(reply.Stdout)
+	}
+}

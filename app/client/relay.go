@@ -1,0 +1,122 @@
+package client
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+
+	"ggboss/app/wire"
+	"ggboss/vt"
+)
+
+// resetModes undoes all that a workspace turns on. The server does so itself when
+// it can; this is for when it cannot. It starts by cancelling a half-written sequence.
+const resetModes = "\x18\x1b[?2026l\x1b]8;;\x1b\\\x1b[m\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l" +
+	"\x1b[<u\x1b[>4;0m\x1b[?1l\x1b>\x1b[?7h\x1b[0 q\x1b[?25h\x1b[23;2t\x1b[?1049l"
+
+// TerminalSize returns the size of the terminal on standard input and output, or zero.
+func TerminalSize() vt.Size {
+	cols, rows, err := term.GetSize(int(os.Stdout.Fd()))
+	switch {
+	case err != nil || !term.IsTerminal(int(os.Stdin.Fd())):
+		return vt.Size{}
+	case cols == 0 || rows == 0: // a serial line, or a pty that was never sized
+		return vt.Size{Cols: 80, Rows: 24}
+	}
+	return vt.Size{Cols: cols, Rows: rows}
+}
+
+// keyboard forwards standard input. A blocked read cannot be withdrawn, so one
+// reader serves each connection in turn.
+type keyboard struct {
+	once sync.Once
+	conn atomic.Pointer[wire.Conn]
+}
+
+func (k *keyboard) forward() {
+	for buffer := make([]byte, 64<<10); ; {
+		n, err := syscall.Read(syscall.Stdin, buffer)
+		if errors.Is(err, syscall.EINTR) {
+			continue
+		} else if n <= 0 {
+			_ = k.conn.Load().Close() // the terminal is gone
+			return
+		}
+		_ = k.conn.Load().Send(wire.InputFrame, buffer[:n]) // a broken connection shows on the other side too
+	}
+}
+
+// relay gives the terminal to the server until the workspace ends, and restores
+// it on every way out.
+func relay(conn *wire.Conn, keys *keyboard) (reply wire.Reply, err error) {
+	signals := make(chan os.Signal, 4)
+	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT)
+	defer close(signals)
+	defer signal.Stop(signals)
+	cooked, err := term.MakeRaw(syscall.Stdin)
+	if err != nil {
+		return reply, fmt.Errorf("take the terminal: %w", err)
+	}
+	clean := false
+	defer func() {
+		if !clean {
+			_, _ = os.Stdout.WriteString(resetModes)
+		}
+		_ = term.Restore(syscall.Stdin, cooked)
+	}()
+	keys.conn.Store(conn)
+	keys.once.Do(func() { go keys.forward() })
+	var signalled atomic.Bool
+	go func() {
+		for received := syscall.SIGWINCH; ; { // the size may have changed since the request
+			if received == syscall.SIGWINCH {
+				_ = conn.SendJSON(wire.ResizeFrame, TerminalSize())
+			} else {
+				signalled.Store(true)
+				_ = conn.Close()
+			}
+			next, open := <-signals
+			if received, _ = next.(syscall.Signal); !open {
+				return
+			}
+		}
+	}()
+	for {
+		kind, payload, err := conn.Receive()
+		switch {
+		case err != nil && signalled.Load():
+			return wire.Reply{Exit: 1, Stderr: "ggboss: detached by a signal; the team runs on\n"}, nil
+		case err != nil:
+			return reply, errors.New("the connection to the server was lost; see debug.log, or run ggboss teams")
+		case kind == wire.ReplyFrame:
+			clean = true
+			if err = json.Unmarshal(payload, &reply); reply.Closing {
+				_, _, _ = conn.Receive() // returns when the server has exited
+			}
+			return reply, err
+		}
+		if _, err := os.Stdout.Write(payload); err != nil {
+			return reply, fmt.Errorf("write to the terminal: %w", err)
+		}
+	}
+}
+
+// suspend stops this job as Ctrl+Z would, and returns when it is continued.
+func suspend() {
+	continued := make(chan os.Signal, 1)
+	signal.Notify(continued, syscall.SIGCONT)
+	defer signal.Stop(continued)
+	_ = syscall.Kill(0, syscall.SIGTSTP)
+	select {
+	case <-continued:
+	case <-time.After(time.Second): // with no shell above it, the kernel discards the signal
+	}
+}

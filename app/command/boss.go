@@ -1,0 +1,94 @@
+package command
+
+import (
+	"context"
+
+	"ggboss/agents"
+	"ggboss/agents/boss"
+)
+
+// withBoss runs one of the boss's own actions.
+func (c *Call) withBoss(act func(*boss.Boss) (string, error)) (Result, error) {
+	b, err := c.boss()
+	if err != nil {
+		return nil, err
+	}
+	text, err := act(b)
+	if err != nil {
+		return nil, err
+	}
+	return Said{text}, nil
+}
+
+// Clear starts the chat anew.
+type Clear struct{}
+
+// Do implements Command.
+func (*Clear) Do(_ context.Context, c *Call) (Result, error) {
+	return c.withBoss(func(b *boss.Boss) (string, error) { return "", b.Clear() })
+}
+
+// OfProject is the parameter that most of the boss's tools share.
+type OfProject struct {
+	Project agents.Name `required:"" help:"The project's name, from list_workers."`
+}
+
+// ListWorkers is a tool of the boss.
+type ListWorkers struct{}
+
+// Do implements Command.
+func (*ListWorkers) Do(_ context.Context, c *Call) (Result, error) {
+	return c.withBoss(func(b *boss.Boss) (string, error) { return b.ListWorkers(), nil })
+}
+
+// PromptWorker is a tool of the boss.
+type PromptWorker struct {
+	OfProject
+	Message string `required:"" help:"The goal, its limits and how to check it. The worker sees nothing else of your conversation."`
+	Fresh   bool   `help:"Discard the worker's conversation first."`
+}
+
+// Do implements Command.
+func (p *PromptWorker) Do(ctx context.Context, c *Call) (Result, error) {
+	return c.withBoss(func(b *boss.Boss) (string, error) { return b.PromptWorker(ctx, p.Project, p.Message, p.Fresh) })
+}
+
+// WorkerStatus is a tool of the boss.
+type WorkerStatus struct{ OfProject }
+
+// Do implements Command.
+func (w *WorkerStatus) Do(_ context.Context, c *Call) (Result, error) {
+	return c.withBoss(func(b *boss.Boss) (string, error) { return b.WorkerStatus(w.Project) })
+}
+
+// WorkerSummary is a tool of the boss.
+type WorkerSummary struct{ OfProject }
+
+// Do implements Command.
+func (w *WorkerSummary) Do(_ context.Context, c *Call) (Result, error) {
+	return c.withBoss(func(b *boss.Boss) (string, error) { return b.WorkerSummary(w.Project) })
+}
+
+// WorkerActivity is a tool of the boss.
+type WorkerActivity struct{ OfProject }
+
+// Do implements Command.
+func (w *WorkerActivity) Do(_ context.Context, c *Call) (Result, error) {
+	return c.withBoss(func(b *boss.Boss) (string, error) { return b.WorkerActivity(w.Project) })
+}
+
+// CancelWorker is a tool of the boss.
+type CancelWorker struct{ OfProject }
+
+// Do implements Command.
+func (w *CancelWorker) Do(ctx context.Context, c *Call) (Result, error) {
+	return c.withBoss(func(b *boss.Boss) (string, error) { return b.CancelWorker(ctx, w.Project) })
+}
+
+// ResetWorker is a tool of the boss.
+type ResetWorker struct{ OfProject }
+
+// Do implements Command.
+func (w *ResetWorker) Do(_ context.Context, c *Call) (Result, error) {
+	return c.withBoss(func(b *boss.Boss) (string, error) { return b.ResetWorker(w.Project) })
+}

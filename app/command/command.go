@@ -1,0 +1,249 @@
+// Package command is the one table of everything that ggboss can be told to do.
+// The shell, slash commands, keys and MCP tools all become argv for its parser.
+package command
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"ggboss/agents"
+	"ggboss/agents/boss"
+	"ggboss/agents/team"
+	"ggboss/app/wire"
+	"ggboss/config"
+	"ggboss/vt"
+)
+
+// Command is a struct whose kong tags declare its arguments.
+type Command interface {
+	// Do may return a result together with an error; both are shown.
+	Do(ctx context.Context, c *Call) (Result, error)
+}
+
+// StdinReader is a command that may take standard input.
+type StdinReader interface{ ReadsStdin() bool }
+
+// Result is what a command reports. With --json it is encoded as it is.
+type Result interface{ Text() string }
+
+// Said is a result that is only words.
+type Said struct {
+	Message string `json:"message"`
+}
+
+// Text implements Result.
+func (s Said) Text() string { return s.Message }
+
+func say(format string, args ...any) Said { return Said{fmt.Sprintf(format, args...)} }
+
+// Surface is a way of giving a command.
+type Surface uint8
+
+// The surfaces.
+const (
+	Shell     Surface = 1 << iota
+	Slash             // the chat's / menu and the command prompt
+	Key               // only from a binding or the command prompt
+	BossTool          // MCP, for the boss
+	AgentTool         // MCP, for any other agent
+)
+
+// Need is what a command must have to run.
+type Need uint8
+
+// The needs.
+const (
+	Nothing       Need = iota // it runs in the calling process
+	Team                      // a running team
+	NewTeam                   // a team, which is started if need be
+	TeamIfRunning             // the server if there is one, else the calling process
+	Screen                    // the workspace that it was given in; it runs at once
+)
+
+// Row declares a command.
+type Row struct {
+	Name    string
+	Aliases []string
+	Help    string
+	New     func() Command
+	On      Surface
+	Needs   Need
+}
+
+// Host is the server, as commands see it.
+type Host interface {
+	// Boss returns nil for a team that has none.
+	Boss() *boss.Boss
+	// StartBoss returns the boss, and starts it if there is none.
+	StartBoss(options func() (boss.Options, error)) (*boss.Boss, error)
+	// Stop ends the team. The server exits once the caller has its reply.
+	Stop(removal Removal) error
+	// RemoveOnStop names a folder that goes when the team does.
+	RemoveOnStop(dir string)
+}
+
+// Removal is what becomes of a stopped team's folder.
+type Removal uint8
+
+// The removals.
+const (
+	KeepLog Removal = iota
+	RemoveAll
+)
+
+// Call is the circumstances of one command.
+type Call struct {
+	Place config.Team
+	Dir   string
+	Env   config.Environment
+	Stdin []byte
+	// Caller is the agent that gave the command, if one did.
+	Caller      agents.Name
+	HasTerminal bool
+
+	// These are nil outside a server.
+	Team *team.Team
+	Host Host
+
+	// These are set for a command given in a workspace. View is only for those that need a Screen.
+	View      View
+	Focus     agents.Name
+	Workspace bool
+
+	// Attach is set by a command that wants the caller's terminal.
+	Attach *Attachment
+}
+
+// Attachment is how a workspace opens.
+type Attachment struct {
+	Focus agents.Name
+	Zoom  bool
+}
+
+// Environment adds what the name that ggboss was run under implies.
+func Environment(program string, env config.Environment) config.Environment {
+	if filepath.Base(program) != gangName {
+		return env.Without(aliasVar)
+	}
+	if root := env.Get("GANG_STATE_ROOT"); root != "" && env.Get(config.HomeVar) == "" {
+		env = env.With(config.HomeVar, root)
+	}
+	return env.With(aliasVar, gangName)
+}
+
+// NewCall is the call for a command given in this process's own shell.
+func NewCall(invocation *Invocation, env config.Environment) (*Call, error) {
+	home, err := config.FindHome(env)
+	if err != nil {
+		return nil, err
+	}
+	dir, _ := os.Getwd() // in a deleted folder, the commands that need one say so
+	call := &Call{Dir: dir, Env: env}
+	name := cmp.Or(invocation.Team, env.Get(config.TeamVar), env.Get("GANG_SESSION"), call.defaultTeam())
+	if namer, names := invocation.Command.(interface{ team(flag string) string }); names {
+		name = namer.team(invocation.Team)
+	}
+	if err := config.CheckName("a team", name); err != nil {
+		return nil, usageError{err}
+	}
+	call.Place = config.Team{Home: home, Name: name}
+	return call, nil
+}
+
+func (c *Call) asGang() bool { return c.Env.Get(aliasVar) == gangName }
+
+func (c *Call) defaultTeam() string {
+	if c.asGang() {
+		return "gangline"
+	}
+	return config.DefaultTeam
+}
+
+// agent finds an agent by name. In a workspace, "." is the one that has the focus.
+func (c *Call) agent(name agents.Name) (*agents.Agent, error) {
+	if name == "." {
+		name = cmp.Or(c.Focus, c.Caller, name)
+	}
+	return c.Team.Agent(name)
+}
+
+func (c *Call) boss() (*boss.Boss, error) {
+	if b := c.Host.Boss(); b != nil {
+		return b, nil
+	}
+	return nil, agents.Refuse("the team %s has no boss; start one with ggboss --project DIR", c.Place.Name)
+}
+
+// sender is who a message from this call is from.
+func (c *Call) sender(declared string) (agents.Sender, error) {
+	switch {
+	case c.Caller != "" && declared != "":
+		return agents.Sender{}, agents.Refuse("--from is for a shell outside the team; here the sender is %s", c.Caller)
+	case c.Caller != "":
+		return agents.Sender{Name: string(c.Caller), Origin: agents.FromAgent}, nil
+	case c.Workspace && declared == "":
+		return agents.Sender{Name: "user", Origin: agents.FromUser}, nil
+	}
+	declared = cmp.Or(declared, "operator")
+	if err := config.CheckName("a sender", declared); err != nil {
+		return agents.Sender{}, usageError{err}
+	}
+	return agents.Sender{Name: declared, Origin: agents.SelfDeclared}, nil
+}
+
+type usageError struct{ error }
+
+func usage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// ExitCode is the only place where an error becomes a number.
+func ExitCode(err error) int {
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, new(usageError)):
+		return 2
+	case errors.Is(err, agents.ErrRefused):
+		return 3
+	case errors.Is(err, agents.ErrNeedsUser):
+		return 4
+	case errors.Is(err, agents.ErrUnverified):
+		return 5
+	}
+	return 1
+}
+
+// verbatim is a result whose text is already exactly what to print.
+type verbatim interface{ verbatim() }
+
+// Render turns a command's outcome into what a shell sees. Agents' words cannot
+// carry a control sequence out through it.
+func Render(result Result, err error, asJSON bool) wire.Reply {
+	reply := wire.Reply{Exit: ExitCode(err)}
+	if err != nil {
+		reply.Stderr = "ggboss: " + vt.PlainLines(err.Error()) + "\n"
+	}
+	_, exact := result.(verbatim)
+	switch {
+	case result == nil:
+	case asJSON:
+		var text bytes.Buffer
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(result); err != nil {
+			return Render(nil, err, false)
+		}
+		reply.Stdout = text.String()
+	case exact:
+		reply.Stdout = result.Text()
+	case result.Text() != "":
+		reply.Stdout = strings.TrimRight(vt.PlainLines(result.Text()), "\n") + "\n"
+	}
+	return reply
+}

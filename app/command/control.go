@@ -1,0 +1,179 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"ggboss/agents"
+	"ggboss/agents/driver"
+	"ggboss/config"
+	"ggboss/keymap"
+)
+
+func (c *Call) pane(name agents.Name) (*agents.Agent, *driver.Pane, error) {
+	agent, err := c.agent(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	pane := c.Team.Pane(agent.Name)
+	if pane == nil {
+		return nil, nil, agents.Refuse("%s has no terminal: it is %s", agent.Name, map[bool]string{true: "headless; use ggboss send", false: describe(agent).summary()}[agent.Kind == agents.BossKind])
+	}
+	return agent, pane, nil
+}
+
+// mayAnswer keeps one agent from answering what another asks of the user.
+func (c *Call) mayAnswer(target *agents.Agent) error {
+	if caller := c.Team.State().Agent(c.Caller); caller != nil && caller.Collar != "" && target.Collar != "" {
+		return agents.Refuse("an agent may not type into another agent's pane, where a key could answer a prompt that is the user's; use ggboss send")
+	}
+	if c.Caller != "" && target.State == agents.Blocked {
+		return agents.Refuse("%s waits for the user, and a command from a pane does not answer for them", target.Name)
+	}
+	return nil
+}
+
+// Keys types raw input.
+type Keys struct {
+	Name agents.Name `arg:"" help:"The agent."`
+	Keys []string    `arg:"" optional:"" help:"Keys, named as in tmux: a, Enter, Escape, C-c, S-Enter."`
+	Text string      `help:"Text to type as it is, before any keys."`
+}
+
+// Do implements Command.
+func (k *Keys) Do(_ context.Context, c *Call) (Result, error) {
+	agent, pane, err := c.pane(k.Name)
+	if err == nil {
+		err = c.mayAnswer(agent)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if k.Text == "" && len(k.Keys) == 0 {
+		return nil, usage("give some keys, or --text")
+	}
+	input := []byte(k.Text)
+	for _, name := range k.Keys {
+		key, err := keymap.ParseKey(name)
+		if err != nil {
+			return nil, usage("%w, or use --text", err)
+		}
+		input = append(input, key.Encode(pane.InputModes())...)
+	}
+	if err := pane.Type(input); err != nil {
+		return nil, agents.Refuse("%s: %w", agent.Name, err)
+	}
+	return Said{}, nil
+}
+
+// Wait waits for a state.
+type Wait struct {
+	Name    agents.Name      `arg:"" help:"The agent."`
+	State   agents.State     `default:"idle" enum:"booting,idle,working,blocked,limited,suspended,wedged,exited,failed,unknown,running" help:"The state to wait for. Idle also means that no message is about to begin a turn."`
+	Timeout *config.Duration `placeholder:"D" help:"Give up after this long. 0s looks once."`
+}
+
+// Do implements Command.
+func (w *Wait) Do(ctx context.Context, c *Call) (Result, error) {
+	ctx, cancel := withTimeout(ctx, w.Timeout)
+	defer cancel()
+	reached := func(a *agents.Agent) bool { return a.State == w.State && (w.State != agents.Idle || a.Settled()) }
+	agent, err := c.Team.AwaitAgent(ctx, w.Name, func(a *agents.Agent) bool {
+		return reached(a) || a.State.Ended() && a.Kind != agents.BossKind
+	})
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		err = fmt.Errorf("timed out: %s is %s", w.Name, describe(agent).summary())
+	case err != nil:
+		return nil, err
+	case !reached(agent):
+		err = fmt.Errorf("%s will not be %s: it is %s", w.Name, w.State, describe(agent).summary())
+	}
+	return describe(agent), err
+}
+
+// Interrupt stops a turn.
+type Interrupt struct {
+	Name    agents.Name `arg:"" help:"The agent."`
+	Message string      `short:"m" help:"A reason, delivered once the turn has stopped."`
+}
+
+// Do implements Command.
+func (i *Interrupt) Do(ctx context.Context, c *Call) (Result, error) {
+	agent, err := c.agent(i.Name)
+	if err == nil && agent.State == agents.Blocked { // the key would refuse its request
+		err = c.mayAnswer(agent)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if i.Message == "" || agent.State == agents.Suspended {
+		stopped, err := c.Team.Interrupt(ctx, agent.Name)
+		if err != nil {
+			return nil, err
+		}
+		return say("%s %s.", agent.Name, map[bool]string{true: "has stopped", false: "was not working"}[stopped]), nil
+	}
+	// Queued first, so that no other held message takes the idle that follows.
+	ticket, err := c.send(agent, agents.Message{Text: i.Message, Priority: agents.Ahead}, "")
+	if err != nil {
+		return nil, err
+	}
+	if _, err := c.Team.InterruptTurn(ctx, agent); err != nil {
+		return nil, err
+	}
+	return receipt(ticket.AfterState(ctx))
+}
+
+// Suspend stops a process tree.
+type Suspend struct {
+	Name agents.Name `arg:"" help:"The agent."`
+}
+
+// Do implements Command.
+func (s *Suspend) Do(ctx context.Context, c *Call) (Result, error) {
+	agent, err := c.agent(s.Name)
+	if err == nil && agent.Name == c.Caller {
+		err = agents.Refuse("%s cannot suspend itself", agent.Name)
+	}
+	if err == nil {
+		err = c.Team.Suspend(ctx, agent.Name)
+	}
+	return c.report(agent, err)
+}
+
+// report describes an agent as a command has left it.
+func (c *Call) report(agent *agents.Agent, err error) (Result, error) {
+	if err == nil {
+		agent, err = c.Team.Agent(agent.Name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return describe(agent), nil
+}
+
+// Resume gets an agent going again.
+type Resume struct {
+	Name  agents.Name `arg:"" help:"The agent."`
+	Fresh bool        `help:"Start an ended agent with a new conversation."`
+}
+
+// Do implements Command.
+func (r *Resume) Do(ctx context.Context, c *Call) (Result, error) {
+	agent, err := c.agent(r.Name)
+	switch {
+	case err != nil:
+	case r.Fresh && !agent.State.Ended():
+		err = agents.Refuse("%s is %s, and --fresh is for an agent that has ended", agent.Name, agent.State)
+	case r.Fresh:
+		err = c.Team.Restart(agent.Name, true)
+	default:
+		err = c.Team.Resume(ctx, agent.Name)
+	}
+	if err == nil && agent.State.Ended() && !c.Workspace {
+		return awaitHitched(ctx, c, agent.Name, nil)
+	}
+	return c.report(agent, err)
+}

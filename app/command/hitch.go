@@ -1,0 +1,159 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ggboss/agents"
+	"ggboss/agents/collar"
+	"ggboss/agents/team"
+	"ggboss/vt"
+)
+
+// ShellCollar is what -c takes for the user's shell.
+const ShellCollar = "shell"
+
+// Launching is the flags that hitch and up share.
+type Launching struct {
+	Collar string   `short:"c" help:"The CLI: a collar's name, or shell. The default is the model's, else the first installed."`
+	Dir    string   `short:"d" help:"The folder to work in. The default is this one."`
+	Model  string   `short:"m" help:"The model, as [TOOL:]MODEL[@EFFORT]."`
+	Effort string   `short:"e" help:"The reasoning effort."`
+	Role   string   `short:"r" help:"A role brief: lead, worker, or one of your own."`
+	Task   string   `short:"t" help:"A first message."`
+	Yolo   bool     `help:"Let it act without asking for permission."`
+	Size   PaneSize `placeholder:"COLSxROWS" help:"The pane's size while no client shows it."`
+	Args   []string `arg:"" optional:"" help:"After --: more arguments for the CLI or, with no collar, any program."`
+}
+
+// PaneSize is COLSxROWS.
+type PaneSize struct{ vt.Size }
+
+// UnmarshalText reads the flag.
+func (s *PaneSize) UnmarshalText(text []byte) error {
+	if _, err := fmt.Sscanf(strings.ToLower(string(text))+"\n", "%dx%d\n", &s.Cols, &s.Rows); err != nil {
+		return fmt.Errorf("%q is not a size; write one like 120x40", text)
+	}
+	return nil
+}
+
+func (l *Launching) spec(c *Call, name agents.Name) (agents.Spec, error) {
+	spec := agents.Spec{Name: name, Dir: c.Env.Folder(c.Dir, l.Dir), Role: l.Role, Yolo: l.Yolo, Args: l.Args, Size: l.Size.Size}
+	if spec.Size != (vt.Size{}) && spec.Size != spec.Size.Clamped() {
+		return spec, agents.Refuse("a pane is from 1x1 to %dx%d", vt.MaxCols, vt.MaxRows)
+	}
+	forAgent := l.Model != "" || l.Effort != "" || l.Task != "" || l.Yolo
+	if l.Collar == ShellCollar || l.Collar == "" && len(l.Args) > 0 && l.Model == "" {
+		if forAgent {
+			return spec, usage("a plain program takes no model, effort, task or --yolo; name a collar with -c")
+		}
+		if spec.Role = ""; l.Collar == ShellCollar {
+			spec.Args = append([]string{c.Env.Shell()}, l.Args...)
+		}
+		return spec, nil
+	}
+	model := l.Model
+	if tool, _, _ := strings.Cut(model, ":"); l.Collar != "" && !slices.Contains(c.Team.Collars.Names(), tool) {
+		model = l.Collar + ":" + model
+	}
+	choice, err := c.Team.Collars.Choose(model)
+	if err == nil && choice.Collar == "" {
+		choice.Collar, err = defaultCollar(c)
+	}
+	if named, _ := c.Team.Collars.Choose(l.Collar); err == nil && l.Collar != "" && named.Collar != choice.Collar {
+		err = usage("-c %s and -m %s name different CLIs", l.Collar, l.Model)
+	}
+	spec.Collar, spec.Model, spec.Effort = choice.Collar, choice.Model, cmp.Or(l.Effort, choice.Effort)
+	return spec, err
+}
+
+func defaultCollar(c *Call) (string, error) {
+	if name := c.Env.Get("GANG_COLLAR"); name != "" {
+		choice, err := c.Team.Collars.Choose(name + ":")
+		return choice.Collar, err
+	}
+	installed := c.Team.Collars.Installed(c.Env)
+	if i := slices.IndexFunc(installed, func(c *collar.Collar) bool { return c.Pane != nil }); i >= 0 {
+		return installed[i].Name, nil
+	}
+	return "", agents.Refuse("no agent CLI is installed; install claude, codex or gemini, or use -c shell")
+}
+
+// hitch starts the agent, and queues its task if it has one.
+func (l *Launching) hitch(c *Call, name agents.Name) (*team.Ticket, error) {
+	spec, err := l.spec(c, name)
+	if err != nil {
+		return nil, err
+	}
+	hitch := team.Hitch{Spec: spec, Env: c.Env}
+	if err := c.Team.Check(hitch); err != nil {
+		return nil, err
+	}
+	if err := c.Team.Hitch(hitch); err != nil || l.Task == "" {
+		return nil, err
+	}
+	from, _ := c.sender("") // fails only on a declared name
+	ticket, err := c.Team.Send(name, agents.Message{From: from, Text: l.Task})
+	if err != nil { // the agent is there all the same, so this is no refusal
+		return nil, fmt.Errorf("%s has no task: %s", name, err.Error())
+	}
+	return ticket, nil
+}
+
+// awaitHitched waits until the agent is ready and has taken its task.
+func awaitHitched(ctx context.Context, c *Call, name agents.Name, task *team.Ticket) (Result, error) {
+	agent, err := c.Team.Ready(ctx, name)
+	if err == nil && task != nil {
+		var progress team.Progress
+		if progress, err = task.AfterState(ctx); progress.Receipt == agents.Unverified {
+			err = agents.Doubt("%s's task is unverified: %s", name, progress.Reason)
+		}
+		agent = cmp.Or(c.Team.State().Agent(name), agent)
+	}
+	if agent == nil {
+		return nil, err
+	}
+	return describe(agent), err
+}
+
+// Hitch starts an agent.
+type Hitch struct {
+	Name agents.Name `arg:"" help:"Its name in the team."`
+	Launching
+}
+
+// Do implements Command.
+func (h *Hitch) Do(ctx context.Context, c *Call) (Result, error) {
+	ticket, err := h.hitch(c, h.Name)
+	if err != nil {
+		return nil, err
+	}
+	if c.Workspace { // the user sees it boot
+		return say("Started %s.", h.Name), nil
+	}
+	return awaitHitched(ctx, c, h.Name, ticket)
+}
+
+// Drop stops an agent.
+type Drop struct {
+	Name agents.Name `arg:"" help:"The agent."`
+}
+
+// Do implements Command.
+func (d *Drop) Do(_ context.Context, c *Call) (Result, error) {
+	agent, err := c.agent(d.Name)
+	if err != nil {
+		return nil, err
+	}
+	if agent.Kind == agents.BossKind {
+		return nil, agents.Refuse("the boss ends with its team; run ggboss down %s", c.Place.Name)
+	}
+	result := say("Dropped %s.", agent.Name)
+	if held := agent.Queued(); held > 0 {
+		result.Message += fmt.Sprintf(" %d held messages were cancelled; their text is in the log.", held)
+	}
+	return result, c.Team.Drop(agent.Name)
+}

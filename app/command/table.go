@@ -1,0 +1,64 @@
+package command
+
+func row[T any, P interface {
+	*T
+	Command
+}](name string, on Surface, needs Need, help string, aliases ...string) Row {
+	return Row{Name: name, Aliases: aliases, Help: help, On: on, Needs: needs, New: func() Command { return P(new(T)) }}
+}
+
+// Table lists every command. Help, the / menu, MCP schemas and the reference are made from it.
+func Table() []Row {
+	const both = Shell | Slash
+	return []Row{
+		row[Help]("help", Shell, Nothing, "List the commands, or explain one."),
+		row[ShowHelp]("help", Slash, Screen, "Show the keys and commands.", "?"),
+		row[Clear]("clear", Slash, Team, "Clear the chat and give the boss a new conversation."),
+		row[Quit]("quit", Slash, Screen, "Stop the team and exit. Asks first if anyone is working.", "q", "exit"),
+
+		row[Start]("", Shell, NewTeam, "Start the boss and one worker per project, and attach."),
+		row[Demo]("demo", Shell, NewTeam, "Play the workspace on scripted agents. Needs no CLI, login or network."),
+		row[Up]("up", Shell, NewTeam, "Start a team with a lead and no boss, and attach."),
+		row[Attach]("attach", Shell, Team, "Open the workspace of a running team."),
+		row[Down]("down", Shell, TeamIfRunning, "Stop a team and delete its state and log."),
+		row[Teams]("teams", both, Nothing, "List the teams."),
+
+		row[Hitch]("hitch", both, NewTeam, "Start an agent, or any program, in a new pane."),
+		row[Send]("send", both, Team, "Send an agent a message, and print its receipt."),
+		row[Queue]("queue", both, Team, "List the messages that are still held here."),
+		row[Cancel]("cancel", both, Team, "Withdraw a held message."),
+		row[Keys]("keys", both, Team, "Type raw keys into a pane, with no receipt."),
+		row[Wait]("wait", Shell, Team, "Wait until an agent is in a state."),
+		row[Interrupt]("interrupt", both, Team, "Stop an agent's turn."),
+		row[Suspend]("suspend", both, Team, "Stop an agent's whole process tree."),
+		row[Resume]("resume", both, Team, "Continue a suspended, limited or ended agent."),
+		row[Drop]("drop", both, Team, "Stop an agent and all that it started, and close its pane."),
+
+		row[Roster]("roster", both, Team, "List the agents."),
+		row[Status]("status", both, Team, "Show one agent's state."),
+		row[Capture]("capture", Shell, Team, "Print a pane's screen or history."),
+		row[Search]("search", Shell, Team, "Find text in every pane's screen and history."),
+		row[Context]("context", both, Team, "Show how full an agent's context is."),
+		row[Version]("version", both, Nothing, "Print the version.", "--version"),
+
+		row[Detach]("detach", Slash, Screen, "Leave the workspace. The team runs on."),
+		row[Focus]("focus", Slash, Screen, "Move the focus."),
+		row[Toggle]("toggle", Key, Screen, "Change the layout."),
+		row[Open]("open", Key, Screen, "Open a dialog."),
+		row[ChatKey]("chat", Key, Screen, "Act in the boss's editor."),
+		row[ScrollKey]("scroll", Key, Screen, "Scroll, search or copy in the focused pane."),
+		row[CopyAnswer]("copy-answer", Slash, Screen, "Copy the focused agent's last answer."),
+		row[Redraw]("redraw", Key, Screen, "Draw the whole screen again."),
+		row[Background]("background", Key, Screen, "Suspend this client, as Ctrl+Z does any program."),
+
+		row[ListWorkers]("list_workers", BossTool, Team, "List every worker, with its state and folder."),
+		row[PromptWorker]("prompt_worker", BossTool, Team, "Give a worker a message. Returns at once with a receipt; an event follows when the worker's turn ends. A busy worker gets it when it is idle."),
+		row[WorkerStatus]("get_worker_status", BossTool, Team, "Show one worker's state."),
+		row[WorkerSummary]("get_worker_summary", BossTool, Team, "Show a worker's last finished turn: its status, tool calls and answer."),
+		row[WorkerActivity]("get_worker_activity", BossTool, Team, "Show what a worker is doing in mid-turn: how long, which tools, and the end of its screen."),
+		row[CancelWorker]("cancel_worker", BossTool, Team, "Stop a worker's turn. Its conversation stays."),
+		row[ResetWorker]("reset_worker", BossTool, Team, "Stop a worker, discard its conversation and start it afresh."),
+		row[SendMessage]("send_message", AgentTool, Team, "Send another agent of the team a message. Returns a receipt; any answer comes later, as a message."),
+		row[Roster]("list_agents", AgentTool, Team, "List the agents of the team, with their states."),
+	}
+}

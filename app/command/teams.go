@@ -1,0 +1,125 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"ggboss/agents"
+	"ggboss/config"
+)
+
+// Teams lists the teams.
+type Teams struct{}
+
+// TeamInfo is a row of teams.
+type TeamInfo struct {
+	Name    string `json:"name"`
+	PID     int    `json:"pid"`
+	Running bool   `json:"running"`
+}
+
+// TeamList is the result of teams.
+type TeamList []TeamInfo
+
+// Text implements Result.
+func (l TeamList) Text() string {
+	var rows [][]string
+	for _, t := range l {
+		state := "stopped"
+		if t.Running {
+			state = "running, pid " + strconv.Itoa(t.PID)
+		}
+		rows = append(rows, []string{t.Name, state})
+	}
+	return columns("", rows)
+}
+
+// Do implements Command.
+func (*Teams) Do(_ context.Context, c *Call) (Result, error) {
+	places, err := c.Place.Home.Teams()
+	list := TeamList{}
+	for _, place := range places {
+		pid := serverPID(place)
+		list = append(list, TeamInfo{place.Name, pid, pid != 0})
+	}
+	return list, err
+}
+
+// serverPID goes by the lock, which only a living server holds.
+func serverPID(place config.Team) int {
+	lock := flock.New(place.Path(config.LockFile), flock.SetFlag(os.O_RDONLY))
+	defer func() { _ = lock.Close() }()
+	if free, err := lock.TryRLock(); free || err != nil {
+		return 0
+	}
+	text, _ := os.ReadFile(lock.Path())
+	pid, _ := strconv.Atoi(strings.TrimSpace(string(text)))
+	return pid
+}
+
+// Down stops a team.
+type Down struct {
+	Name    string `arg:"" name:"team" help:"The team. It must be named, so that none is stopped by default."`
+	KeepLog bool   `help:"Keep its event log."`
+}
+
+func (d *Down) team(string) string { return d.Name }
+
+// Stopped is the result of down.
+type Stopped struct {
+	Team string `json:"team"`
+	// Working are the agents whose work was cut short.
+	Working []string `json:"working"`
+}
+
+// Text implements Result.
+func (s Stopped) Text() string {
+	text := "Stopped the team " + s.Team + "."
+	if len(s.Working) > 0 {
+		text += " Still at work were: " + strings.Join(s.Working, ", ") + "."
+	}
+	return text
+}
+
+// Do implements Command.
+func (d *Down) Do(_ context.Context, c *Call) (Result, error) {
+	result, removal := Stopped{Team: d.Name, Working: []string{}}, RemoveAll
+	if d.KeepLog {
+		removal = KeepLog
+	}
+	if c.Team == nil {
+		if _, err := os.Stat(c.Place.Path()); errors.Is(err, os.ErrNotExist) {
+			return nil, agents.Refuse("there is no team %s; see ggboss teams", d.Name)
+		} else if pid := serverPID(c.Place); pid != 0 {
+			return nil, agents.Refuse("the team %s has a server, pid %d, that does not answer; end it with kill %[2]d", d.Name, pid)
+		}
+		return result, Remove(c.Place, removal)
+	}
+	if c.Caller != "" {
+		if caller, err := c.Team.Agent(c.Caller); err == nil && caller.Collar != "" && caller.Role != "lead" {
+			return nil, agents.Refuse("only the user or a lead stops the team")
+		}
+	}
+	for _, agent := range c.Team.State().Agents {
+		if agent.Busy() {
+			result.Working = append(result.Working, string(agent.Name))
+		}
+	}
+	return result, c.Host.Stop(removal)
+}
+
+// Remove deletes a stopped team's files.
+func Remove(place config.Team, removal Removal) error {
+	if socket, err := place.Socket(); err == nil {
+		_ = os.Remove(socket) // a server that exited in good order has left none
+	}
+	if removal == RemoveAll {
+		return os.RemoveAll(place.Path())
+	}
+	return errors.Join(os.RemoveAll(place.Path("agents")), os.RemoveAll(place.Path("bin")))
+}

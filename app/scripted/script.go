@@ -1,0 +1,69 @@
+// Package scripted is an agent CLI with no model behind it. It has a composer,
+// dialogs, hooks and an MCP client, so the demo and the tests go through the same
+// code as a real CLI. A prompt scripts its own answer: <<sh:ls>><<say:done>>.
+package scripted
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Action is what a step does.
+type Action string
+
+// The actions.
+const (
+	Say   Action = "say"   // answer with the text; \n is a line break
+	Think Action = "think" // think it
+	Shell Action = "sh"    // run a command
+	Ask   Action = "ask"   // ask permission for a command, and run it if given
+	Write Action = "write" // write a file: its path, a space, its text
+	Tool  Action = "tool"  // call a tool: its name, a space, JSON
+	Slow  Action = "slow"  // stream for that many seconds
+	Hang  Action = "hang"  // show nothing until a file of that name exists
+	Fail  Action = "fail"  // fail the turn
+	Usage Action = "usage" // report that many tokens in use
+)
+
+// Step is one directive.
+type Step struct {
+	Action Action
+	Text   string
+}
+
+// Duration reads the text as seconds.
+func (s Step) Duration() time.Duration {
+	seconds, _ := strconv.ParseFloat(s.Text, 64)
+	return time.Duration(seconds * float64(time.Second))
+}
+
+// Call splits a tool step. [[ and ]] in its JSON become << and >>, so that a
+// script can carry another.
+func (s Step) Call() (name, arguments string) {
+	name, arguments, _ = strings.Cut(s.Text, " ")
+	if arguments == "" {
+		return name, "{}"
+	}
+	return name, nested().ReplaceAllString(arguments, "<<$1>>")
+}
+
+var (
+	directive = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<<([a-z]+):(.*?)>>`) })
+	nested    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\[\[([a-z]+:.*?)\]\]`) })
+)
+
+// Parse returns the directives in a prompt.
+func Parse(prompt string) []Step {
+	var steps []Step
+	for _, match := range directive().FindAllStringSubmatch(prompt, -1) {
+		step := Step{Action(match[1]), match[2]}
+		if step.Action == Say || step.Action == Write {
+			step.Text = strings.ReplaceAll(step.Text, `\n`, "\n")
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}

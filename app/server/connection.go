@@ -1,0 +1,133 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/app/command"
+	"ggboss/app/wire"
+	"ggboss/app/workspace"
+	"ggboss/config"
+	"ggboss/vt"
+)
+
+// requestTime is how long a client may take to say what it wants.
+const requestTime = 30 * time.Second
+
+// serve answers one connection. A panic ends that connection alone.
+func (s *Server) serve(socket net.Conn) {
+	conn := wire.NewConn(socket)
+	reply := command.Render(nil, errors.New("a fault in ggboss ended this command; the team runs on; see debug.log"), false)
+	defer func() {
+		if value := recover(); value != nil {
+			s.log.Error("panic", "in", "a connection", "value", value, "stack", string(debug.Stack()))
+		}
+		reply.Closing = s.stopping.Err() != nil
+		_ = conn.SetWriteDeadline(time.Now().Add(requestTime))
+		if err := conn.SendJSON(wire.ReplyFrame, reply); err != nil || !reply.Closing { // else exiting closes it, which the client waits for
+			_ = conn.Close()
+		}
+	}()
+	var request wire.Request
+	_ = conn.SetReadDeadline(time.Now().Add(requestTime))
+	if err := conn.ReceiveJSON(wire.RequestFrame, &request); err != nil {
+		reply = command.Render(nil, fmt.Errorf("read the request: %w", err), false)
+		return
+	}
+	_ = conn.SetReadDeadline(time.Time{})
+	reply = s.answer(conn, request)
+}
+
+func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
+	launch := agents.LaunchID(request.Env.Get(config.LaunchVar))
+	if slices.Equal(request.Argv, []string{wire.HookCommand}) { // in any version, so that an upgrade loses no hook
+		return wire.Reply{Stdout: s.team.Hook(launch, request.Stdin)}
+	}
+	if request.Version != wire.Version {
+		older := map[bool]string{true: "This ggboss", false: "The team's server"}[request.Version < wire.Version]
+		return command.Render(nil, agents.Refuse("%s is the older of the two (protocols %d here, %d there). Nothing was stopped; use the binary %s to reach the team",
+			older, request.Version, wire.Version, s.place.Path("bin", "ggboss")), false)
+	}
+	call := &command.Call{
+		Place: s.place, Dir: request.Dir, Env: request.Env, Stdin: request.Stdin, Team: s.team, Host: s,
+		HasTerminal: request.Terminal != vt.Size{},
+	}
+	surface, err := s.identify(call, launch, request.Tool)
+	var invocation *command.Invocation
+	if err == nil {
+		invocation, err = command.Parse(request.Argv, surface)
+	}
+	if err != nil {
+		return command.Render(nil, err, false)
+	}
+	call.HasTerminal = call.HasTerminal && !invocation.JSON
+	result, err := s.do(conn, invocation, call)
+	if err != nil && s.served.Load() == 1 && len(s.team.State().Agents) == 0 {
+		s.withdraw()
+	}
+	if err != nil || call.Attach == nil {
+		return command.Render(result, err, invocation.JSON)
+	}
+	if err := conn.SendJSON(wire.ReplyFrame, wire.Reply{Attach: true}); err != nil {
+		return command.Render(nil, err, false)
+	}
+	return workspace.Run(s.stopping, s.shared, conn, request.Terminal, *call)
+}
+
+// identify notes which agent is calling, and returns the surface that it may use.
+func (s *Server) identify(call *command.Call, launch agents.LaunchID, tool bool) (command.Surface, error) {
+	name, env, known := s.team.Caller(launch)
+	if known {
+		// An agent's own environment has been altered by its CLI, and would not suit another.
+		if call.Caller = name; tool || s.team.State().Agent(name).Collar != "" {
+			call.Env = command.Inherit(env, call.Env)
+		}
+	}
+	switch {
+	case !tool:
+		return command.Shell, nil
+	case !known:
+		return 0, agents.Refuse("this agent is no longer in the team")
+	case name == agents.BossName:
+		return command.BossTool, nil
+	}
+	return command.AgentTool, nil
+}
+
+// do runs a command, which is withdrawn if its client goes away.
+func (s *Server) do(conn *wire.Conn, invocation *command.Invocation, call *command.Call) (command.Result, error) {
+	ctx, cancel := context.WithCancel(s.stopping)
+	watched := make(chan struct{})
+	go func() {
+		defer close(watched)
+		defer cancel()
+		_, _, _ = conn.Receive() // a client says nothing more until it has its reply
+	}()
+	defer func() {
+		_ = conn.SetReadDeadline(time.Now())
+		<-watched
+		_ = conn.SetReadDeadline(time.Time{})
+	}()
+	result, err := invocation.Command.Do(ctx, call)
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("the team has been stopped")
+	}
+	return result, err
+}
+
+// withdraw undoes starting the team for a command that then failed.
+func (s *Server) withdraw() {
+	removal := command.KeepLog
+	if s.team.FirstRun() {
+		removal = command.RemoveAll
+	}
+	if err := s.Stop(removal); err != nil {
+		s.log.Error("withdraw a team", "error", err)
+	}
+}

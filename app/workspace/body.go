@@ -1,0 +1,201 @@
+package workspace
+
+import (
+	"cmp"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/driver"
+	"ggboss/keymap"
+	"ggboss/panes"
+	"ggboss/panes/chat"
+	"ggboss/panes/paint"
+	"ggboss/panes/terminal"
+	"ggboss/vt"
+)
+
+// gestureTime is how long after the user's input a pane may set the clipboard.
+const gestureTime = 2 * time.Second
+
+// body is the inside of one pane that is shown: a terminal, the chat, or why there is neither.
+type body struct {
+	name agents.Name
+	area panes.Rect
+	// pane is nil for the boss, and for an agent that has not launched.
+	pane    *driver.Pane
+	unwatch func()
+	live    terminal.Live
+	chat    chat.Transcript
+	// reader is set while the user looks at a frozen copy.
+	reader *terminal.Reader
+
+	bells   int
+	copied  int
+	inputAt time.Time
+}
+
+func (b *body) close() {
+	if b.unwatch != nil {
+		b.unwatch()
+	}
+}
+
+// arrange brings the layout up to date with the team and the view. It runs after
+// each change of view too, so that the very next key lands right.
+func (w *Workspace) arrange() {
+	w.settings, w.team, w.dirty = w.shared.settings.Load(), w.shared.team.State(), true
+	w.theme = w.settings.Theme
+	w.theme.Depth = w.depth
+	w.keepFocus()
+	shape := panes.Team{}
+	for _, agent := range w.team.Agents {
+		if agent.Kind == agents.BossKind {
+			shape.Boss = true
+		} else {
+			shape.Names = append(shape.Names, agent.Name)
+		}
+	}
+	shape.RosterRows = len(w.team.Agents)
+	if w.layout = panes.Arrange(w.remote.size, w.view, shape); w.layout.Roster.H > 0 {
+		w.rows = w.roster().Rows(w.layout.Roster.W)
+		shape.RosterRows = len(w.rows)
+		w.layout = panes.Arrange(w.remote.size, w.view, shape)
+	}
+	w.showBodies()
+	w.shared.markSeen(w.team.Agent(w.view.Focus))
+	w.tellFocus()
+}
+
+// keepFocus moves the focus only off an agent that is gone.
+func (w *Workspace) keepFocus() {
+	if w.team.Agent(w.view.Focus) == nil {
+		w.view.Focus = ""
+		for _, agent := range w.team.Agents {
+			// A boss with no CLI behind it is no place to start.
+			if first := w.team.Agent(w.view.Focus); first == nil || agent.Name == w.previous || first.Kind == agents.BossKind && first.State == agents.Failed && agent.State == agents.Running && !w.layout.Single {
+				w.view.Focus = agent.Name
+			}
+		}
+	}
+	if w.view.Focus != agents.BossName {
+		w.view.Staged = w.view.Focus
+	}
+	if w.team.Agent(w.scope) == nil {
+		w.scope = ""
+	}
+}
+
+func (w *Workspace) showBodies() {
+	old, wants := w.bodies, map[*driver.Pane]want{}
+	w.bodies = map[agents.Name]*body{}
+	for _, place := range w.layout.Panes {
+		b, pane := old[place.Name], w.shared.team.Pane(place.Name)
+		if b != nil && b.pane == pane {
+			delete(old, place.Name)
+		} else if b = (&body{name: place.Name, pane: pane}); pane != nil {
+			pane.Snapshot(&b.live.Frame)
+			b.live.Source, b.unwatch, b.bells, b.copied = pane, pane.Watch(w.wake), pane.Bells(), b.live.Frame.Copied.Serial
+		}
+		if w.bodies[place.Name] = b; place.Name != agents.BossName || b.area.W == 0 {
+			b.area = place.Body // the chat's is what its editor leaves
+		}
+		if pane != nil {
+			wants[pane] = want{shown: place.Body.Size(), hidden: w.team.Agent(place.Name).Size}
+			w.shared.team.SetPaneSize(place.Body.Size())
+		}
+	}
+	for _, b := range old {
+		b.close()
+	}
+	w.shared.show(w.viewer, wants)
+}
+
+func (w *Workspace) focused() *body { return cmp.Or(w.bodies[w.view.Focus], &body{}) }
+
+// tellFocus sends focus reports to the programs that asked for them.
+func (w *Workspace) tellFocus() {
+	now := w.bodies[w.view.Focus]
+	if w.outer.blurred {
+		now = nil
+	}
+	if now == w.outer.focused {
+		return
+	}
+	for _, b := range []*body{w.outer.focused, now} {
+		if b != nil && b.pane != nil {
+			_ = b.pane.Write(keymap.Focus(b == now).Encode(b.pane.InputModes())) // an ended program needs none
+		}
+	}
+	w.outer.focused = now
+}
+
+// paintBody draws one pane's inside, and returns its cursor.
+func (w *Workspace) paintBody(b *body, all bool) (cursor vt.Cursor, held bool) {
+	writer := &w.canvas.Writer
+	switch boss := w.shared.host.Boss(); {
+	case b.area.W <= 0 || b.area.H <= 0:
+	case b.reader != nil:
+		cursor = b.reader.Paint(writer, b.area, w.theme)
+	case b.pane != nil:
+		held = b.live.Paint(writer, b.area, all)
+		cursor = b.live.Cursor(b.area)
+		w.passOn(b)
+	case b.name == agents.BossName:
+		writer.Rows(b.area, b.chat.Tail(boss.Chat, b.area.H, w.theme, b.area.W), w.theme.Text())
+	case all:
+		writer.Rows(b.area, w.explain(w.team.Agent(b.name), b.area.W), w.theme.Text())
+	}
+	return cursor, held
+}
+
+// passOn forwards a pane's bell, and its copy if the user has just acted in it.
+func (w *Workspace) passOn(b *body) {
+	if bells := b.pane.Bells(); bells != b.bells {
+		b.bells = bells
+		_ = w.canvas.Beep() // it only appends to the frame
+	}
+	if copied := b.live.Frame.Copied; copied.Serial != b.copied {
+		if b.copied = copied.Serial; time.Since(b.inputAt) < gestureTime {
+			w.Copy(copied.Text)
+			nudge(w.wake)
+		}
+	}
+}
+
+func (w *Workspace) explain(agent *agents.Agent, width int) []vt.Row {
+	text := "\nStarting."
+	if agent.State.Ended() {
+		text = "\n" + string(agent.Name) + " could not start:\n\n" + agent.Detail + "\n\n" +
+			w.chord("resume .") + " tries again, and " + w.chord("open drop") + " closes this pane."
+	}
+	margin := paint.Line{}.Add("  ", w.theme.Text())
+	return paint.Indent(paint.Paragraphs(text, w.theme.Text(), width-2*len(margin)), margin, margin)
+}
+
+// freeze starts reading a pane's history where the live view stands.
+func (w *Workspace) freeze(b *body) *terminal.Reader {
+	if b.reader != nil {
+		return b.reader
+	}
+	w.dirty = true
+	if text, _ := w.textOf(b.name, b.area.W); b.pane != nil {
+		s, _ := text.(*vt.Scrollback)
+		b.reader = terminal.NewReader(s, b.area.Size(), s.Len()-s.Size.Rows+b.live.Top(), terminal.Point{X: s.Cursor.X, Y: s.Cursor.Y}, vt.Style{})
+	} else {
+		b.reader = terminal.NewReader(text, b.area.Size(), text.Len(), terminal.Point{Y: text.Len() - 1}, w.theme.Text())
+	}
+	return b.reader
+}
+
+// textOf copies all that can be scrolled through of an agent.
+func (w *Workspace) textOf(name agents.Name, width int) (text terminal.Text, any bool) {
+	rows := w.settings.Config.History
+	if b := w.bodies[name]; b != nil && b.pane != nil {
+		return b.pane.Scrollback(rows), true
+	} else if pane := w.shared.team.Pane(name); pane != nil {
+		return pane.Scrollback(rows), true
+	} else if name == agents.BossName {
+		return new(chat.Transcript).Tail(w.shared.host.Boss().Chat, rows, w.theme, width), true
+	}
+	return chat.Rows{}, false
+}

@@ -1,0 +1,98 @@
+package workspace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"ggboss/agents"
+	"ggboss/app/command"
+	"ggboss/config"
+	"ggboss/panes/dialog"
+	"ggboss/panes/paint"
+)
+
+// Open implements command.View.
+func (w *Workspace) Open(name string) error {
+	switch name {
+	case "help":
+		w.dialog = dialog.NewPage("Help", command.WorkspaceHelp(w.settings.Keys))
+	case "goto":
+		w.dialog = w.goTo()
+	case "command":
+		w.dialog = &dialog.Picker{Title: "Command", Placeholder: "such as: send api run the tests", Typed: w.run}
+	case "search":
+		w.dialog = &dialog.Picker{Title: "Search every pane", Placeholder: "with no capital, case is ignored", Typed: w.searchAll}
+	case "new":
+		w.dialog = w.newAgent()
+	case "drop":
+		return w.confirmDrop()
+	}
+	return nil
+}
+
+func (w *Workspace) goTo() dialog.Dialog {
+	return w.pickAgent("Go to", func(*agents.Agent) bool { return true }, w.focus)
+}
+
+// pickAgent offers some of the agents, as the roster shows them.
+func (w *Workspace) pickAgent(title string, offer func(*agents.Agent) bool, then func(agents.Name)) dialog.Dialog {
+	picker := &dialog.Picker{Title: title, Placeholder: "name or number"}
+	const wideEnough = 500 // for each agent to take one row
+	for _, row := range w.roster().Rows(wideEnough) {
+		if agent := w.team.Agent(row.Name); offer(agent) {
+			text := strconv.Itoa(agent.Number) + " " + string(agent.Name)
+			picker.Items = append(picker.Items, dialog.Item{Text: text, Line: row.Line, Then: func() { then(agent.Name) }})
+		}
+	}
+	return picker
+}
+
+func (w *Workspace) item(name, help string, then func()) dialog.Item {
+	return dialog.Item{Text: name, Line: paint.Line{}.Column(name, max(len(name)+2, 24), w.theme.Text()).Add(help, w.theme.Faint()), Then: then}
+}
+
+// newAgent asks what to start, and then for its name. It works where the focused agent does.
+func (w *Workspace) newAgent() dialog.Dialog {
+	dir := w.call.Dir
+	if agent := w.team.Agent(cmp.Or(w.view.Staged, w.view.Focus)); agent != nil && agent.Kind != agents.BossKind {
+		dir = agent.Dir
+	}
+	start := func(collar string, flags ...string) func() {
+		suggested := collar
+		for n := 2; w.team.Agent(agents.Name(suggested)) != nil; n++ {
+			suggested = fmt.Sprintf("%s-%d", collar, n)
+		}
+		return func() {
+			w.dialog = &dialog.Picker{Title: "Its name", Placeholder: suggested, Typed: func(typed string) {
+				name := config.NameFrom(cmp.Or(typed, suggested))
+				w.runArgv(func() { w.focus(agents.Name(name)) }, append([]string{"hitch", name, "-c", collar, "-d", dir}, flags...)...)
+			}}
+		}
+	}
+	picker := &dialog.Picker{Title: "Start in " + dir, Placeholder: "filter"}
+	picker.Items = append(picker.Items, w.item(command.ShellCollar, w.call.Env.Shell(), start(command.ShellCollar)))
+	for _, c := range w.shared.team.Collars.Installed(w.call.Env) {
+		if c.Pane != nil {
+			picker.Items = append(picker.Items, w.item(c.Name, "in this folder", start(c.Name)))
+		}
+	}
+	return picker
+}
+
+func (w *Workspace) confirmDrop() error {
+	agent := w.team.Agent(w.view.Focus)
+	if agent == nil || agent.Kind == agents.BossKind {
+		return errors.New("go to the agent that you want to drop first")
+	}
+	w.dialog = &dialog.Question{
+		Title: "Drop " + string(agent.Name) + "?",
+		Text:  fmt.Sprintf("It is %s, with %d messages held. All that it started will be stopped; its files stay.", agent.State, agent.Queued()),
+		Options: []dialog.Option{
+			{Key: 'y', Label: "drop it", Then: func() { w.runArgv(nil, "drop", string(agent.Name)) }},
+			{Key: 'n', Label: "keep it"},
+		},
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"ggboss/config"
+	"ggboss/panes/dialog"
+	"ggboss/panes/paint"
+	"ggboss/panes/terminal"
+)
+
+const (
+	clipboardTime = 2 * time.Second
+	hitsPerPane   = 100
+)
+
+var errNoMatch = errors.New("no match")
+
+// Scroll implements command.View.
+func (w *Workspace) Scroll(action string) error {
+	b := w.focused()
+	if b.name == "" {
+		return errors.New("there is no pane to scroll")
+	}
+	r := w.freeze(b)
+	r.Keyed = true
+	switch action {
+	case "up", "down", "left", "right":
+		r.Move(map[string]int{"left": -1, "right": 1}[action], map[string]int{"up": -1, "down": 1}[action])
+	case "word", "word-back":
+		r.MoveByWord(action == "word")
+	case "line-start", "line-end":
+		r.MoveInLine(action == "line-end")
+	case "page-up", "page-down":
+		r.Page(map[string]int{"page-up": -1, "page-down": 1}[action])
+	case "top", "bottom":
+		r.MoveToEdge(action == "bottom")
+	case "select", "select-line":
+		r.Select(action == "select-line")
+	case "search":
+		w.dialog = &dialog.Picker{Title: "Search " + string(b.name), Placeholder: "with no capital, case is ignored", Typed: func(query string) {
+			if !r.Search(query) {
+				w.complain(errNoMatch)
+			}
+		}}
+	case "match", "match-back":
+		if !r.NextMatch(action == "match-back") {
+			return errNoMatch
+		}
+	case "copy":
+		w.Copy(r.Selected())
+		b.reader = nil
+	case "leave":
+		b.reader = nil
+	}
+	return nil
+}
+
+// searchAll lists the lines of every pane that hold a query, and goes to the one picked.
+func (w *Workspace) searchAll(query string) {
+	var items []dialog.Item
+	for _, agent := range w.team.Agents {
+		text, _ := w.textOf(agent.Name, max(w.layout.Status.W, 40))
+		for nth, hit := range terminal.Find(text, query, hitsPerPane) {
+			line := paint.Line{}.Column(string(agent.Name), 12, w.theme.In(w.theme.Cyan)).Add(" "+strings.TrimSpace(hit.Text), w.theme.Text())
+			items = append(items, dialog.Item{Text: string(agent.Name) + " " + hit.Text, Line: line, Then: func() {
+				// Showing the pane may rewrap it, so the line is found again by its place among the hits.
+				w.focus(agent.Name)
+				b := w.focused()
+				b.reader = nil
+				w.freeze(b).Keyed = true
+				b.reader.SearchLine(query, nth)
+			}})
+		}
+	}
+	if w.dialog = (&dialog.Picker{Title: "Lines with " + query, Placeholder: "filter", Items: items}); len(items) == 0 {
+		w.dialog = nil
+		w.complain(errNoMatch)
+	}
+}
+
+// Copy implements command.View. OSC 52 reaches the user's own machine even over
+// ssh; a local tool is used too, since some terminals ignore it.
+func (w *Workspace) Copy(text string) {
+	w.canvas.SetClipboard([]byte(text))
+	count := utf8.RuneCountInString(text)
+	w.tell("Copied %d characters by OSC 52.", count)
+	if tool := clipboardTool(w.call.Env); tool != nil {
+		w.later(func(ctx context.Context) {
+			ctx, cancel := context.WithTimeout(ctx, clipboardTime)
+			defer cancel()
+			cmd := exec.CommandContext(ctx, tool[0], tool[1:]...)
+			if cmd.Env, cmd.Stdin = w.call.Env, strings.NewReader(text); cmd.Run() == nil {
+				w.locked(func() { w.tell("Copied %d characters to the local clipboard, and by OSC 52.", count) })
+			}
+		})
+	}
+}
+
+func clipboardTool(env config.Environment) []string {
+	for _, tool := range []struct{ needs, command string }{
+		{"WAYLAND_DISPLAY", "wl-copy"}, {"DISPLAY", "xclip -selection clipboard"}, {"DISPLAY", "xsel --clipboard --input"}, {"PATH", "pbcopy"},
+	} {
+		argv := strings.Fields(tool.command)
+		if path, err := env.LookPath(argv[0], "/"); err == nil && env.Get(tool.needs) != "" && env.Get("SSH_CONNECTION") == "" {
+			return append([]string{path}, argv[1:]...)
+		}
+	}
+	return nil
+}

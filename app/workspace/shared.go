@@ -1,0 +1,208 @@
+package workspace
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/driver"
+	"ggboss/agents/team"
+	"ggboss/app/command"
+	"ggboss/config"
+	"ggboss/panes"
+	"ggboss/vt"
+)
+
+const maxPrompts = 500
+
+// Shared is what all of a team's workspaces have in common, and what outlasts each.
+type Shared struct {
+	home     config.Home
+	host     command.Host
+	log      *slog.Logger
+	team     *team.Team
+	settings atomic.Pointer[Settings]
+	palette  atomic.Pointer[vt.Palette]
+
+	mu sync.Mutex
+	// clients has the one last typed in last.
+	clients []*viewer
+	left    memory
+	prompts []string
+	// seen has when each agent's latest turn that someone has looked at ended.
+	seen map[agents.Name]time.Time
+}
+
+// memory is what a client leaves for the next one.
+type memory struct {
+	view  panes.View
+	draft string
+	scope agents.Name
+	at    time.Time
+}
+
+// viewer is a client, as the others know it.
+type viewer struct {
+	// stale is told when something shared has changed.
+	stale chan struct{}
+	wants map[*driver.Pane]want
+}
+
+// want is the size that a client shows a pane at, and the one it has when none does.
+type want struct{ shown, hidden vt.Size }
+
+// NewShared reads the settings. If they are broken, the defaults hold and each workspace says why.
+func NewShared(home config.Home, host command.Host, log *slog.Logger) *Shared {
+	s := &Shared{home: home, host: host, log: log, seen: map[agents.Name]time.Time{}}
+	s.settings.Store(defaultSettings())
+	s.palette.Store(new(vt.DefaultPalette()))
+	s.reload()
+	return s
+}
+
+// Serve follows the settings file for a team until ctx ends.
+func (s *Shared) Serve(ctx context.Context, t *team.Team) {
+	s.team = t
+	if err := s.home.Watch(ctx, map[string]func(){config.FileName: s.reload}); err != nil {
+		s.log.Error("edits to the settings will not be followed", "error", err)
+	}
+}
+
+func (s *Shared) reload() {
+	settings, err := LoadSettings(s.home)
+	if err != nil {
+		s.log.Error("the settings were not changed", "error", err)
+		kept := *s.settings.Load()
+		kept.Problem, settings = err, &kept
+	}
+	s.settings.Store(settings)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tellAll()
+}
+
+func (s *Shared) tellAll() {
+	for _, client := range s.clients {
+		nudge(client.stale)
+	}
+}
+
+func nudge(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
+// Config is the latest good configuration.
+func (s *Shared) Config() config.Config { return s.settings.Load().Config }
+
+// Palette is the colours of the terminal that reported last. It holds while nobody is attached.
+func (s *Shared) Palette() vt.Palette { return *s.palette.Load() }
+
+func (s *Shared) learnColor(reply string) {
+	palette := s.Palette()
+	palette.Learn(reply)
+	s.palette.Store(&palette)
+}
+
+func (s *Shared) join() (*viewer, memory) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	client := &viewer{stale: make(chan struct{}, 1)}
+	s.clients = append(s.clients, client)
+	left := s.left
+	s.left.draft = "" // or two clients would each send it
+	return client, left
+}
+
+func (s *Shared) leave(client *viewer, left memory) {
+	s.show(client, nil)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.clients = slices.DeleteFunc(s.clients, func(c *viewer) bool { return c == client })
+	if left.draft == "" {
+		left.draft = s.left.draft
+	} else if s.left.draft != "" {
+		s.prompts = append(s.prompts, s.left.draft) // Up still finds it
+	}
+	s.left = left
+}
+
+// show records which panes a client shows, and at what size.
+func (s *Shared) show(client *viewer, wants map[*driver.Pane]want) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := client.wants
+	client.wants = wants
+	s.resize(before)
+	s.resize(wants)
+}
+
+// typedIn makes a client the one that sets the size of the panes that it shows.
+func (s *Shared) typedIn(client *viewer) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := slices.Index(s.clients, client); i >= 0 && i < len(s.clients)-1 {
+		s.clients = append(slices.Delete(s.clients, i, i+1), client)
+		s.resize(client.wants)
+	}
+}
+
+func (s *Shared) resize(panes map[*driver.Pane]want) {
+	for pane, w := range panes {
+		size := w.hidden
+		for _, client := range s.clients {
+			if other, shows := client.wants[pane]; shows {
+				size = other.shown
+			}
+		}
+		if size.Cols > 0 && size.Rows > 0 {
+			pane.Resize(size)
+		}
+	}
+}
+
+func (s *Shared) remember(prompt string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if n := len(s.prompts); n == 0 || s.prompts[n-1] != prompt {
+		s.prompts = append(s.prompts[max(n-maxPrompts, 0):], prompt)
+	}
+}
+
+func (s *Shared) earlierPrompts() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.prompts)
+}
+
+func (s *Shared) markSeen(agent *agents.Agent) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if agent != nil && agent.Last != nil && !s.seen[agent.Name].Equal(agent.Last.Ended) {
+		s.seen[agent.Name] = agent.Last.Ended
+		s.tellAll()
+	}
+}
+
+// unseen is the verdict on a finished turn that nobody has looked at, or "".
+func (s *Shared) unseen(agent *agents.Agent) string {
+	if agent.State != agents.Idle || agent.Kind == agents.BossKind || agent.Last == nil || agent.Last.Outcome != agents.Completed {
+		return ""
+	}
+	s.mu.Lock()
+	seen := s.seen[agent.Name].Equal(agent.Last.Ended)
+	s.mu.Unlock()
+	switch b := s.host.Boss(); {
+	case seen:
+		return ""
+	case b != nil && agent.Kind == agents.WorkerKind:
+		return b.Verdict(agent)
+	}
+	return "done"
+}

@@ -1,0 +1,281 @@
+// Package workspace is one client's screen. All of its state is under one lock,
+// which the goroutine that reads keys and the one that draws take in turn; neither
+// writes to the client while holding it, so a stalled client stalls only itself.
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/gdamore/tcell/v2"
+	"github.com/rivo/tview"
+
+	"ggboss/agents"
+	"ggboss/app/command"
+	"ggboss/app/wire"
+	"ggboss/panes"
+	"ggboss/panes/chat"
+	"ggboss/panes/dialog"
+	"ggboss/panes/paint"
+	"ggboss/panes/roster"
+	"ggboss/vt"
+)
+
+// frameRest is the least time between frames, unless a key asks for one.
+const frameRest = 16 * time.Millisecond
+
+// Workspace is one client's screen. It is the commands' View.
+type Workspace struct {
+	shared *Shared
+	viewer *viewer
+	conn   *wire.Conn
+	// call is the pattern for the commands given here.
+	call  command.Call
+	depth vt.Depth
+	// wake asks for a frame. pressed says that a key has been, so the next is urgent.
+	wake, pressed chan struct{}
+	jobs          chan func(context.Context)
+	end           context.CancelCauseFunc
+
+	mu       sync.Mutex
+	remote   *remote
+	app      *tview.Application
+	canvas   *paint.Canvas
+	settings *Settings
+	theme    paint.Theme
+	team     agents.Team
+	view     panes.View
+	previous agents.Name
+	layout   panes.Layout
+	rows     []roster.Row // of the roster, as drawn
+	bodies   map[agents.Name]*body
+	// dirty is set when the chrome must be drawn again. Output in a pane does not set it.
+	dirty bool
+	outer outer
+
+	editor  *chat.Editor
+	scope   agents.Name
+	dialog  dialog.Dialog
+	notice  notice
+	input   input
+	closing bool
+}
+
+// leaving is why a workspace ends.
+type leaving struct{ suspend bool }
+
+func (leaving) Error() string { return "detached" }
+
+// Run shows the workspace on a connection until it is left, and returns the client's last reply.
+func Run(ctx context.Context, shared *Shared, conn *wire.Conn, size vt.Size, call command.Call) wire.Reply {
+	stopping := ctx
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	w := &Workspace{
+		shared: shared, conn: conn, call: call, depth: colorDepth(call.Env), end: end,
+		wake: make(chan struct{}, 1), pressed: make(chan struct{}, 1), jobs: make(chan func(context.Context), 64),
+		remote: &remote{size: size.Clamped(), drained: make(chan struct{})}, bodies: map[agents.Name]*body{},
+	}
+	w.call.Workspace, w.call.Attach = true, nil
+	if err := w.open(*call.Attach); err != nil {
+		return command.Render(nil, err, false)
+	}
+	go w.guarded(w.read)
+	go w.guarded(func() { w.work(stopping, ctx) })
+	w.guarded(func() { w.pump(ctx) })
+	_ = conn.SetWriteDeadline(time.Now().Add(time.Second))
+	_ = conn.Send(wire.OutputFrame, w.close()) // a client that is gone has restored its own terminal
+
+	left, detached := errors.AsType[leaving](context.Cause(ctx))
+	switch name := call.Place.Name; {
+	case stopping.Err() != nil:
+		return wire.Reply{Stdout: fmt.Sprintf("The team %s has stopped.\n", name)}
+	case !detached:
+		return command.Render(nil, context.Cause(ctx), false)
+	case left.suspend:
+		return wire.Reply{Suspend: true}
+	}
+	return wire.Reply{Stdout: farewell(shared.team.State(), call.Place.Name)}
+}
+
+func farewell(team agents.Team, name string) string {
+	running, flag := 0, ""
+	for _, agent := range team.Agents {
+		if !agent.State.Ended() {
+			running++
+		}
+	}
+	if name != "main" {
+		flag = " --team " + name
+	}
+	return fmt.Sprintf("Detached. Agents still running: %d. Return with ggboss attach%s; stop them with ggboss down %s.\n", running, flag, name)
+}
+
+// guarded makes a panic end this workspace and nothing else.
+func (w *Workspace) guarded(work func()) {
+	defer func() {
+		if value := recover(); value != nil {
+			w.shared.log.Error("panic", "in", "a workspace", "value", value, "stack", string(debug.Stack()))
+			w.end(errors.New("a fault in ggboss closed this window; the team runs on; see debug.log"))
+		}
+	}()
+	work()
+}
+
+// locked runs a change, and asks for a frame if the chrome is out of date.
+func (w *Workspace) locked(change func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closing {
+		return
+	}
+	if change(); w.dirty {
+		nudge(w.wake)
+	}
+}
+
+func (w *Workspace) open(attachment command.Attachment) error {
+	screen, err := newScreen(w.remote)
+	if err != nil {
+		return err
+	}
+	w.canvas = paint.NewCanvas(screen, w.depth)
+	w.canvas.Reset(w.remote.size)
+	// The application is never Run: its loop would redraw after every key.
+	w.app = tview.NewApplication().SetScreen(w.canvas).SetRoot(tview.NewBox().SetDrawFunc(w.drawChrome), true)
+	screen.EnablePaste()
+	screen.EnableFocus()
+	screen.EnableMouse(tcell.MouseButtonEvents | tcell.MouseDragEvents)
+	// tcell also asks for Windows Terminal's own key encoding, which keymap does not read.
+	w.remote.output = append(w.remote.output, "\x1b[?9001l"+vt.PaletteQuery...)
+
+	var left memory
+	w.viewer, left = w.shared.join()
+	w.view, w.scope, w.editor = left.view, left.scope, chat.NewEditor(left.draft, slashCommands())
+	if attachment != (command.Attachment{}) {
+		w.view.Focus, w.view.Zoom = cmp.Or(attachment.Focus, w.view.Focus), attachment.Zoom
+	}
+	w.arrange()
+	w.welcome(left.at)
+	return nil
+}
+
+// close lets go of everything, and returns the bytes that restore the terminal.
+func (w *Workspace) close() []byte {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.closing = true
+	for _, b := range w.bodies {
+		b.close()
+	}
+	w.shared.leave(w.viewer, memory{view: w.view, draft: w.editor.GetText(), scope: w.scope, at: time.Now()})
+	w.remote.output = append(w.remote.output, "\x1b[0 q"...)
+	w.app.Stop()
+	return w.remote.output
+}
+
+func (w *Workspace) read() {
+	for {
+		kind, payload, err := w.conn.Receive()
+		if err != nil {
+			w.end(err)
+			_ = w.conn.SetWriteDeadline(time.Now()) // a write to a dead client must not hold the pump
+			return
+		}
+		var size vt.Size
+		if kind == wire.InputFrame {
+			w.locked(func() { w.feed(payload) })
+		} else if kind == wire.ResizeFrame && json.Unmarshal(payload, &size) == nil && size != (vt.Size{}) {
+			w.locked(func() { w.resize(size.Clamped()) })
+		}
+	}
+}
+
+func (w *Workspace) resize(size vt.Size) {
+	if size != w.remote.size {
+		w.remote.size = size
+		w.Redraw()
+	}
+}
+
+// work runs this client's slower commands in the order that they were given. One
+// that has begun is finished even if the client leaves.
+func (w *Workspace) work(stopping, attached context.Context) {
+	for {
+		select {
+		case job := <-w.jobs:
+			job(stopping)
+		case <-attached.Done():
+			if len(w.jobs) == 0 {
+				return
+			}
+		}
+	}
+}
+
+// pump draws at once when something changes, and then rests. It keeps no timer
+// but the clock's, once a minute.
+func (w *Workspace) pump(ctx context.Context) {
+	due, rest := time.NewTimer(0), time.NewTimer(0)
+	var teamChanged, chatChanged <-chan struct{}
+	var frame []byte
+	var drawn time.Time
+	for urgent := 0; ; urgent = max(urgent-1, 0) {
+		chrome := true
+		select {
+		case <-ctx.Done():
+			return
+		case <-w.wake:
+			chrome = false
+		case <-chatChanged:
+			chrome = false
+		case <-due.C:
+		case <-teamChanged:
+		case <-w.viewer.stale:
+		}
+		if wait := frameRest - time.Since(drawn); wait > 0 && urgent == 0 && len(w.pressed) == 0 {
+			rest.Reset(wait)
+			select {
+			case <-rest.C:
+			case <-w.pressed:
+				urgent = echoFrames
+			}
+		}
+		select {
+		case <-w.pressed:
+			urgent = echoFrames
+		default:
+		}
+		if chrome {
+			_, teamChanged = w.shared.team.Watch()
+		}
+		if b := w.shared.host.Boss(); b != nil {
+			chatChanged = b.Chat.Changed()
+		}
+		var next time.Duration
+		if frame, next = w.frame(frame[:0], chrome); next > 0 {
+			due.Reset(next)
+		}
+		if drawn = time.Now(); len(frame) > 0 && w.conn.Send(wire.OutputFrame, frame) != nil {
+			w.end(errors.New("the client is gone"))
+		}
+	}
+}
+
+// echoFrames is how many frames after a key skip their rest. The echo may not be in the first.
+const echoFrames = 3
+
+// outer is what the client's terminal has last been told.
+type outer struct {
+	title  string
+	motion bool
+	// focused is the pane that has been told that it has the focus.
+	focused *body
+	blurred bool
+}

@@ -1,0 +1,195 @@
+// Package chat is the boss's pane: the conversation, and the editor under it.
+package chat
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ggboss/agents"
+	"ggboss/agents/boss"
+	"ggboss/panes/paint"
+	"ggboss/vt"
+)
+
+const (
+	gutter = 6
+	// A long paste or lead-in is cut to these many rows. The whole is in the log.
+	maxPromptRows, maxLeadRows, maxFieldRows = 20, 6, 4
+	maxCardCalls                             = 4
+)
+
+// Rows is a laid-out conversation. It is a terminal.Text.
+type Rows []vt.Row
+
+// Len is the number of rows.
+func (r Rows) Len() int { return len(r) }
+
+// Row returns row i.
+func (r Rows) Row(i int) vt.Row { return r[i] }
+
+// Transcript lays out a chat from its end, so its cost does not grow with the chat.
+type Transcript struct {
+	theme paint.Theme
+	width int
+	cache map[*boss.Entry][]vt.Row
+}
+
+// Tail returns the last n rows of a chat.
+func (t *Transcript) Tail(chat *boss.Chat, n int, theme paint.Theme, width int) Rows {
+	old := t.cache
+	if theme != t.theme || width != t.width {
+		old = nil
+	}
+	t.theme, t.width, t.cache = theme, width, map[*boss.Entry][]vt.Row{}
+	entries := chat.Tail(n + 1)
+	var parts [][]vt.Row
+	for i, count := len(entries)-1, 0; i >= 0 && count < n; i-- {
+		rows, cached := old[entries[i]]
+		if !cached {
+			rows = t.render(entries[i])
+		}
+		t.cache[entries[i]] = rows
+		parts, count = append(parts, rows), count+len(rows)
+		if i > 0 && standsApart(entries[i-1].Kind, entries[i].Kind) {
+			parts, count = append(parts, []vt.Row{{}}), count+1
+		}
+	}
+	slices.Reverse(parts)
+	rows := slices.Concat(parts...)
+	return rows[max(len(rows)-n, 0):]
+}
+
+func standsApart(above, below boss.EntryKind) bool {
+	isRow := below == boss.DispatchEntry || below == boss.ToolEntry
+	return !isRow || above == boss.PromptEntry || above == boss.CardEntry || above == boss.NoticeEntry
+}
+
+func (t *Transcript) render(e *boss.Entry) []vt.Row {
+	theme, width := t.theme, t.width-gutter-1
+	labelled := func(label string, color vt.Color, rows []vt.Row) []vt.Row {
+		first := paint.Line{}.Column(" "+label, gutter-1, theme.In(color).With(vt.Bold)).Add(" ", theme.Text())
+		return paint.Indent(rows, first, paint.Line{}.Fill(gutter, ' ', theme.Text()))
+	}
+	switch e.Kind {
+	case boss.PromptEntry:
+		return labelled("you", theme.Pink, t.prompt(e, width))
+	case boss.AnswerEntry:
+		return labelled("boss", theme.Purple, renderMarkdown(e.Text, theme, width))
+	case boss.ThinkingEntry:
+		return labelled("", theme.Muted, paint.Paragraphs(strings.TrimSpace(e.Text), theme.Faint().With(vt.Dim|vt.Italic), width))
+	case boss.ToolEntry:
+		return labelled("", theme.Muted, []vt.Row{{Cells: paint.Line{}.Add("· "+e.Text, theme.Faint()).Fit(width)}})
+	case boss.DispatchEntry:
+		return labelled("", theme.Muted, t.dispatch(e, width))
+	case boss.CardEntry:
+		return t.card(e.Who, e.Card)
+	case boss.ProblemEntry:
+		return labelled("!", theme.Red, paint.Paragraphs(e.Text, theme.In(theme.Red), width))
+	default:
+		margin := paint.Line{}.Add(" ", theme.Text())
+		return paint.Indent(paint.Paragraphs(e.Text, theme.In(theme.Yellow), t.width-2), margin, margin)
+	}
+}
+
+func (t *Transcript) cut(rows []vt.Row, most int) []vt.Row {
+	if len(rows) <= most {
+		return rows
+	}
+	more := paint.Line{}.Add(fmt.Sprintf("… %d more rows", len(rows)-most+1), t.theme.Faint())
+	return append(rows[:most-1:most-1], vt.Row{Cells: more})
+}
+
+func (t *Transcript) prompt(e *boss.Entry, width int) []vt.Row {
+	text := e.Text
+	if e.Scope != "" {
+		text = "[" + string(e.Scope) + "] " + text
+	}
+	if e.Who != "you" {
+		text = "(from " + e.Who + ") " + text
+	}
+	rows := t.cut(paint.Paragraphs(text, t.theme.Text(), width), maxPromptRows)
+	if e.Receipt != agents.Delivered && e.Reason != "" {
+		rows = append(rows, paint.Paragraphs(string(e.Receipt)+": "+e.Reason, t.receiptStyle(e.Receipt), width)...)
+	}
+	return rows
+}
+
+func (t *Transcript) receiptStyle(receipt agents.Receipt) vt.Style {
+	switch receipt {
+	case agents.Delivered, agents.Accepted:
+		return t.theme.In(t.theme.Green)
+	case agents.Queued:
+		return t.theme.In(t.theme.Yellow)
+	default:
+		return t.theme.In(t.theme.Red)
+	}
+}
+
+func (t *Transcript) dispatch(e *boss.Entry, width int) []vt.Row {
+	theme := t.theme
+	receipt := paint.Line{}.Add("  "+string(e.Receipt), t.receiptStyle(e.Receipt))
+	gist := e.Text[:min(len(e.Text), 4*max(width, 1))]
+	line := paint.Line{}.Add("→ "+e.Who+"  ", theme.In(theme.Cyan)).Add(gist, theme.Faint()).Fit(width - len(receipt))
+	rows := []vt.Row{{Cells: paint.Spread(line, receipt, width, ' ', theme.Text())}}
+	if e.Reason != "" {
+		margin := paint.Line{}.Add("  ", theme.Text())
+		rows = append(rows, paint.Indent(paint.Paragraphs(e.Reason, t.receiptStyle(e.Receipt), width-2), margin, margin)...)
+	}
+	return rows
+}
+
+func (t *Transcript) card(worker string, card *boss.Card) []vt.Row {
+	theme, width := t.theme, t.width-4
+	verdict, color := cmp.Or(string(card.Status), "NO STATUS"), theme.Orange
+	switch {
+	case card.Outcome != agents.Completed:
+		verdict, color = strings.ToUpper(string(card.Outcome)), theme.Red
+	case card.Status == boss.Blocked:
+		color = theme.Red
+	case card.Status == boss.Done || card.Status == boss.Info:
+		color = theme.Green
+	}
+	rows := []vt.Row{{Cells: paint.Line{}.Add(worker+"  ", theme.Text().With(vt.Bold)).Add(verdict, theme.In(color).With(vt.Bold))}}
+	if card.Lead != "" {
+		rows = append(rows, t.cut(renderMarkdown(card.Lead, theme, width), maxLeadRows)...)
+	}
+	const labelWidth = 10
+	field := func(label string, body []vt.Row) {
+		rows = append(rows, paint.Indent(body, paint.Line{}.Column(label, labelWidth, theme.Faint()), paint.Line{}.Fill(labelWidth, ' ', theme.Text()))...)
+	}
+	for _, f := range [][2]string{{"Error", card.Error}, {"Changed", card.Changed}, {"Skipped", card.Skipped}, {"Verified", card.Verified}, {"Notes", card.Notes}} {
+		if f[1] != "" {
+			field(f[0], t.cut(renderMarkdown(f[1], theme, width-labelWidth), maxFieldRows))
+		}
+	}
+	field("Seen", t.calls(card.Tools, width-labelWidth))
+	bar := paint.Line{}.Add(" ▎ ", theme.In(color))
+	return paint.Indent(rows, bar, bar)
+}
+
+// calls lists the last tool calls, which is where a turn's checks are.
+func (t *Transcript) calls(tools []agents.Tool, width int) []vt.Row {
+	var rows []vt.Row
+	add := func(text string, style vt.Style) {
+		rows = append(rows, vt.Row{Cells: paint.Line{}.Add(text, style).Fit(width)})
+	}
+	if earlier := len(tools) - maxCardCalls; earlier > 0 {
+		add(fmt.Sprintf("%d earlier calls, then", earlier), t.theme.Faint())
+		tools = tools[earlier:]
+	} else if len(tools) == 0 {
+		add("no tool calls", t.theme.Faint())
+	}
+	for _, tool := range tools {
+		if tool.Shell {
+			tool.Name = "$"
+		}
+		style := t.theme.Faint()
+		if tool.Result == agents.ToolFailed {
+			style = t.theme.In(t.theme.Red)
+		}
+		add(strings.Replace(tool.Describe(max(width-len(tool.Name)-len("✓ : … (exit 0)")+4, 8)), "$:", "$", 1), style)
+	}
+	return rows
+}

@@ -1,0 +1,132 @@
+package paint
+
+import (
+	"slices"
+
+	"github.com/clipperhouse/displaywidth"
+	"github.com/gdamore/tcell/v2"
+
+	"ggboss/panes"
+	"ggboss/vt"
+)
+
+// Canvas is the tcell.Screen that tview draws on. tview blanks every cell before
+// it draws, which would make tcell send the whole screen each time, so Show
+// forwards only what has really changed. Cells left open are the Writer's.
+type Canvas struct {
+	tcell.Screen
+	Writer      Writer
+	size        vt.Size
+	back, front []chromeCell
+	// Cursor is where the widget that has the focus wants it.
+	Cursor vt.Cursor
+}
+
+type chromeCell struct {
+	text  string
+	style tcell.Style
+	open  bool
+}
+
+// NewCanvas wraps a screen.
+func NewCanvas(screen tcell.Screen, depth vt.Depth) *Canvas {
+	c := &Canvas{Screen: screen}
+	c.Writer = Writer{canvas: c, depth: depth}
+	return c
+}
+
+// Reset takes the terminal's size, and forgets all that it shows.
+func (c *Canvas) Reset(size vt.Size) {
+	c.size, c.back, c.front = size, make([]chromeCell, size.Cols*size.Rows), nil
+	c.Writer.shown = make([]vt.Cell, len(c.back))
+}
+
+// Size implements tcell.Screen.
+func (c *Canvas) Size() (width, height int) { return c.size.Cols, c.size.Rows }
+
+// Clear implements tcell.Screen.
+func (c *Canvas) Clear() {
+	for i := range c.back {
+		c.back[i] = chromeCell{text: " "}
+	}
+	c.Cursor = vt.Cursor{}
+}
+
+func (c *Canvas) at(x, y int) *chromeCell {
+	if x < 0 || y < 0 || x >= c.size.Cols || y >= c.size.Rows {
+		return &chromeCell{text: " "}
+	}
+	return &c.back[y*c.size.Cols+x]
+}
+
+// Open leaves an area to the Writer, but for whatever is drawn over it afterwards.
+func (c *Canvas) Open(area panes.Rect) {
+	for y := range area.H {
+		for x := range area.W {
+			*c.at(area.X+x, area.Y+y) = chromeCell{open: true}
+		}
+	}
+}
+
+// Put implements tcell.Screen, for one character.
+func (c *Canvas) Put(x, y int, text string, style tcell.Style) (rest string, width int) {
+	if left := c.at(x-1, y); len(left.text) > 1 && displaywidth.String(left.text) > 1 {
+		left.text = " " // or it would hide this cell
+	}
+	*c.at(x, y) = chromeCell{text: text, style: style}
+	if width = 1; len(text) > 1 && displaywidth.String(text) > 1 {
+		*c.at(x+1, y), width = chromeCell{text: " ", style: style}, 2
+	}
+	return "", width
+}
+
+// SetContent implements tcell.Screen. tview fills a wide character's right half first.
+func (c *Canvas) SetContent(x, y int, primary rune, combining []rune, style tcell.Style) {
+	text := " "
+	if primary > ' ' {
+		text = vt.Plain(string(primary) + string(combining))
+	}
+	c.Put(x, y, text, style)
+}
+
+// GetContent implements tcell.Screen, as far as tview needs: it reads backgrounds.
+func (c *Canvas) GetContent(x, y int) (primary rune, combining []rune, style tcell.Style, width int) {
+	cell := c.at(x, y)
+	return []rune(cell.text + " ")[0], nil, cell.style, 1
+}
+
+// ShowCursor implements tcell.Screen.
+func (c *Canvas) ShowCursor(x, y int) { c.Cursor = vt.Cursor{X: x, Y: y, Visible: x >= 0 && y >= 0} }
+
+// HideCursor implements tcell.Screen.
+func (c *Canvas) HideCursor() { c.Cursor = vt.Cursor{} }
+
+// Show implements tcell.Screen.
+func (c *Canvas) Show() {
+	fresh := c.front == nil
+	if slices.Equal(c.back, c.front) {
+		return
+	}
+	if fresh {
+		c.Screen.Clear()
+		c.LockRegion(0, 0, vt.MaxCols, vt.MaxRows, true)
+		c.Sync() // takes the new size, and clears the terminal
+		c.front = make([]chromeCell, len(c.back))
+	}
+	for i, cell := range c.back {
+		if cell == c.front[i] {
+			continue
+		}
+		x, y := i%c.size.Cols, i/c.size.Cols
+		if fresh || cell.open != c.front[i].open {
+			c.LockRegion(x, y, 1, 1, cell.open)
+			c.Writer.shown[i] = vt.Cell{Width: -1} // unlike any
+		}
+		if c.front[i] = cell; cell.open && fresh {
+			c.Writer.shown[i] = vt.Blank(vt.Style{})
+		}
+		c.Screen.Put(x, y, cell.text+" "[min(len(cell.text), 1):], cell.style)
+	}
+	c.Screen.Show()
+	c.Writer.lost()
+}

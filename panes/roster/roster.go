@@ -1,0 +1,165 @@
+// Package roster draws who is doing what: the list of agents, the status line and
+// the panes' headers. A state is always a word and a mark, never a colour alone.
+package roster
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/panes"
+	"ggboss/panes/paint"
+	"ggboss/vt"
+)
+
+const (
+	maxNameWidth = 14
+	wordWidth    = len("* suspended")
+	// maxDetailRows is how far the cause may run on, under the row of an agent that needs the user.
+	maxDetailRows = 2
+)
+
+// Roster is the team at one moment, as one client sees it.
+type Roster struct {
+	Theme paint.Theme
+	Team  agents.Team
+	Focus agents.Name
+	Now   time.Time
+	// Unseen returns the verdict on a finished turn that nobody has looked at, or "".
+	Unseen func(*agents.Agent) string
+}
+
+// Badge is a state's mark, word and colour.
+type Badge struct {
+	Mark, Word string
+	Color      vt.Color
+}
+
+// Badge returns an agent's.
+func (r Roster) Badge(a *agents.Agent) Badge {
+	t := r.Theme
+	if verdict := r.Unseen(a); verdict == "done" {
+		return Badge{"+", verdict, t.Green}
+	} else if verdict != "" {
+		return Badge{"+", verdict, t.Orange}
+	}
+	badge := Badge{".", string(a.State), t.Muted}
+	switch a.State {
+	case agents.Blocked, agents.Wedged, agents.Failed:
+		badge.Mark, badge.Color = "!", t.Red
+	case agents.Working:
+		badge.Mark, badge.Color = "*", t.Cyan
+	case agents.Running:
+		badge.Mark = ">"
+	case agents.Limited:
+		badge.Mark, badge.Color = "~", t.Orange
+	case agents.Suspended:
+		badge.Mark, badge.Color = "=", t.Yellow
+	case agents.Exited:
+		badge.Mark = "x"
+	case agents.Booting, agents.Unknown:
+		badge.Mark, badge.Color = "?", t.Yellow
+	case agents.Idle:
+	}
+	return badge
+}
+
+// Age is a duration in its largest unit. Under a minute it is "now", so a resting
+// screen changes once a minute at most.
+func Age(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return "now"
+	case d < time.Hour:
+		return strconv.Itoa(int(d.Minutes())) + "m"
+	case d < 48*time.Hour:
+		return strconv.Itoa(int(d.Hours())) + "h"
+	}
+	return strconv.Itoa(int(d.Hours()/24)) + "d"
+}
+
+// Detail is the most useful thing to say of an agent beside its state.
+func Detail(a *agents.Agent) string {
+	var parts []string
+	if queued := a.Queued(); queued > 0 && a.Hold != "" && !a.State.NeedsUser() {
+		parts = append(parts, fmt.Sprintf("%d queued: %s", queued, a.Hold))
+	}
+	if slices.ContainsFunc(a.Inbox, func(m agents.Message) bool { return m.Receipt == agents.Unverified }) {
+		parts = append(parts, "a message is unverified")
+	}
+	if a.Capped {
+		parts = append(parts, "message loop stopped")
+	}
+	if a.Detail != "" {
+		parts = append(parts, a.Detail)
+	} else if a.Turn != nil && len(a.Turn.Tools) > 0 {
+		tool := a.Turn.Tools[len(a.Turn.Tools)-1]
+		parts = append(parts, cmp.Or(tool.Subject, tool.Name))
+	}
+	const most = 400
+	detail := strings.Join(parts, "; ")
+	return detail[:min(len(detail), most)]
+}
+
+func program(a *agents.Agent) string {
+	if a.Collar != "" || len(a.Args) == 0 {
+		return a.Collar
+	}
+	return a.Args[0][strings.LastIndexByte(a.Args[0], '/')+1:]
+}
+
+// Row is a line of the list, and the agent that it is about.
+type Row struct {
+	Name agents.Name
+	Line paint.Line
+}
+
+// Rows lists the agents by number. They never reorder.
+func (r Roster) Rows(width int) []Row {
+	t, nameWidth, programWidth := r.Theme, 0, 0
+	for _, a := range r.Team.Agents {
+		nameWidth = max(nameWidth, min(len(paint.Line{}.Add(string(a.Name), vt.Style{})), maxNameWidth))
+		programWidth = max(programWidth, min(len(program(a)), 8))
+	}
+	var rows []Row
+	for _, a := range r.Team.Agents {
+		badge, pointer, name := r.Badge(a), " ", t.Text()
+		if a.Name == r.Focus {
+			pointer, name = ">", t.In(t.Purple).With(vt.Bold)
+		}
+		age := Age(r.Now.Sub(a.Since))
+		if a.State == agents.Running {
+			age = ""
+		}
+		line := paint.Line{}.Add(fmt.Sprintf("%s%2d ", pointer, a.Number), name).Column(string(a.Name), nameWidth, name).
+			Column(" "+program(a), programWidth+1, t.Faint()).Column(" "+badge.Mark+" "+badge.Word, wordWidth+1, t.In(badge.Color)).
+			Add(fmt.Sprintf("%4s ", age), t.Faint())
+		detail := paint.Line{}.Add(Detail(a), t.Text())
+		if len(line)+len(detail) <= width || !a.State.NeedsUser() && a.Hold == "" {
+			rows = append(rows, Row{a.Name, append(line, detail...).Fit(width)})
+			continue
+		}
+		rows = append(rows, Row{a.Name, line})
+		const indent = "      "
+		for _, more := range detail.Fit(maxDetailRows*(width-len(indent)) - wordWidth).Wrap(width - len(indent)) {
+			rows = append(rows, Row{a.Name, append(paint.Line{}.Add(indent, t.Text()), more.Cells...)})
+		}
+	}
+	return rows
+}
+
+// Window returns the rows that fit an area, with the focused agent among them.
+func (r Roster) Window(rows []Row, area panes.Rect) []Row {
+	if len(rows) <= area.H || area.H < 2 {
+		return rows
+	}
+	room := area.H - 1
+	focused := slices.IndexFunc(rows, func(row Row) bool { return row.Name == r.Focus })
+	first := max(min(focused-room/2, len(rows)-room), 0)
+	more := paint.Line{}.Add(fmt.Sprintf("    %d rows above, %d below", first, len(rows)-first-room), r.Theme.Faint())
+	return append(slices.Clone(rows[first:first+room]), Row{Line: more})
+}
