@@ -4,15 +4,11 @@ package app
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"os"
-
-	"golang.org/x/term"
 
 	"ggboss/agents"
 	"ggboss/app/client"
 	"ggboss/app/command"
+	_ "ggboss/app/express" // has already run hooks, and most commands for a running team
 	"ggboss/app/mcp"
 	"ggboss/app/scripted"
 	"ggboss/app/server"
@@ -22,66 +18,36 @@ import (
 // Main runs a command line and returns its exit code.
 func Main(argv []string) int {
 	// The roles that ggboss starts for itself have no row in the command table.
-	if len(argv) > 1 {
-		switch argv[1] {
-		case wire.HookCommand:
-			client.Hook()
-			return 0
-		case client.ServerRole:
-			return finish(server.Main(argv[2:]))
-		case "mcp":
-			return finish(mcp.Serve())
-		case "scripted-agent":
-			return finish(scripted.Main(argv[2:]))
-		}
+	switch append(argv, "")[1] {
+	case client.ServerRole:
+		return client.Print(wire.Reply{}, server.Main(argv[2:]))
+	case "mcp":
+		return client.Print(wire.Reply{}, mcp.Serve())
+	case "scripted-agent":
+		return client.Print(wire.Reply{}, scripted.Main(argv[2:]))
 	}
-	reply := run(argv)
-	if _, err := io.WriteString(os.Stdout, reply.Stdout); err != nil && reply.Stdout != "" {
-		return finish(err)
-	}
-	fmt.Fprint(os.Stderr, reply.Stderr)
-	return reply.Exit
+	return client.Print(run(argv))
 }
 
-func finish(err error) int {
-	reply := command.Render(nil, err, false)
-	fmt.Fprint(os.Stderr, reply.Stderr)
-	return reply.Exit
-}
-
-func run(argv []string) wire.Reply {
-	env := command.Environment(argv[0], os.Environ())
+func run(argv []string) (wire.Reply, error) {
 	invocation, err := command.Parse(argv[1:], command.Shell)
 	if err != nil {
-		return command.Render(nil, err, false)
+		return command.Render(nil, err, false), nil
 	}
-	call, err := command.NewCall(invocation, env)
+	caller, err := client.NewCaller(argv, invocation.TeamName())
 	if err != nil {
-		return command.Render(nil, err, false)
+		return wire.Reply{}, err
 	}
-	if invocation.Needs == command.Nothing {
-		result, err := invocation.Command.Do(context.Background(), call)
-		return command.Render(result, err, invocation.JSON)
-	}
-	request := wire.Request{Argv: argv[1:], Dir: call.Dir, Env: env, Terminal: client.TerminalSize()}
-	if reader, reads := invocation.Command.(command.StdinReader); reads && reader.ReadsStdin() {
-		if term.IsTerminal(int(os.Stdin.Fd())) {
-			fmt.Fprintln(os.Stderr, "Type the text, then Ctrl-d.")
-		}
-		if request.Stdin, err = io.ReadAll(io.LimitReader(os.Stdin, agents.MaxMessage+int64(len("\r\n"))+1)); err != nil {
-			return command.Render(nil, err, false)
+	if invocation.Needs != command.Nothing {
+		reply, err := caller.Run(invocation.Needs == command.NewTeam)
+		if !errors.Is(err, client.ErrNotRunning) {
+			return reply, err
 		}
 	}
-	reply, err := client.Run(call.Place, request, invocation.Needs == command.NewTeam)
-	if errors.Is(err, client.ErrNotRunning) {
-		if invocation.Needs == command.TeamIfRunning {
-			result, err := invocation.Command.Do(context.Background(), call)
-			return command.Render(result, err, invocation.JSON)
-		}
-		err = agents.Refuse("the team %s is not running; start it with ggboss or ggboss up", call.Place.Name)
+	if invocation.Needs == command.Team {
+		return command.Render(nil, agents.Refuse("the team %s is not running; start it with ggboss or ggboss up", caller.Place.Name), false), nil
 	}
-	if err != nil {
-		return command.Render(nil, err, false)
-	}
-	return reply
+	call := &command.Call{Place: caller.Place, Dir: caller.Dir, Env: caller.Env, HasTerminal: caller.Terminal != wire.Size{} && !invocation.JSON}
+	result, err := invocation.Command.Do(context.Background(), call)
+	return command.Render(result, err, invocation.JSON), nil
 }

@@ -20,7 +20,12 @@ const (
 	TeamVar   = "GGBOSS_TEAM"
 	AgentVar  = "GGBOSS_AGENT"
 	LaunchVar = "GGBOSS_LAUNCH"
+	// AliasVar tells a server which other name its client was run under.
+	AliasVar = "GGBOSS_ALIAS"
 )
+
+// GangAlias is the name under which ggboss has Gangline's defaults.
+const GangAlias = "gang"
 
 // LockFile, in a team's folder, is locked by its server and holds that pid.
 const LockFile = "server.lock"

@@ -3,7 +3,9 @@ package driver
 import (
 	"context"
 	"errors"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -88,13 +90,15 @@ func (a *acp) interrupt() error { return a.notify("session/cancel", acpSession{S
 
 func (a *acp) handle(method string, params gjson.Result) any {
 	if method == "session/request_permission" {
+		a.h.toolStarted(params.Get("toolCall.toolCallId").Str, params.Get("toolCall.title").Str, params.Get("toolCall.rawInput").Raw)
 		return permit(params)
 	}
 	update := params.Get("update")
 	id, status := update.Get("toolCallId").Str, update.Get("status").Str
 	switch kind := update.Get("sessionUpdate").Str; kind {
 	case "agent_message_chunk", "agent_thought_chunk":
-		a.h.stream(Output{Text: update.Get("content.text").Str, Thinking: kind == "agent_thought_chunk"})
+		// Gemini CLI 0.61 heads a thought with its subject in bold, even an empty one.
+		a.h.stream(Output{Text: strings.TrimPrefix(update.Get("content.text").Str, "****\n"), Thinking: kind == "agent_thought_chunk"})
 	case "tool_call":
 		a.h.toolStarted(id, update.Get("title").Str, update.Get("rawInput").Raw)
 	case "usage_update":
@@ -113,10 +117,14 @@ type permission struct {
 	} `json:"outcome"`
 }
 
+var ownTool = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\w+ \(ggboss MCP Server\)|^(mcp_+)?ggboss[_.:/]`)
+})
+
 // permit allows ggboss's own tools, once, and nothing else.
 func permit(request gjson.Result) permission {
 	call, want := request.Get("toolCall"), "reject_once"
-	if kind := call.Get("kind").Str; (kind == "" || kind == "other") && strings.Contains(call.Get("title").Str, "ggboss") {
+	if kind := call.Get("kind").Str; (kind == "" || kind == "other") && ownTool().MatchString(call.Get("title").Str) {
 		want = "allow_once"
 	}
 	var p permission

@@ -22,7 +22,7 @@ const (
 // readQuestion reads the last numbered list on screen, and the rows above it.
 func readQuestion(frame *vt.Frame, asked *agents.Tool, asking int) *agents.Question {
 	var rows []string
-	first, question := -1, &agents.Question{}
+	first, margin, question := -1, 0, &agents.Question{}
 	for _, row := range frame.Rows {
 		text := strings.Trim(row.String(), frameRunes)
 		number, choice, _ := strings.Cut(strings.TrimLeft(text, pointerRunes), ". ")
@@ -30,7 +30,11 @@ func readQuestion(frame *vt.Frame, asked *agents.Tool, asking int) *agents.Quest
 			first, question.Choices = len(rows), nil
 		}
 		if first >= 0 && number == strconv.Itoa(len(question.Choices)+1) {
-			question.Choices = append(question.Choices, strings.TrimSpace(choice))
+			question.Choices, margin = append(question.Choices, strings.TrimSpace(choice)), indent(row.String(), pointerRunes)
+		} else if last := len(question.Choices) - 1; last >= 0 && text != "" && indent(row.String(), "") > margin {
+			question.Choices[last] += " " + text // it wraps, or has a description
+		} else {
+			margin = vt.MaxCols
 		}
 		// A rule above the dialog divides it from the conversation.
 		if rule := strings.TrimSpace(row.String()); strings.HasPrefix(rule, "╭─") || strings.HasPrefix(rule, "───") && first < 0 {
@@ -51,6 +55,11 @@ func readQuestion(frame *vt.Frame, asked *agents.Tool, asking int) *agents.Quest
 	content := strings.Join(strings.Fields(fmt.Sprint(question.Subject, asks, question.Choices)), "")
 	question.ID = fmt.Sprintf("%d-%.4x", asking, sha256.Sum256([]byte(content)))
 	return question
+}
+
+// indent counts the characters before a row's text.
+func indent(row, alsoSkip string) int {
+	return len([]rune(row)) - len([]rune(strings.TrimLeft(row, frameRunes+alsoSkip)))
 }
 
 // Answer picks a numbered choice, but only of the very question that the user read.

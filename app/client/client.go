@@ -7,13 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"syscall"
 	"time"
 
-	"ggboss/agents"
 	"ggboss/app/wire"
 	"ggboss/config"
 )
@@ -36,9 +34,9 @@ var ErrNotRunning = errors.New("the team is not running")
 // Dial connects to a team's server.
 func Dial(place config.Team) (*wire.Conn, error) {
 	path, err := place.Socket()
-	var conn net.Conn
+	var conn *os.File
 	if err == nil {
-		conn, err = net.Dial("unix", path)
+		conn, err = connect(path)
 	}
 	if errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
 		return nil, ErrNotRunning
@@ -46,6 +44,21 @@ func Dial(place config.Team) (*wire.Conn, error) {
 		return nil, fmt.Errorf("reach the team %s: %w", place.Name, err)
 	}
 	return wire.NewConn(conn), nil
+}
+
+// connect does without package net, for express's sake.
+func connect(path string) (*os.File, error) {
+	syscall.ForkLock.RLock()
+	fd, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	syscall.CloseOnExec(fd)
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(syscall.Connect(fd, &syscall.SockaddrUnix{Name: path}), syscall.SetNonblock(fd, true)); err != nil {
+		return nil, errors.Join(err, syscall.Close(fd))
+	}
+	return os.NewFile(uintptr(fd), path), nil
 }
 
 // dialOrStart starts a server if there is none. Several clients may do so at once:
@@ -103,7 +116,7 @@ func exchange(conn *wire.Conn, request wire.Request) (reply wire.Reply, err erro
 		return reply, fmt.Errorf("send the command: %w", err)
 	}
 	if err := conn.ReceiveJSON(wire.ReplyFrame, &reply); err != nil {
-		return reply, agents.Doubt("the server went away before it answered; see debug.log")
+		return reply, failure{errors.New("the server went away before it answered; see debug.log"), wire.ExitUnknown}
 	}
 	if reply.Closing {
 		_, _, _ = conn.Receive() // returns when the server has exited
@@ -120,30 +133,6 @@ func Call(ctx context.Context, place config.Team, request wire.Request) (wire.Re
 	defer func() { _ = conn.Close() }()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	return exchange(conn, request)
-}
-
-// Run sends a request, and gives the server the terminal if the reply asks for it.
-func Run(place config.Team, request wire.Request, mayStart bool) (wire.Reply, error) {
-	dial := Dial
-	if mayStart {
-		dial = dialOrStart
-	}
-	var keyboard keyboard
-	for {
-		conn, err := dial(place)
-		if err != nil {
-			return wire.Reply{}, err
-		}
-		reply, err := exchange(conn, request)
-		if err == nil && reply.Attach {
-			reply, err = relay(conn, &keyboard)
-		}
-		if _ = conn.Close(); err != nil || !reply.Suspend {
-			return reply, err
-		}
-		suspend()
-		dial, request = Dial, wire.Request{Argv: []string{"attach"}, Dir: request.Dir, Env: request.Env, Terminal: TerminalSize()}
-	}
 }
 
 // Own returns the team of the agent that this process runs under.

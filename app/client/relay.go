@@ -14,7 +14,6 @@ import (
 	"golang.org/x/term"
 
 	"ggboss/app/wire"
-	"ggboss/vt"
 )
 
 // resetModes undoes all that a workspace turns on. The server does so itself when
@@ -22,16 +21,16 @@ import (
 const resetModes = "\x18\x1b[?2026l\x1b]8;;\x1b\\\x1b[m\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l" +
 	"\x1b[<u\x1b[>4;0m\x1b[?1l\x1b>\x1b[?7h\x1b[0 q\x1b[?25h\x1b[23;2t\x1b[?1049l"
 
-// TerminalSize returns the size of the terminal on standard input and output, or zero.
-func TerminalSize() vt.Size {
+// terminalSize returns the size of the terminal on standard input and output, or zero.
+func terminalSize() wire.Size {
 	cols, rows, err := term.GetSize(int(os.Stdout.Fd()))
 	switch {
 	case err != nil || !term.IsTerminal(int(os.Stdin.Fd())):
-		return vt.Size{}
+		return wire.Size{}
 	case cols == 0 || rows == 0: // a serial line, or a pty that was never sized
-		return vt.Size{Cols: 80, Rows: 24}
+		return wire.Size{Cols: 80, Rows: 24}
 	}
-	return vt.Size{Cols: cols, Rows: rows}
+	return wire.Size{Cols: cols, Rows: rows}
 }
 
 // keyboard forwards standard input. A blocked read cannot be withdrawn, so one
@@ -78,7 +77,7 @@ func relay(conn *wire.Conn, keys *keyboard) (reply wire.Reply, err error) {
 	go func() {
 		for received := syscall.SIGWINCH; ; { // the size may have changed since the request
 			if received == syscall.SIGWINCH {
-				_ = conn.SendJSON(wire.ResizeFrame, TerminalSize())
+				_ = conn.SendJSON(wire.ResizeFrame, terminalSize())
 			} else {
 				signalled.Store(true)
 				_ = conn.Close()
@@ -93,7 +92,7 @@ func relay(conn *wire.Conn, keys *keyboard) (reply wire.Reply, err error) {
 		kind, payload, err := conn.Receive()
 		switch {
 		case err != nil && signalled.Load():
-			return wire.Reply{Exit: 1, Stderr: "ggboss: detached by a signal; the team runs on\n"}, nil
+			return wire.Reply{Exit: wire.ExitFailed, Stderr: "ggboss: detached by a signal; the team runs on\n"}, nil
 		case err != nil:
 			return reply, errors.New("the connection to the server was lost; see debug.log, or run ggboss teams")
 		case kind == wire.ReplyFrame:

@@ -2,14 +2,10 @@ package command
 
 import "ggboss/config"
 
-const (
-	gangName = "gang"
-	// aliasVar tells the server which name the client was run under.
-	aliasVar = "GGBOSS_ALIAS"
-)
+func (c *Call) asGang() bool { return c.Env.Get(config.AliasVar) == config.GangAlias }
 
 // Inherit returns the environment that an agent was hitched with, under the name
 // that its own call was made by.
 func Inherit(hitched, called config.Environment) config.Environment {
-	return hitched.With(aliasVar, called.Get(aliasVar))
+	return hitched.With(config.AliasVar, called.Get(config.AliasVar))
 }

@@ -9,8 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"ggboss/agents"
@@ -127,45 +125,6 @@ type Attachment struct {
 	Zoom  bool
 }
 
-// Environment adds what the name that ggboss was run under implies.
-func Environment(program string, env config.Environment) config.Environment {
-	if filepath.Base(program) != gangName {
-		return env.Without(aliasVar)
-	}
-	if root := env.Get("GANG_STATE_ROOT"); root != "" && env.Get(config.HomeVar) == "" {
-		env = env.With(config.HomeVar, root)
-	}
-	return env.With(aliasVar, gangName)
-}
-
-// NewCall is the call for a command given in this process's own shell.
-func NewCall(invocation *Invocation, env config.Environment) (*Call, error) {
-	home, err := config.FindHome(env)
-	if err != nil {
-		return nil, err
-	}
-	dir, _ := os.Getwd() // in a deleted folder, the commands that need one say so
-	call := &Call{Dir: dir, Env: env}
-	name := cmp.Or(invocation.Team, env.Get(config.TeamVar), env.Get("GANG_SESSION"), call.defaultTeam())
-	if namer, names := invocation.Command.(interface{ team(flag string) string }); names {
-		name = namer.team(invocation.Team)
-	}
-	if err := config.CheckName("a team", name); err != nil {
-		return nil, usageError{err}
-	}
-	call.Place = config.Team{Home: home, Name: name}
-	return call, nil
-}
-
-func (c *Call) asGang() bool { return c.Env.Get(aliasVar) == gangName }
-
-func (c *Call) defaultTeam() string {
-	if c.asGang() {
-		return "gangline"
-	}
-	return config.DefaultTeam
-}
-
 // agent finds an agent by name. In a workspace, "." is the one that has the focus.
 func (c *Call) agent(name agents.Name) (*agents.Agent, error) {
 	if name == "." {
@@ -208,15 +167,15 @@ func ExitCode(err error) int {
 	case err == nil:
 		return 0
 	case errors.As(err, new(usageError)):
-		return 2
+		return wire.ExitUsage
 	case errors.Is(err, agents.ErrRefused):
-		return 3
+		return wire.ExitRefused
 	case errors.Is(err, agents.ErrNeedsUser):
-		return 4
+		return wire.ExitNeedsUser
 	case errors.Is(err, agents.ErrUnverified):
-		return 5
+		return wire.ExitUnknown
 	}
-	return 1
+	return wire.ExitFailed
 }
 
 // verbatim is a result whose text is already exactly what to print.

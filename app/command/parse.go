@@ -23,6 +23,14 @@ type Invocation struct {
 	Command Command
 }
 
+// TeamName is the team that the command line names, or "".
+func (i *Invocation) TeamName() string {
+	if namer, names := i.Command.(interface{ team(flag string) string }); names {
+		return namer.team(i.Team)
+	}
+	return i.Team
+}
+
 var errHelpShown = errors.New("help was shown")
 
 // Grammar builds kong's model of one row. Building the whole table's would cost

@@ -56,7 +56,7 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 	}
 	call := &command.Call{
 		Place: s.place, Dir: request.Dir, Env: request.Env, Stdin: request.Stdin, Team: s.team, Host: s,
-		HasTerminal: request.Terminal != vt.Size{},
+		HasTerminal: request.Terminal != wire.Size{},
 	}
 	surface, err := s.identify(call, launch, request.Tool)
 	var invocation *command.Invocation
@@ -65,6 +65,9 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 	}
 	if err != nil {
 		return command.Render(nil, err, false)
+	}
+	if reader, reads := invocation.Command.(command.StdinReader); reads && reader.ReadsStdin() && request.Stdin == nil && !request.Tool {
+		return wire.Reply{ReadStdin: agents.MaxMessage + int64(len("\r\n")) + 1} // enough to tell that it is too long
 	}
 	call.HasTerminal = call.HasTerminal && !invocation.JSON
 	result, err := s.do(conn, invocation, call)
@@ -77,7 +80,7 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 	if err := conn.SendJSON(wire.ReplyFrame, wire.Reply{Attach: true}); err != nil {
 		return command.Render(nil, err, false)
 	}
-	return workspace.Run(s.stopping, s.shared, conn, request.Terminal, *call)
+	return workspace.Run(s.stopping, s.shared, conn, vt.Size(request.Terminal), *call)
 }
 
 // identify notes which agent is calling, and returns the surface that it may use.

@@ -8,11 +8,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"slices"
+	"time"
 
 	"ggboss/config"
-	"ggboss/vt"
 )
 
 const (
@@ -39,17 +38,33 @@ const (
 	ResizeFrame
 )
 
+// The exit codes, beside 0.
+const (
+	ExitFailed = iota + 1
+	ExitUsage
+	ExitRefused
+	ExitNeedsUser
+	ExitUnknown
+)
+
+// Size is a terminal's, in cells.
+type Size struct {
+	Cols int `json:"cols"`
+	Rows int `json:"rows"`
+}
+
 // Request is a command line with its circumstances.
 type Request struct {
 	Version int                `json:"version"`
 	Argv    []string           `json:"argv"`
 	Dir     string             `json:"dir,omitempty"`
 	Env     config.Environment `json:"env,omitempty"`
-	Stdin   []byte             `json:"stdin,omitempty"`
+	// Stdin is nil until the server has asked for it.
+	Stdin []byte `json:"stdin"`
 	// Tool is set for an MCP tool call.
 	Tool bool `json:"tool,omitempty"`
 	// Terminal is the size of the caller's terminal, if it has one.
-	Terminal vt.Size `json:"terminal,omitzero"`
+	Terminal Size `json:"terminal,omitzero"`
 }
 
 // Reply is what the client is to print and exit with.
@@ -57,6 +72,8 @@ type Reply struct {
 	Exit   int    `json:"exit"`
 	Stdout string `json:"stdout,omitempty"`
 	Stderr string `json:"stderr,omitempty"`
+	// ReadStdin asks for the request again, with at most this many bytes of standard input.
+	ReadStdin int64 `json:"readStdin,omitempty"`
 	// Attach says that the connection now carries the terminal.
 	Attach bool `json:"attach,omitempty"`
 	// Suspend asks the client to stop itself, and to attach again when continued.
@@ -65,23 +82,30 @@ type Reply struct {
 	Closing bool `json:"closing,omitempty"`
 }
 
+// Socket is a net.Conn or an *os.File.
+type Socket interface {
+	io.ReadWriteCloser
+	SetReadDeadline(time.Time) error
+	SetWriteDeadline(time.Time) error
+}
+
 // Conn is a connection. One goroutine may read while others write.
 type Conn struct {
-	net.Conn
+	Socket
 	reader  *bufio.Reader
 	payload []byte
 }
 
 // NewConn wraps a socket.
-func NewConn(conn net.Conn) *Conn { return &Conn{Conn: conn, reader: bufio.NewReader(conn)} }
+func NewConn(conn Socket) *Conn { return &Conn{Socket: conn, reader: bufio.NewReader(conn)} }
 
 // Send writes one frame, in one piece.
 func (c *Conn) Send(kind Kind, payload []byte) error {
 	if len(payload) > MaxPayload {
 		return fmt.Errorf("%d bytes are over the limit of %d MiB", len(payload), MaxPayload>>20)
 	}
-	buffers := net.Buffers{binary.BigEndian.AppendUint32([]byte{byte(kind)}, uint32(len(payload))), payload}
-	_, err := buffers.WriteTo(c.Conn)
+	frame := append(make([]byte, 0, headerSize+len(payload)), byte(kind))
+	_, err := c.Write(append(binary.BigEndian.AppendUint32(frame, uint32(len(payload))), payload...))
 	return err
 }
 

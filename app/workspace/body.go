@@ -93,8 +93,7 @@ func (w *Workspace) showBodies() {
 		if b != nil && b.pane == pane {
 			delete(old, place.Name)
 		} else if b = (&body{name: place.Name, pane: pane}); pane != nil {
-			pane.Snapshot(&b.live.Frame)
-			b.live.Source, b.unwatch, b.bells, b.copied = pane, pane.Watch(w.wake), pane.Bells(), b.live.Frame.Copied.Serial
+			b.live.Source, b.unwatch, b.bells = pane, pane.Watch(w.wake), pane.Bells()
 		}
 		if w.bodies[place.Name] = b; place.Name != agents.BossName || b.area.W == 0 {
 			b.area = place.Body // the chat's is what its editor leaves

@@ -53,6 +53,7 @@ func newScreen(r *remote) (tcell.Screen, error) {
 		return nil, err
 	}
 	info := *shared
+	info.Columns, info.Lines = r.size.Cols, r.size.Rows
 	info.SetFgRGB, info.SetBgRGB = "\x1b[38;2;%p1%d;%p2%d;%p3%dm", "\x1b[48;2;%p1%d;%p2%d;%p3%dm"
 	return tcell.NewTerminfoScreenFromTtyTerminfo(r, &info)
 }

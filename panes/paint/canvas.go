@@ -18,19 +18,20 @@ type Canvas struct {
 	Writer      Writer
 	size        vt.Size
 	back, front []chromeCell
+	styles      []tcell.Style
 	// Cursor is where the widget that has the focus wants it.
 	Cursor vt.Cursor
 }
 
 type chromeCell struct {
 	text  string
-	style tcell.Style
+	style int32 // an index into styles, since a tcell.Style is large
 	open  bool
 }
 
 // NewCanvas wraps a screen.
 func NewCanvas(screen tcell.Screen, depth vt.Depth) *Canvas {
-	c := &Canvas{Screen: screen}
+	c := &Canvas{Screen: screen, styles: []tcell.Style{tcell.StyleDefault}}
 	c.Writer = Writer{canvas: c, depth: depth}
 	return c
 }
@@ -69,7 +70,13 @@ func (c *Canvas) Open(area panes.Rect) {
 }
 
 // Put implements tcell.Screen, for one character.
-func (c *Canvas) Put(x, y int, text string, style tcell.Style) (rest string, width int) {
+func (c *Canvas) Put(x, y int, text string, pen tcell.Style) (rest string, width int) {
+	style := c.at(x-1, y).style
+	if c.styles[style] != pen {
+		if style = int32(slices.Index(c.styles, pen)); style < 0 { // a theme makes a few dozen
+			style, c.styles = int32(len(c.styles)), append(c.styles, pen)
+		}
+	}
 	if left := c.at(x-1, y); len(left.text) > 1 && displaywidth.String(left.text) > 1 {
 		left.text = " " // or it would hide this cell
 	}
@@ -92,7 +99,7 @@ func (c *Canvas) SetContent(x, y int, primary rune, combining []rune, style tcel
 // GetContent implements tcell.Screen, as far as tview needs: it reads backgrounds.
 func (c *Canvas) GetContent(x, y int) (primary rune, combining []rune, style tcell.Style, width int) {
 	cell := c.at(x, y)
-	return []rune(cell.text + " ")[0], nil, cell.style, 1
+	return []rune(cell.text + " ")[0], nil, c.styles[cell.style], 1
 }
 
 // ShowCursor implements tcell.Screen.
@@ -103,13 +110,15 @@ func (c *Canvas) HideCursor() { c.Cursor = vt.Cursor{} }
 
 // Show implements tcell.Screen.
 func (c *Canvas) Show() {
-	fresh := c.front == nil
 	if slices.Equal(c.back, c.front) {
 		return
 	}
+	fresh := c.front == nil
 	if fresh {
-		c.Screen.Clear()
-		c.LockRegion(0, 0, vt.MaxCols, vt.MaxRows, true)
+		if cols, rows := c.Screen.Size(); cols != c.size.Cols || rows != c.size.Rows {
+			c.Screen.Clear() // a new size drops the locks, and Sync would draw the old cells
+		}
+		c.LockRegion(0, 0, c.size.Cols, c.size.Rows, true)
 		c.Sync() // takes the new size, and clears the terminal
 		c.front = make([]chromeCell, len(c.back))
 	}
@@ -125,7 +134,9 @@ func (c *Canvas) Show() {
 		if c.front[i] = cell; cell.open && fresh {
 			c.Writer.shown[i] = vt.Blank(vt.Style{})
 		}
-		c.Screen.Put(x, y, cell.text+" "[min(len(cell.text), 1):], cell.style)
+		if !cell.open {
+			c.Screen.Put(x, y, cell.text, c.styles[cell.style])
+		}
 	}
 	c.Screen.Show()
 	c.Writer.lost()

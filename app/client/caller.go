@@ -1,0 +1,96 @@
+package client
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/term"
+
+	"ggboss/app/wire"
+	"ggboss/config"
+)
+
+// Caller is this process's command line, and the team that it is for.
+type Caller struct {
+	wire.Request
+	Place config.Team
+}
+
+// failure is an error with an exit code other than 1.
+type failure struct {
+	error
+	exit int
+}
+
+// NewCaller reads this process's circumstances. team is the one that its arguments name, if any.
+func NewCaller(argv []string, team string) (Caller, error) {
+	env, fallback := config.Environment(os.Environ()).Without(config.AliasVar), config.DefaultTeam
+	if filepath.Base(argv[0]) == config.GangAlias {
+		env, fallback = env.With(config.AliasVar, config.GangAlias), "gangline"
+		if root := env.Get("GANG_STATE_ROOT"); root != "" && env.Get(config.HomeVar) == "" {
+			env = env.With(config.HomeVar, root)
+		}
+	}
+	team = cmp.Or(team, env.Get(config.TeamVar), env.Get("GANG_SESSION"), fallback)
+	if err := config.CheckName("a team", team); err != nil {
+		return Caller{}, failure{err, wire.ExitUsage}
+	}
+	home, err := config.FindHome(env)
+	dir, _ := os.Getwd() // in a deleted folder, the commands that need one say so
+	return Caller{wire.Request{Argv: argv[1:], Dir: dir, Env: env, Terminal: terminalSize()}, config.Team{Home: home, Name: team}}, err
+}
+
+// Run sends the command, and gives the server whatever it asks for: standard
+// input, or the terminal.
+func (c Caller) Run(mayStart bool) (wire.Reply, error) {
+	dial := Dial
+	if mayStart {
+		dial = dialOrStart
+	}
+	var keyboard keyboard
+	for {
+		conn, err := dial(c.Place)
+		if err != nil {
+			return wire.Reply{}, err
+		}
+		reply, err := exchange(conn, c.Request)
+		if err == nil && reply.Attach {
+			reply, err = relay(conn, &keyboard)
+		}
+		switch _ = conn.Close(); {
+		case err == nil && reply.Suspend:
+			suspend()
+			dial, c.Argv, c.Terminal = Dial, []string{"attach"}, terminalSize()
+		case err == nil && reply.ReadStdin > 0:
+			if term.IsTerminal(syscall.Stdin) {
+				fmt.Fprintln(os.Stderr, "Type the text, then Ctrl-d.")
+			}
+			if c.Stdin, err = io.ReadAll(io.LimitReader(os.Stdin, reply.ReadStdin)); err != nil {
+				return wire.Reply{}, fmt.Errorf("read standard input: %w", err)
+			}
+		default:
+			return reply, err
+		}
+	}
+}
+
+// Print shows a reply or an error, and returns the exit code.
+func Print(reply wire.Reply, err error) int {
+	if err == nil && reply.Stdout != "" {
+		_, err = os.Stdout.WriteString(reply.Stdout)
+	}
+	if err == nil {
+		fmt.Fprint(os.Stderr, reply.Stderr)
+		return reply.Exit
+	}
+	fmt.Fprintln(os.Stderr, "ggboss:", err)
+	if coded, ok := errors.AsType[failure](err); ok {
+		return coded.exit
+	}
+	return wire.ExitFailed
+}
