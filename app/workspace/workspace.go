@@ -223,7 +223,8 @@ func (w *Workspace) work(stopping, attached context.Context) {
 // but the clock's, once a minute.
 func (w *Workspace) pump(ctx context.Context) {
 	due, rest := time.NewTimer(0), time.NewTimer(0)
-	var teamChanged, chatChanged <-chan struct{}
+	_, teamChanged := w.shared.team.Watch()
+	var chatChanged <-chan struct{}
 	var frame []byte
 	var drawn time.Time
 	for urgent := 0; ; urgent = max(urgent-1, 0) {

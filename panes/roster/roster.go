@@ -139,7 +139,7 @@ func (r Roster) Rows(width int) []Row {
 			Column(" "+program(a), programWidth+1, t.Faint()).Column(" "+badge.Mark+" "+badge.Word, wordWidth+1, t.In(badge.Color)).
 			Add(fmt.Sprintf("%4s ", age), t.Faint())
 		detail := paint.Line{}.Add(Detail(a), t.Text())
-		if len(line)+len(detail) <= width || !a.State.NeedsUser() && a.Hold == "" {
+		if len(line)+len(detail) <= width || a.State == agents.Working && a.Hold == "" && !a.Capped {
 			rows = append(rows, Row{a.Name, append(line, detail...).Fit(width)})
 			continue
 		}
