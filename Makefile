@@ -1,5 +1,42 @@
-export CGO_ENABLED := 0
+# The race detector needs a C compiler. The product itself never uses cgo.
+RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+CLIS := @anthropic-ai/claude-code@2.1.328 @openai/codex@0.169.0 @google/gemini-cli@0.61.0
+# Not under the checkout, since one test runs the CLIs as another user.
+CLIS_DIR ?= /var/tmp/ggboss-clis-$(shell id -u)
+WITH_CLIS := GGBOSS_TEST_CLIS=$(CLIS_DIR)/node_modules/.bin
+LINT_VERSION := v2.15.0
+LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build run
+.PHONY: build run test test-agents clis lint bench bench-messages docs
+
 build:
-	go build -trimpath -ldflags=-s -o ggboss .
+	CGO_ENABLED=0 go build -trimpath -ldflags=-s -o ggboss .
+
+run: build
+	./ggboss $(ARGS)
+
+test:
+	go test $(RACE) -timeout 30m ./...
+
+clis:
+	npm install --silent --no-audit --no-fund --save-exact --prefix $(CLIS_DIR) $(CLIS)
+
+test-agents: clis
+	$(WITH_CLIS) go test -tags agents -count 1 -parallel 1 -timeout 60m -run '^TestReal' -v ./app/e2e
+
+$(LINT):
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+lint: $(LINT)
+	$(LINT) run
+	go vet -tags agents ./...
+	GOOS=darwin go vet -tags agents ./...
+
+bench: build
+	go run ./app/e2e/bench --ggboss ./ggboss $(ARGS)
+
+bench-messages: clis
+	$(WITH_CLIS) go test -tags agents -timeout 60m -run '^$$' -bench Messages -benchtime 1x ./app/e2e
+
+docs:
+	go test ./app/e2e -count 1 -run '^TestDocs' -update

@@ -73,6 +73,8 @@ type Spec struct {
 	Role   string   `json:"role,omitempty"`
 	Yolo   bool     `json:"yolo,omitempty"`
 	Args   []string `json:"args,omitempty"`
+	// Branch is set when Dir is in a worktree made for this agent.
+	Branch string `json:"branch,omitempty"`
 	// Size holds while no client shows the pane.
 	Size vt.Size `json:"size,omitzero"`
 }
@@ -199,7 +201,7 @@ func WaitsFor(state State) string { return "it is " + string(state) }
 // Settled reports whether the agent is idle and not about to begin another turn.
 func (a *Agent) Settled() bool {
 	moving := func(m Message) bool {
-		return m.Receipt == Typing || m.Receipt == Accepted || m.Receipt == Queued && (a.Hold == "" || strings.HasPrefix(a.Hold, WaitsFor("")))
+		return m.Receipt == Typing || m.Receipt == Accepted || m.Due(time.Now()) && (a.Hold == "" || strings.HasPrefix(a.Hold, WaitsFor("")))
 	}
 	return a.State == Idle && a.Turn == nil && !slices.ContainsFunc(a.Inbox, moving)
 }

@@ -40,6 +40,16 @@ const (
 	Tick               EventType = "tick"
 )
 
+// EventTypes lists them all.
+func EventTypes() []EventType {
+	return []EventType{
+		TeamStarted, TeamStopped, AgentHitched, AgentChanged, AgentLaunched, AgentSpawned, AgentDropped,
+		StateChanged, ConversationKnown, UsageRead, TurnStarted, ToolStarted, ToolEnded, TurnEnded,
+		MessageQueued, MessageHeld, MessageTyping, MessageAccepted, MessageDelivered, MessageUnverified, MessageCancelled,
+		InterruptRequested, Compacted, CompactionFailed, QuestionAnswered, LoopCapped, Tick,
+	}
+}
+
 // Event is one line of the log. Each type uses a few of the fields.
 type Event struct {
 	Version int       `json:"v"`

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	"ggboss/vt"
 )
@@ -83,6 +84,8 @@ type Message struct {
 	Scope Name `json:"scope,omitempty"`
 	// Hops counts the messages between agents that led to this one.
 	Hops int `json:"hops,omitempty"`
+	// NotBefore schedules the message. Others pass it until then.
+	NotBefore time.Time `json:"notBefore,omitzero"`
 
 	Receipt Receipt `json:"-"`
 }
@@ -115,4 +118,12 @@ func EnvelopesIn(prompt string) []MessageID {
 		ids = append(ids, MessageID(match[1]))
 	}
 	return ids
+}
+
+// Due reports whether the message is held here and its time has come.
+func (m Message) Due(now time.Time) bool { return m.Receipt == Queued && !now.Before(m.NotBefore) }
+
+// Schedule is why a scheduled message waits.
+func (m Message) Schedule() string {
+	return "scheduled for " + m.NotBefore.Local().Format("Jan 2 15:04:05")
 }

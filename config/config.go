@@ -3,6 +3,9 @@ package config
 import (
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -23,12 +26,28 @@ type Config struct {
 	// MaxHops is how many messages agents may send in a chain, with no person's between.
 	MaxHops int `toml:"max_hops"`
 
-	Keys  Keys              `toml:"keys"`
-	Theme map[string]string `toml:"theme"`
+	Alerts Alerts            `toml:"alerts"`
+	Keys   Keys              `toml:"keys"`
+	Theme  map[string]string `toml:"theme"`
 
 	// File lets the packages that check a value name its line.
 	File File `toml:"-"`
 }
+
+// Alerts is how the user is called.
+type Alerts struct {
+	Desktop AlertMethod `toml:"desktop"`
+}
+
+// AlertMethod is how a desktop alert is raised.
+type AlertMethod string
+
+// The methods.
+const (
+	AlertAuto     AlertMethod = "auto"     // the desktop's own notifier if there is one, else the terminal
+	AlertTerminal AlertMethod = "terminal" // OSC 9 and the bell
+	AlertOff      AlertMethod = "off"
+)
 
 // Keys maps key names to command lines, by where they hold.
 type Keys struct {
@@ -41,7 +60,7 @@ type Keys struct {
 
 // Default is the configuration with no file.
 func Default() Config {
-	return Config{History: defaultHistory, WedgedAfter: Duration{5 * time.Minute}, MaxHops: 20}
+	return Config{History: defaultHistory, WedgedAfter: Duration{5 * time.Minute}, MaxHops: 20, Alerts: Alerts{Desktop: AlertAuto}}
 }
 
 // Load reads config.toml over the defaults.
@@ -60,7 +79,40 @@ func (h Home) Load() (Config, error) {
 	if c.MaxHops < 1 {
 		return c, c.File.Blame(errors.New("max_hops must be at least 1"), "max_hops")
 	}
+	if !slices.Contains([]AlertMethod{AlertAuto, AlertTerminal, AlertOff}, c.Alerts.Desktop) {
+		return c, c.File.Blame(errors.New(`desktop must be "auto", "terminal" or "off"`), "alerts", "desktop")
+	}
 	return c, nil
+}
+
+// Value is one setting, as text.
+type Value struct {
+	Key  []string
+	Text string
+}
+
+// Values lists every setting that has a value.
+func (c Config) Values() []Value { return values(nil, reflect.ValueOf(c)) }
+
+func values(key []string, v reflect.Value) (all []Value) {
+	under := func(name string, part reflect.Value) {
+		all = append(all, values(append(slices.Clone(key), name), part)...)
+	}
+	switch _, prints := v.Interface().(fmt.Stringer); {
+	case v.Kind() == reflect.Struct && !prints:
+		for field, part := range v.Fields() {
+			if name := field.Tag.Get("toml"); name != "-" {
+				under(name, part)
+			}
+		}
+	case v.Kind() == reflect.Map:
+		for _, name := range slices.SortedFunc(slices.Values(v.MapKeys()), func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) }) {
+			under(name.String(), v.MapIndex(name))
+		}
+	default:
+		all = []Value{{key, fmt.Sprint(v.Interface())}}
+	}
+	return all
 }
 
 // In returns the bindings of one table.

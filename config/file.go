@@ -28,14 +28,17 @@ type File struct {
 	Text []byte
 }
 
-// ReadFile reads a file as UTF-8, whichever byte order mark an editor gave it.
+// AsUTF8 reads text as UTF-8, whichever byte order mark an editor gave it.
+func AsUTF8(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+
+// ReadFile reads a whole text file.
 func ReadFile(path string) (File, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return File{Path: path}, err
 	}
 	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxFile+1))
+	text, err := io.ReadAll(io.LimitReader(AsUTF8(file), MaxFile+1))
 	if len(text) > MaxFile {
 		err = fmt.Errorf("%s is over the limit of %d MiB", path, MaxFile>>20)
 	}

@@ -27,6 +27,9 @@ const (
 // GangAlias is the name under which ggboss has Gangline's defaults.
 const GangAlias = "gang"
 
+// GangTeam is the default team under that name.
+const GangTeam = "gangline"
+
 // LockFile, in a team's folder, is locked by its server and holds that pid.
 const LockFile = "server.lock"
 

@@ -15,12 +15,13 @@ type Settings struct {
 	WorkerModel       string `json:"workerModel"`
 }
 
-const settingsFile = "settings.json"
+// SettingsFile is its name in the home.
+const SettingsFile = "settings.json"
 
 // Settings reads settings.json.
 func (h Home) Settings() (Settings, error) {
 	var settings Settings
-	file, err := ReadOptional(h.Path(settingsFile))
+	file, err := ReadOptional(h.Path(SettingsFile))
 	if err == nil {
 		err = file.DecodeJSON(&settings)
 	}
@@ -34,7 +35,7 @@ func (h Home) ChangeSettings(change func(*Settings)) error {
 		return err
 	}
 	all := map[string]json.RawMessage{}
-	file, err := ReadOptional(h.Path(settingsFile))
+	file, err := ReadOptional(h.Path(SettingsFile))
 	if err == nil {
 		err = file.DecodeJSON(&all)
 	}

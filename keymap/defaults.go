@@ -38,6 +38,7 @@ type defaultBinding struct {
 func defaults() []defaultBinding {
 	bindings := []defaultBinding{
 		{AfterPrefix, "o", "focus --needy", "next that needs you"},
+		{AfterPrefix, "i", "open inbox", "inbox of questions"},
 		{AfterPrefix, "0", "focus boss", "boss"},
 		{AfterPrefix, "g", "open goto", "go to an agent by name"},
 		{AfterPrefix, "n", "focus --step next", "next agent"},
@@ -53,6 +54,9 @@ func defaults() []defaultBinding {
 		{AfterPrefix, "[", "scroll start", "scroll, search, copy"},
 		{AfterPrefix, "/", "open search", "search every pane"},
 		{AfterPrefix, "y", "copy-answer", "copy the last answer"},
+		{AfterPrefix, "m", "open message", "message one agent or several"},
+		{AfterPrefix, "f", "open forward", "forward the selection or the last answer"},
+		{AfterPrefix, "k", "open interrupt", "interrupt an agent, with a reason"},
 		{AfterPrefix, "c", "open new", "new agent or shell"},
 		{AfterPrefix, "x", "open drop", "drop, after asking"},
 		{AfterPrefix, "s", "suspend .", "suspend"},

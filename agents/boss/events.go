@@ -31,6 +31,8 @@ func (b *Boss) observe(event agents.Event, state agents.Team) {
 		b.Chat.Add(Entry{Kind: ProblemEntry, Text: fmt.Sprintf("A message from %s was refused: %s.", agent.Name, event.Reason)})
 	case agent.Kind == agents.BossKind:
 		b.observeBoss(event)
+	case event.Type == agents.MessageQueued && event.Message.From.Origin == agents.FromUser && !event.Message.Compact:
+		b.Chat.follow(event.ID, Entry{Kind: DispatchEntry, Who: string(agent.Name), Text: "from you: " + event.Message.Text, Receipt: agents.Queued})
 	case event.Type == agents.MessageQueued && event.Message.From == fromBoss():
 		b.Chat.endStream()
 		b.Chat.follow(event.ID, Entry{Kind: DispatchEntry, Who: string(agent.Name), Text: strings.TrimSuffix(event.Message.Text, reminder), Receipt: agents.Queued})

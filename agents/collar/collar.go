@@ -70,6 +70,8 @@ type Pane struct {
 	Arguments
 	// Reserved flags would displace those above, so a user may not pass them.
 	Reserved []string `toml:"reserved"`
+	// Awaits is for a CLI that shows its composer before it is ready.
+	Awaits Milestone `toml:"awaits"`
 	// Status is set when the CLI reports its state by OSC 7501.
 	Status   bool     `toml:"status"`
 	Titles   []Rule   `toml:"titles"`
@@ -79,6 +81,15 @@ type Pane struct {
 	Paste    Paste    `toml:"paste"`
 	Keys     Keys     `toml:"keys"`
 }
+
+// Milestone is a step in a CLI's start.
+type Milestone string
+
+// The milestones.
+const (
+	ToolsListed Milestone = "tools"   // it has asked ggboss's MCP server for its tools
+	SessionHook Milestone = "session" // its session hook has fired
+)
 
 // Rule is text that means a state.
 type Rule struct {
@@ -102,6 +113,9 @@ type Keys struct {
 	Interrupt string `toml:"interrupt"`
 	Clear     string `toml:"clear"`
 	Compact   string `toml:"compact"`
+	// Compacted and NotCompacted match what a CLI with no hook for it prints afterwards.
+	Compacted    Pattern `toml:"compacted"`
+	NotCompacted Pattern `toml:"not_compacted"`
 }
 
 // Protocol names a stream decoder.

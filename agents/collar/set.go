@@ -177,6 +177,9 @@ func (c *Collar) validate(file config.File) error {
 	if !slices.Contains([]Caret{"", VisibleCursor, ParkedCursor, ReverseCell}, c.Pane.Composer.Caret) {
 		return blame("caret must be cursor, parked or reverse", "pane", "composer", "caret")
 	}
+	if !slices.Contains([]Milestone{"", ToolsListed, SessionHook}, c.Pane.Awaits) {
+		return blame("awaits must be tools or session", "pane", "awaits")
+	}
 	states := []agents.State{agents.Idle, agents.Working, agents.Blocked, agents.Limited, agents.Suspended}
 	for key, rules := range map[string][]Rule{"titles": c.Pane.Titles, "screens": c.Pane.Screens} {
 		if slices.ContainsFunc(rules, func(r Rule) bool { return r.Match.Regexp == nil || !slices.Contains(states, r.State) }) {

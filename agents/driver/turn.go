@@ -30,6 +30,7 @@ const (
 type turn struct {
 	conversation agents.Conversation
 	open         bool
+	began        time.Time
 	// offset is how long the transcript was when the turn began.
 	offset int64
 	// sawWork keeps the previous turn's rest from ending this one.
@@ -49,9 +50,16 @@ type turn struct {
 	limit   *agents.Reading
 }
 
+// ToolsListed is the payload by which ggboss's MCP server says that the CLI has its tools.
+const ToolsListed = "tools listed"
+
 // Hook takes a hook's payload, and returns what the hook should print.
 func (p *Pane) Hook(payload []byte) string {
 	if p.collar == nil {
+		return ""
+	}
+	if string(payload) == ToolsListed {
+		p.update(func() { p.witnesses.pass(collar.ToolsListed) })
 		return ""
 	}
 	hook, wanted := p.collar.Read(payload)
@@ -109,7 +117,9 @@ func (p *Pane) hear(hook collar.Hook) {
 		t.lastError = hook.Text
 	case collar.CompactEnded:
 		w.compactions++
-	case collar.SessionBegan, collar.Asked, collar.ToolFailed:
+	case collar.SessionBegan:
+		w.pass(collar.SessionHook)
+	case collar.Asked, collar.ToolFailed:
 	}
 }
 
@@ -155,7 +165,7 @@ func (p *Pane) ensureTurn() {
 	if t.open {
 		return
 	}
-	*t = turn{conversation: t.conversation, accepted: t.accepted, tools: t.tools, open: true}
+	*t = turn{conversation: t.conversation, accepted: t.accepted, tools: t.tools, open: true, began: time.Now()}
 	t.sawWork, p.witnesses.delegating = p.witnesses.signal().state == agents.Working, false
 	if info, err := os.Stat(t.conversation.Transcript); err == nil {
 		t.offset = info.Size()
@@ -173,8 +183,9 @@ func (p *Pane) deliverAccepted() {
 
 // rested reports whether the CLI has worked in this turn and since stopped.
 func (p *Pane) rested() bool {
-	signal := p.witnesses.signal()
-	return p.turn.sawWork && (signal.state == agents.Idle || signal.kind == "auth")
+	t, signal := &p.turn, p.witnesses.signal()
+	current := t.ending != nil || signal.at.After(t.began) // a title can lag a whole short turn behind
+	return t.sawWork && current && (signal.state == agents.Idle || signal.kind == "auth")
 }
 
 // followTurn ends the open turn once the witnesses agree that it is over.
@@ -183,7 +194,7 @@ func (p *Pane) followTurn(c *clock) {
 	if !t.open {
 		return
 	}
-	grace, keyed := lateHook, c.now.Sub(p.typist.interruptAt) < lateHook+lateRest
+	grace, keyed := lateHook, p.typist.interruptAt.After(t.began) && c.now.Sub(p.typist.interruptAt) < lateHook+lateRest
 	if signal.word == "idle" || keyed {
 		grace = interruptGrace
 	}

@@ -15,7 +15,6 @@ import (
 	"ggboss/keymap"
 	"ggboss/vt"
 	"ggboss/vt/proc"
-	"ggboss/vt/pty"
 )
 
 const (
@@ -27,7 +26,6 @@ const (
 	enterTime   = 600 * time.Millisecond
 	maxEnters   = 5
 	receiptTime = 15 * time.Second
-	compactTime = 5 * time.Minute
 	// maxPieces bounds a split paste. CLIs redraw for each piece, so past it one paste is used.
 	maxPieces = 400
 )
@@ -62,6 +60,14 @@ func (p *Pane) Type(input []byte) error {
 	}
 	t.held = append(t.held, slices.Clone(input))
 	return nil
+}
+
+// TellFocus sends a focus report, if the program asked for them. A CLI that draws
+// its own caret would hide it, and its composer could not be found.
+func (p *Pane) TellFocus(focused bool) {
+	if focused || p.collar == nil || p.collar.Pane.Composer.Caret != collar.ReverseCell {
+		_ = p.Write(keymap.Focus(focused).Encode(p.InputModes())) // an ended program needs none
+	}
 }
 
 // Hold implements Driver.
@@ -107,12 +113,12 @@ func (p *Pane) leftover() bool {
 // only its end, or a chip, which is surely ours only if the user has not typed.
 func (p *Pane) shows(m agents.Message, untouched bool) bool {
 	draft := strings.Join(strings.FieldsFunc(p.witnesses.draft, unicode.IsSpace), "")
-	if chip := p.collar.Pane.Composer.Chip; chip.Regexp != nil && draft != "" && untouched {
-		if whole := strings.Join(strings.Fields(p.witnesses.draft), " "); chip.FindString(whole) == whole {
-			return true
-		}
-	}
-	return strings.HasSuffix(draft, m.Closer()) && (untouched || strings.HasPrefix(draft, m.Opener()))
+	return untouched && p.showsChip() || strings.HasSuffix(draft, m.Closer()) && (untouched || strings.HasPrefix(draft, m.Opener()))
+}
+
+func (p *Pane) showsChip() bool {
+	chip, whole := p.collar.Pane.Composer.Chip, strings.Join(strings.Fields(p.witnesses.draft), " ")
+	return chip.Matches(whole) && chip.FindString(whole) == whole
 }
 
 // takeKeyboard makes the user's keys wait, if typing is safe at this moment.
@@ -214,10 +220,9 @@ func (p *Pane) pasteText(ctx context.Context, text string, shown func() bool) er
 	if err := p.Write(keys); err != nil {
 		return err
 	}
-	blocked := func() bool { return p.reported.State != agents.Idle && p.reported.State != agents.Working }
 	wait := pasteTime + time.Duration(len(text))*50*time.Microsecond
 	for {
-		err := p.await(ctx, wait, func() bool { return shown() || blocked() })
+		err := p.await(ctx, wait, func() bool { return shown() || p.disturbed() })
 		// Input that is unread is not lost, and pasting again would double it.
 		if errors.Is(err, errTimeout) && p.InputPending() {
 			continue
@@ -227,7 +232,7 @@ func (p *Pane) pasteText(ctx context.Context, text string, shown func() bool) er
 			return err
 		}
 		settle := time.Duration(p.collar.Pane.Paste.SettleMS) * time.Millisecond
-		if p.await(ctx, settle, blocked) == nil {
+		if p.await(ctx, settle, p.disturbed) == nil {
 			return errors.New("a dialog opened")
 		}
 		return nil
@@ -235,24 +240,35 @@ func (p *Pane) pasteText(ctx context.Context, text string, shown func() bool) er
 }
 
 // submit presses Enter while holds says that it is safe. Pressing it again, on
-// text that is seen to be still there, cannot double a message.
+// text that is seen to be still there, cannot double a message. A composer that
+// is missing in mid-redraw says nothing either way.
 func (p *Pane) submit(ctx context.Context, holds, confirmed func() bool) (midTurn bool, err error) {
+	left := func() bool { return confirmed() || p.safe() && !holds() || p.disturbed() }
 	for presses := 0; presses < maxEnters; presses++ {
-		_, pressed := p.check(func() bool {
-			if !holds() || confirmed() || presses > 0 && p.InputPending() {
-				return false
+		pressed := false
+		err := p.await(ctx, pasteTime, func() bool {
+			if !left() && holds() && (presses == 0 || !p.InputPending()) {
+				midTurn, p.typist.submitted = p.turn.open, true
+				pressed = p.Write([]byte{'\r'}) == nil
 			}
-			midTurn, p.typist.submitted = p.turn.open, true
-			return p.Write([]byte{'\r'}) == nil
+			return pressed || left()
 		})
 		if !pressed && presses == 0 {
 			return false, fmt.Errorf("%w: its input box changed before Enter", ErrNotSent)
 		}
-		if err = p.await(ctx, enterTime<<presses/2+enterTime/2, func() bool { return confirmed() || !holds() }); !errors.Is(err, errTimeout) {
+		if err == nil {
+			err = p.await(ctx, enterTime<<presses/2+enterTime/2, left)
+		}
+		if !errors.Is(err, errTimeout) {
 			return midTurn, err
 		}
 	}
 	return midTurn, errors.New("the text stays in its input box, though Enter was pressed")
+}
+
+// disturbed reports whether something has come between the typist and the composer.
+func (p *Pane) disturbed() bool {
+	return !slices.Contains([]agents.State{agents.Idle, agents.Working, agents.Limited}, p.reported.State) && !p.safe()
 }
 
 // pieces cuts text into pastes that the CLI takes as plain typing.
@@ -297,41 +313,26 @@ func (p *Pane) Interrupt() error {
 	return p.Write([]byte(p.collar.Pane.Keys.Interrupt))
 }
 
-// Compact implements Driver.
-func (p *Pane) Compact(ctx context.Context) error {
-	command := p.collar.Pane.Keys.Compact
-	if command == "" {
-		return errors.New("its collar has no compact command")
+// Reclaim makes an unverified message ready to be delivered again, if the composer
+// proves that it was never submitted. Any other draft is left alone.
+func (p *Pane) Reclaim(ctx context.Context, m agents.Message) error {
+	var exact, folded bool
+	p.check(func() bool {
+		t := &p.typist
+		if p.collar == nil || !p.safe() || t.finished != nil || t.last.ID != m.ID {
+			return true
+		}
+		folded = p.showsChip()
+		if exact = !folded && p.shows(m, t.userAt.Before(t.pastedAt)); exact || folded {
+			t.submitted, t.pastedAt = false, time.Now()
+		}
+		return true
+	})
+	switch {
+	case exact:
+		return nil
+	case folded: // a chip could stand for any text
+		return p.clearLeftover(ctx)
 	}
-	release, err := p.takeKeyboard()
-	if err != nil {
-		return err
-	}
-	defer release()
-	w, before, began := &p.witnesses, 0, time.Now()
-	holds := func() bool { return p.safe() && w.draft == command }
-	if err := errors.Join(p.clearLeftover(ctx), p.pasteText(ctx, command+" ", holds)); err != nil {
-		return fmt.Errorf("%w: %w", ErrNotSent, err)
-	}
-	p.update(func() { before, w.compacting = w.compactions, true })
-	defer p.update(func() { w.compacting = false })
-	if _, err := p.submit(ctx, holds, func() bool { return false }); err != nil {
-		return err
-	}
-	release()
-	return p.awaitCompaction(ctx, before, began)
-}
-
-func (p *Pane) awaitCompaction(ctx context.Context, before int, began time.Time) error {
-	w := &p.witnesses
-	confirmed := func() bool { return w.compactions > before }
-	rested := func() bool { return w.signal().state == agents.Idle && w.signal().at.After(began) }
-	if err := p.await(ctx, compactTime, func() bool { return confirmed() || rested() }); errors.Is(err, pty.ErrClosed) || ctx.Err() != nil {
-		return err
-	}
-	if p.await(ctx, lateHook, confirmed) != nil {
-		return fmt.Errorf("the CLI did not confirm a compaction; its pane says why")
-	}
-	_ = p.await(ctx, lateRest, rested) // if it does not rest, its state says so
-	return nil
+	return agents.Refuse("its input box does not hold the message, so it may have been submitted")
 }

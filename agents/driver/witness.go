@@ -2,6 +2,7 @@ package driver
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,6 +29,7 @@ type witnesses struct {
 	exit     string
 	stopped  bool
 	ready    bool
+	passed   []collar.Milestone
 
 	status, title signal
 	// children are the CLI's background jobs. They keep its status at working.
@@ -57,6 +59,12 @@ type stillness struct {
 	looks  int
 	time   time.Duration
 	wedged bool
+}
+
+func (w *witnesses) pass(milestone collar.Milestone) {
+	if !w.ready {
+		w.passed = append(w.passed, milestone)
+	}
 }
 
 // hear takes a notice, and reports whether it changes a state.
@@ -133,7 +141,7 @@ func (w *witnesses) readScreen(pane *collar.Pane, frame *vt.Frame, c *clock) {
 	// CLI announces states, the first announcement is what ends its boot.
 	const silentBoot = 5 * time.Second
 	announced := w.status.state != "" || !pane.Status && (w.title.state != "" || len(pane.Titles) == 0)
-	w.ready = w.ready || announced || c.passed(w.composerSince, silentBoot)
+	w.ready = w.ready || announced && (pane.Awaits == "" || slices.Contains(w.passed, pane.Awaits)) || c.passed(w.composerSince, silentBoot)
 }
 
 // flowed is the screen as one line, so that a phrase matches at any width.

@@ -11,6 +11,7 @@ import (
 	"os"
 
 	"ggboss/agents"
+	"ggboss/config"
 )
 
 const (
@@ -88,7 +89,7 @@ func Read(path string, visit func(event agents.Event, line []byte)) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	lines := bufio.NewScanner(file)
+	lines := bufio.NewScanner(config.AsUTF8(file))
 	lines.Buffer(nil, maxLine)
 	var torn error
 	for number := 1; lines.Scan(); number++ {

@@ -3,6 +3,7 @@ package team
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"ggboss/agents"
@@ -96,4 +97,20 @@ func (t *Team) Ready(ctx context.Context, name agents.Name) (*agents.Agent, erro
 		return agent, agents.NeedUser("the pane %s needs you (%s); answer it with ggboss attach --focus %[1]s", name, agent.Detail)
 	}
 	return agent, nil
+}
+
+// Answer picks one of the numbered choices of a question, if that is still the one being asked.
+func (t *Team) Answer(ctx context.Context, name agents.Name, question string, choice int) error {
+	if _, _, err := t.running(name); err != nil {
+		return err
+	}
+	pane := t.Pane(name)
+	if pane == nil {
+		return agents.Refuse("%s asks no questions", name)
+	}
+	err := pane.Answer(ctx, question, choice)
+	if !errors.Is(err, agents.ErrRefused) {
+		t.noteLocking(agents.Event{Type: agents.QuestionAnswered, Agent: name, Reason: fmt.Sprintf("choice %d of question %s", choice, question)})
+	}
+	return err
 }

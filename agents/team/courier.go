@@ -62,7 +62,7 @@ func (c *courier) step(ctx context.Context) (busy bool, wait time.Duration) {
 	}
 	message, hold := next(agent, time.Now())
 	if message.ID == "" {
-		return false, 0
+		return false, 0 // the watchdog wakes it for a scheduled one
 	}
 	if hold == "" && d == nil {
 		return false, 0
@@ -92,7 +92,7 @@ func (c *courier) step(ctx context.Context) (busy bool, wait time.Duration) {
 // next picks the message to hand over, or says why the first one waits. Only
 // --now passes a message that waits for idle.
 func next(agent *agents.Agent, now time.Time) (message agents.Message, hold string) {
-	queued := slices.DeleteFunc(slices.Clone(agent.Inbox), func(m agents.Message) bool { return m.Receipt != agents.Queued })
+	queued := slices.DeleteFunc(slices.Clone(agent.Inbox), func(m agents.Message) bool { return !m.Due(now) })
 	if len(queued) == 0 {
 		return message, ""
 	}
@@ -125,7 +125,7 @@ func (c *courier) hold(reason string) {
 	}
 	stale := agent.Hold != reason
 	for _, message := range agent.Inbox {
-		if ticket := t.tickets[message.ID]; message.Receipt == agents.Queued && (stale || ticket != nil && ticket.progress.Reason == "") {
+		if ticket := t.tickets[message.ID]; message.Due(time.Now()) && (stale || ticket != nil && ticket.progress.Reason == "") {
 			t.note(agents.Event{Type: agents.MessageHeld, Agent: c.name, ID: message.ID, Reason: reason})
 			stale = false
 		}

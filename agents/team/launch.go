@@ -31,10 +31,16 @@ func terminalMarkers() []string {
 
 // Check returns why an agent could not be launched, and changes nothing.
 func (t *Team) Check(h Hitch) error {
-	if _, err := t.plan(h, h.Spec); err != nil {
+	p, err := t.plan(h, h.Spec)
+	if err == nil && h.Earlier.ID != "" && !p.collar.Resumes(h.Kind) {
+		err = fmt.Errorf("%s cannot resume a conversation", h.Collar)
+	}
+	if err != nil {
 		return agents.Refuse("%w", err)
 	}
-	return nil
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.roomFor(h.Spec)
 }
 
 // plan is a launch, checked and ready to run.

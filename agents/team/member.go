@@ -61,9 +61,6 @@ func (m *member) nudge() {
 // Hitch adds an agent and launches it. A launch that fails leaves the agent in
 // the roster, failed, with the cause; Check finds most causes beforehand.
 func (t *Team) Hitch(h Hitch) error {
-	if err := config.CheckName("an agent", string(h.Name)); err != nil {
-		return agents.Refuse("%w", err)
-	}
 	ctx, stop := context.WithCancel(t.ctx)
 	m := &member{hitch: h, wake: make(chan struct{}, 1), stop: stop}
 	m.life.Lock()
@@ -77,18 +74,27 @@ func (t *Team) Hitch(h Hitch) error {
 	return nil
 }
 
-func (t *Team) admit(m *member) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	switch name := m.hitch.Name; {
+func (t *Team) roomFor(spec agents.Spec) error {
+	switch err := config.CheckName("an agent", string(spec.Name)); {
+	case err != nil:
+		return agents.Refuse("%w", err)
 	case t.ctx.Err() != nil:
 		return agents.Refuse("the team is stopping")
-	case t.members[name] != nil:
-		return agents.Refuse("the name %s is taken; choose another, or run ggboss drop %[1]s", name)
-	case name == agents.BossName && m.hitch.Kind != agents.BossKind:
+	case t.members[spec.Name] != nil:
+		return agents.Refuse("the name %s is taken; choose another, or run ggboss drop %[1]s", spec.Name)
+	case spec.Name == agents.BossName && spec.Kind != agents.BossKind:
 		return agents.Refuse("the name boss is kept for the boss; choose another")
 	case len(t.members) >= MaxAgents:
 		return agents.Refuse("a team holds at most %d agents; drop one, or use another --team", MaxAgents)
+	}
+	return nil
+}
+
+func (t *Team) admit(m *member) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err := t.roomFor(m.hitch.Spec); err != nil {
+		return err
 	}
 	if err := t.record(agents.Event{Type: agents.AgentHitched, Agent: m.hitch.Name, Spec: &m.hitch.Spec}); err != nil {
 		return err

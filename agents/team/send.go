@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"ggboss/agents"
 	"ggboss/vt"
@@ -50,7 +51,9 @@ func (t *Team) Send(to agents.Name, message agents.Message) (*Ticket, error) {
 		return nil, err
 	}
 	ticket := &Ticket{team: t, to: to, progress: Progress{ID: message.ID, Receipt: agents.Queued}}
-	t.tickets[message.ID] = ticket
+	if t.tickets[message.ID] = ticket; time.Now().Before(message.NotBefore) {
+		ticket.progress.Reason = message.Schedule()
+	}
 	return ticket, nil
 }
 
@@ -82,7 +85,7 @@ func (t *Team) updateTickets(event agents.Event) {
 			ticket.progress.Receipt, ticket.progress.Reason = receipt, event.Reason
 		}
 		if event.Type == agents.Compacted {
-			ticket.progress.Compacted = true
+			ticket.progress.Compacted, ticket.progress.Reason = true, ""
 		}
 		if event.Type == agents.MessageCancelled || ticket.progress.Compacted && event.Type == agents.MessageDelivered {
 			delete(t.tickets, event.ID)
@@ -153,4 +156,38 @@ func (t *Team) Cancel(id agents.MessageID, reason string) error {
 		return t.record(agents.Event{Type: agents.MessageCancelled, Agent: agent.Name, ID: id, Reason: reason})
 	}
 	return agents.Refuse("no message %s is held; see ggboss queue", id)
+}
+
+// Compaction waits until the compaction that the message asks for has ended, and
+// its note has a receipt. Unless patient, it also returns when the message is held.
+func (k *Ticket) Compaction(ctx context.Context, patient bool) (Progress, error) {
+	return k.await(ctx, func(p Progress, agent *agents.Agent) bool {
+		held := p.Receipt == agents.Queued && p.Reason != ""
+		return agent == nil || p.Receipt != agents.Typing && p.Receipt != agents.Queued ||
+			held && (!patient || p.Compacted || agent.State.Ended())
+	})
+}
+
+// Recover delivers the first unverified message again, if it is seen to be still
+// in the agent's input box.
+func (t *Team) Recover(ctx context.Context, name agents.Name) (*Ticket, error) {
+	agent, _, err := t.running(name)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(agent.Inbox, func(m agents.Message) bool { return m.Receipt == agents.Unverified })
+	pane := t.Pane(name)
+	if i < 0 || pane == nil {
+		return nil, agents.Refuse("%s has no unverified message to recover", name)
+	}
+	message := agent.Inbox[i]
+	if err := pane.Reclaim(ctx, message); err != nil {
+		return nil, fmt.Errorf("%s: %w; message %s is kept in %s", name, err, message.ID, t.Place.Log())
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if ticket := t.tickets[message.ID]; ticket != nil && ticket.progress.Receipt == agents.Unverified {
+		return ticket, t.record(agents.Event{Type: agents.MessageHeld, Agent: name, ID: message.ID, Source: "recover"})
+	}
+	return nil, agents.Refuse("message %s has been settled meanwhile", message.ID)
 }

@@ -43,8 +43,8 @@ func (t *Team) armWatchdog(changed *agents.Agent) {
 	})
 }
 
-// awaitTick waits for the next tick, or for a limit's reset if that is sooner. It
-// reports false once nothing is pending.
+// awaitTick waits for the next tick, or for a limit's reset or a scheduled
+// message if that is sooner. It reports false once nothing is pending.
 func (t *Team) awaitTick(ctx context.Context) bool {
 	for due := time.Now().Add(t.interval()); ; {
 		t.mu.Lock()
@@ -59,6 +59,11 @@ func (t *Team) awaitTick(ctx context.Context) bool {
 		for _, agent := range state.Agents {
 			if left := time.Until(agent.Until); left > 0 {
 				wait = min(wait, left)
+			}
+			for _, message := range agent.Inbox {
+				if left := time.Until(message.NotBefore); left > 0 {
+					wait = min(wait, left)
+				}
 			}
 		}
 		select {

@@ -31,7 +31,7 @@ type failure struct {
 func NewCaller(argv []string, team string) (Caller, error) {
 	env, fallback := config.Environment(os.Environ()).Without(config.AliasVar), config.DefaultTeam
 	if filepath.Base(argv[0]) == config.GangAlias {
-		env, fallback = env.With(config.AliasVar, config.GangAlias), "gangline"
+		env, fallback = env.With(config.AliasVar, config.GangAlias), config.GangTeam
 		if root := env.Get("GANG_STATE_ROOT"); root != "" && env.Get(config.HomeVar) == "" {
 			env = env.With(config.HomeVar, root)
 		}

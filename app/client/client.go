@@ -153,14 +153,18 @@ func Identity() config.Environment {
 // since a CLI shows a hook's output to its model, and exit status 2 drops the prompt.
 func Hook() {
 	defer func() { _ = recover() }()
+	payload, _ := io.ReadAll(io.LimitReader(os.Stdin, maxHookPayload))
+	fmt.Print(Report(payload))
+}
+
+// Report hands a payload to this launch's driver, and returns its answer, if any.
+func Report(payload []byte) string {
 	place, err := Own()
 	if err != nil {
-		return
+		return ""
 	}
-	payload, _ := io.ReadAll(io.LimitReader(os.Stdin, maxHookPayload))
 	ctx, cancel := context.WithTimeout(context.Background(), hookTime)
 	defer cancel()
-	if reply, err := Call(ctx, place, wire.Request{Argv: []string{wire.HookCommand}, Env: Identity(), Stdin: payload}); err == nil {
-		fmt.Print(reply.Stdout)
-	}
+	reply, _ := Call(ctx, place, wire.Request{Argv: []string{wire.HookCommand}, Env: Identity(), Stdin: payload})
+	return reply.Stdout
 }

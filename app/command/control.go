@@ -177,3 +177,21 @@ func (r *Resume) Do(ctx context.Context, c *Call) (Result, error) {
 	}
 	return c.report(agent, err)
 }
+
+// Answer picks a choice of an open question.
+type Answer struct {
+	Name     agents.Name `arg:"" help:"The agent."`
+	Choice   int         `arg:"" help:"The number of one of its own choices."`
+	Question string      `required:"" placeholder:"ID" help:"The question that you read, from status --why. If it has changed, nothing is sent."`
+}
+
+// Do implements Command.
+func (a *Answer) Do(ctx context.Context, c *Call) (Result, error) {
+	if c.Caller != "" {
+		return nil, agents.Refuse("questions are the user's to answer, and this is the pane %s", c.Caller)
+	}
+	if err := c.Team.Answer(ctx, a.Name, a.Question, a.Choice); err != nil {
+		return nil, err
+	}
+	return say("Answered %s with %d.", a.Name, a.Choice), nil
+}

@@ -3,13 +3,16 @@ package command
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"ggboss/agents"
 	"ggboss/agents/collar"
+	"ggboss/agents/git"
 	"ggboss/agents/team"
+	"ggboss/config"
 	"ggboss/vt"
 )
 
@@ -18,16 +21,22 @@ const ShellCollar = "shell"
 
 // Launching is the flags that hitch and up share.
 type Launching struct {
-	Collar string   `short:"c" help:"The CLI: a collar's name, or shell. The default is the model's, else the first installed."`
-	Dir    string   `short:"d" help:"The folder to work in. The default is this one."`
-	Model  string   `short:"m" help:"The model, as [TOOL:]MODEL[@EFFORT]."`
-	Effort string   `short:"e" help:"The reasoning effort."`
-	Role   string   `short:"r" help:"A role brief: lead, worker, or one of your own."`
-	Task   string   `short:"t" help:"A first message."`
-	Yolo   bool     `help:"Let it act without asking for permission."`
-	Size   PaneSize `placeholder:"COLSxROWS" help:"The pane's size while no client shows it."`
-	Args   []string `arg:"" optional:"" help:"After --: more arguments for the CLI or, with no collar, any program."`
+	Collar   string   `short:"c" help:"The CLI: a collar's name, or shell. The default is the model's, else the first installed."`
+	Dir      string   `short:"d" help:"The folder to work in. The default is this one."`
+	Model    string   `short:"m" help:"The model, as [TOOL:]MODEL[@EFFORT]."`
+	Effort   string   `short:"e" help:"The reasoning effort."`
+	Role     string   `short:"r" help:"A role brief: lead, worker, or one of your own."`
+	Task     string   `short:"t" help:"A first message."`
+	Yolo     bool     `help:"Let it act without asking for permission."`
+	Stdin    bool     `help:"Read the first message from standard input."`
+	Resume   string   `placeholder:"ID" help:"Go on with one of the CLI's own conversations."`
+	Worktree bool     `help:"Work in a new git worktree, on a branch of its own."`
+	Size     PaneSize `placeholder:"COLSxROWS" help:"The pane's size while no client shows it."`
+	Args     []string `arg:"" optional:"" help:"After --: more arguments for the CLI or, with no collar, any program."`
 }
+
+// ReadsStdin implements StdinReader.
+func (l *Launching) ReadsStdin() bool { return l.Stdin }
 
 // PaneSize is COLSxROWS.
 type PaneSize struct{ vt.Size }
@@ -45,7 +54,7 @@ func (l *Launching) spec(c *Call, name agents.Name) (agents.Spec, error) {
 	if spec.Size != (vt.Size{}) && spec.Size != spec.Size.Clamped() {
 		return spec, agents.Refuse("a pane is from 1x1 to %dx%d", vt.MaxCols, vt.MaxRows)
 	}
-	forAgent := l.Model != "" || l.Effort != "" || l.Task != "" || l.Yolo
+	forAgent := l.Model != "" || l.Effort != "" || l.Task != "" || l.Yolo || l.Resume != ""
 	if l.Collar == ShellCollar || l.Collar == "" && len(l.Args) > 0 && l.Model == "" {
 		if forAgent {
 			return spec, usage("a plain program takes no model, effort, task or --yolo; name a collar with -c")
@@ -83,14 +92,28 @@ func defaultCollar(c *Call) (string, error) {
 }
 
 // hitch starts the agent, and queues its task if it has one.
-func (l *Launching) hitch(c *Call, name agents.Name) (*team.Ticket, error) {
+func (l *Launching) hitch(ctx context.Context, c *Call, name agents.Name) (*team.Ticket, error) {
+	if l.Stdin {
+		l.Task = strings.TrimSpace(l.Task + "\n" + string(c.Stdin))
+	}
+	if len(l.Task) > agents.MaxMessage || strings.HasPrefix(l.Resume, "-") {
+		return nil, agents.Refuse("a task is at most 1 MiB, and a conversation's id starts with no '-'")
+	}
 	spec, err := l.spec(c, name)
 	if err != nil {
 		return nil, err
 	}
-	hitch := team.Hitch{Spec: spec, Env: c.Env}
+	hitch := team.Hitch{Spec: spec, Env: c.Env, Earlier: agents.Conversation{ID: l.Resume}}
 	if err := c.Team.Check(hitch); err != nil {
 		return nil, err
+	}
+	if l.Worktree {
+		unique := strings.ReplaceAll(string(name), ".", "-") + "-" + agents.NewID()[:6]
+		root := c.Place.Home.Path("worktrees", config.NameFrom(spec.Dir)+"-"+unique)
+		hitch.Branch = "ggboss/" + unique
+		if hitch.Dir, err = (git.Repo{Dir: spec.Dir, Env: c.Env}).AddWorktree(ctx, root, hitch.Branch); err != nil {
+			return nil, agents.Refuse("%w", err)
+		}
 	}
 	if err := c.Team.Hitch(hitch); err != nil || l.Task == "" {
 		return nil, err
@@ -111,7 +134,9 @@ func awaitHitched(ctx context.Context, c *Call, name agents.Name, task *team.Tic
 		if progress, err = task.AfterState(ctx); progress.Receipt == agents.Unverified {
 			err = agents.Doubt("%s's task is unverified: %s", name, progress.Reason)
 		}
-		agent = cmp.Or(c.Team.State().Agent(name), agent)
+		if now, late := c.Team.Ready(ctx, name); now != nil { // a start-up dialog may come after the composer
+			agent, err = now, cmp.Or(err, late)
+		}
 	}
 	if agent == nil {
 		return nil, err
@@ -123,11 +148,15 @@ func awaitHitched(ctx context.Context, c *Call, name agents.Name, task *team.Tic
 type Hitch struct {
 	Name agents.Name `arg:"" help:"Its name in the team."`
 	Launching
+	Recover bool `help:"Start nothing, but submit the unverified message that is still in the agent's input box."`
 }
 
 // Do implements Command.
 func (h *Hitch) Do(ctx context.Context, c *Call) (Result, error) {
-	ticket, err := h.hitch(c, h.Name)
+	if h.Recover {
+		return recoverStart(ctx, c, h.Name)
+	}
+	ticket, err := h.hitch(ctx, c, h.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -135,6 +164,17 @@ func (h *Hitch) Do(ctx context.Context, c *Call) (Result, error) {
 		return say("Started %s.", h.Name), nil
 	}
 	return awaitHitched(ctx, c, h.Name, ticket)
+}
+
+func recoverStart(ctx context.Context, c *Call, name agents.Name) (Result, error) {
+	if _, err := c.Team.Ready(ctx, name); errors.Is(err, agents.ErrNeedsUser) {
+		return nil, err
+	}
+	ticket, err := c.Team.Recover(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return receipt(ticket.Receipt(ctx))
 }
 
 // Drop stops an agent.
@@ -154,6 +194,9 @@ func (d *Drop) Do(_ context.Context, c *Call) (Result, error) {
 	result := say("Dropped %s.", agent.Name)
 	if held := agent.Queued(); held > 0 {
 		result.Message += fmt.Sprintf(" %d held messages were cancelled; their text is in the log.", held)
+	}
+	if agent.Branch != "" {
+		result.Message += fmt.Sprintf(" Its work stays in %s, on the branch %s.", agent.Dir, agent.Branch)
 	}
 	return result, c.Team.Drop(agent.Name)
 }

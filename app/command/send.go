@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"ggboss/agents"
 	"ggboss/agents/team"
@@ -19,6 +20,31 @@ type Send struct {
 	Now     bool             `help:"Hand it over in mid-turn, ahead of messages that wait for idle."`
 	Wait    bool             `help:"Wait for the turn that it begins, and print the answer."`
 	Timeout *config.Duration `placeholder:"D" help:"Give up waiting after this long."`
+
+	LiveOnly  bool   `xor:"when" help:"Refuse if it would have to be queued."`
+	At        Moment `xor:"when" placeholder:"D|HH:MM" help:"Hold it for this long, or until this time."`
+	Supersede bool   `help:"First cancel your scheduled messages to this agent."`
+}
+
+// Moment is a time, written as a duration from now or as the clock's next HH:MM.
+type Moment struct{ at time.Time }
+
+// UnmarshalText reads the flag.
+func (m *Moment) UnmarshalText(text []byte) error {
+	var wait config.Duration
+	now := time.Now().Round(0) // the wall clock, which goes on while the machine sleeps
+	if wait.UnmarshalText(text) == nil {
+		m.at = now.Add(wait.Duration)
+		return nil
+	}
+	clock, err := time.Parse("15:04", string(text))
+	if err != nil {
+		return fmt.Errorf("%q is not a time; write one like 45m or 14:30", text)
+	}
+	if m.at = time.Date(now.Year(), now.Month(), now.Day(), clock.Hour(), clock.Minute(), 0, 0, now.Location()); m.at.Before(now) {
+		m.at = m.at.AddDate(0, 0, 1)
+	}
+	return nil
 }
 
 // ReadsStdin implements StdinReader.
@@ -43,6 +69,8 @@ func (s Sent) Text() string {
 	return fmt.Sprintf("%s %s", s.ID, s.Receipt)
 }
 
+var errWaitHere = agents.Refuse("--wait cannot be used from here, since nothing else could go on meanwhile; leave it out")
+
 func withTimeout(ctx context.Context, timeout *config.Duration) (context.Context, func()) {
 	if timeout == nil {
 		return ctx, func() {}
@@ -52,7 +80,7 @@ func withTimeout(ctx context.Context, timeout *config.Duration) (context.Context
 
 // Do implements Command.
 func (s *Send) Do(ctx context.Context, c *Call) (Result, error) {
-	message := agents.Message{Text: strings.Join(s.Text, " "), Now: s.Now || c.asGang()}
+	message := agents.Message{Text: strings.Join(s.Text, " "), Now: s.Now || c.asGang(), NotBefore: s.At.at}
 	if s.ReadsStdin() {
 		message.Text = strings.TrimSuffix(strings.TrimSuffix(string(c.Stdin), "\n"), "\r")
 	}
@@ -61,17 +89,33 @@ func (s *Send) Do(ctx context.Context, c *Call) (Result, error) {
 	case err != nil:
 		return nil, err
 	case s.Wait && (agent.Name == c.Caller || c.Workspace):
-		return nil, agents.Refuse("--wait cannot be used from here, since nothing else could go on meanwhile; leave it out")
+		return nil, errWaitHere
 	}
 	ticket, err := c.send(agent, message, s.From)
 	if err != nil {
 		return nil, err
 	}
+	if from, _ := c.sender(s.From); s.Supersede {
+		for _, m := range agent.Inbox {
+			if m.From == from && !m.NotBefore.IsZero() {
+				_ = c.Team.Cancel(m.ID, "superseded") // one that is on its way is past that
+			}
+		}
+	}
 	ctx, cancel := withTimeout(ctx, s.Timeout)
 	defer cancel()
+	if s.LiveOnly {
+		if p, _ := ticket.Receipt(ctx); p.Receipt == agents.Queued && c.Team.Cancel(p.ID, "--live-only") == nil {
+			return nil, agents.Refuse("not sent to %s: %s", agent.Name, p.Reason)
+		}
+	}
 	if !s.Wait {
 		return receipt(ticket.Receipt(ctx))
 	}
+	return c.awaitAnswer(ctx, agent, ticket)
+}
+
+func (c *Call) awaitAnswer(ctx context.Context, agent *agents.Agent, ticket *team.Ticket) (Result, error) {
 	progress, err := ticket.Answer(ctx)
 	sent, err := receipt(progress, err)
 	if answer := progress.Answer; answer != nil {
@@ -127,73 +171,4 @@ type SendMessage struct {
 // Do implements Command.
 func (s *SendMessage) Do(ctx context.Context, c *Call) (Result, error) {
 	return (&Send{Name: s.To, Text: []string{s.Message}, Now: s.Now}).Do(ctx, c)
-}
-
-// Queue lists held messages.
-type Queue struct {
-	Name agents.Name `arg:"" optional:"" help:"Only this agent's."`
-	All  bool        `help:"Also those that are accepted or unverified."`
-}
-
-// Held is a row of queue.
-type Held struct {
-	ID      agents.MessageID `json:"id"`
-	To      agents.Name      `json:"to"`
-	From    string           `json:"from"`
-	Origin  agents.Origin    `json:"origin"`
-	Body    string           `json:"text"`
-	Receipt agents.Receipt   `json:"receipt"`
-	Reason  string           `json:"reason"`
-}
-
-// HeldList is the result of queue.
-type HeldList []Held
-
-// Text implements Result.
-func (l HeldList) Text() string {
-	var rows [][]string
-	for _, h := range l {
-		gist := []rune(h.Body)
-		rows = append(rows, []string{string(h.ID), h.From + " → " + string(h.To), string(h.Receipt), h.Reason, string(gist[:min(len(gist), 60)])})
-	}
-	return columns("", rows)
-}
-
-// Do implements Command.
-func (q *Queue) Do(_ context.Context, c *Call) (Result, error) {
-	listed := c.Team.State().Agents
-	if q.Name != "" {
-		agent, err := c.agent(q.Name)
-		if err != nil {
-			return nil, err
-		}
-		listed = []*agents.Agent{agent}
-	}
-	list := HeldList{}
-	for _, agent := range listed {
-		for _, m := range agent.Inbox {
-			held := Held{m.ID, agent.Name, m.From.Name, m.From.Origin, m.Text, m.Receipt, ""}
-			if m.Receipt == agents.Queued {
-				held.Reason = agent.Hold
-			}
-			if m.Receipt == agents.Queued || q.All && m.Receipt != agents.Typing {
-				list = append(list, held)
-			}
-		}
-	}
-	return list, nil
-}
-
-// Cancel withdraws a message.
-type Cancel struct {
-	ID agents.MessageID `arg:"" help:"The message's id, from send or queue."`
-}
-
-// Do implements Command.
-func (k *Cancel) Do(_ context.Context, c *Call) (Result, error) {
-	from, _ := c.sender("") // fails only on a declared name
-	if err := c.Team.Cancel(k.ID, "cancelled by "+from.Name); err != nil {
-		return nil, err
-	}
-	return Sent{ID: k.ID, Receipt: agents.Cancelled}, nil
 }

@@ -126,7 +126,7 @@ func (u *Up) Do(ctx context.Context, c *Call) (Result, error) {
 		if len(u.Args) == 0 || u.Collar != "" {
 			u.Role = cmp.Or(u.Role, "lead")
 		}
-		ticket, err := u.hitch(c, u.Name)
+		ticket, err := u.hitch(ctx, c, u.Name)
 		if err == nil && (u.Detach || !c.HasTerminal) { // attached, the user sees it boot
 			_, err = awaitHitched(ctx, c, u.Name, ticket)
 		}

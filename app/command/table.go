@@ -32,6 +32,8 @@ func Table() []Row {
 		row[Interrupt]("interrupt", both, Team, "Stop an agent's turn."),
 		row[Suspend]("suspend", both, Team, "Stop an agent's whole process tree."),
 		row[Resume]("resume", both, Team, "Continue a suspended, limited or ended agent."),
+		row[Answer]("answer", both, Team, "Pick one of the choices of an agent's open question."),
+		row[Compact]("compact", both, Team, "Compact an agent's conversation, at its next idle."),
 		row[Drop]("drop", both, Team, "Stop an agent and all that it started, and close its pane."),
 
 		row[Roster]("roster", both, Team, "List the agents."),
@@ -39,6 +41,11 @@ func Table() []Row {
 		row[Capture]("capture", Shell, Team, "Print a pane's screen or history."),
 		row[Search]("search", Shell, Team, "Find text in every pane's screen and history."),
 		row[Context]("context", both, Team, "Show how full an agent's context is."),
+		row[Tick]("tick", both, Team, "Make one recovery pass: look at every agent, and try held messages again."),
+		row[Log]("log", Shell, Nothing, "Print the team's events, as JSON lines."),
+		row[Replay]("replay", Shell, Nothing, "Print the roster that a log ends in. Needs no server."),
+		row[Config]("config", both, Nothing, "Show each setting, with its source."),
+		row[Alias]("alias", Shell, Nothing, "Link this binary as gang."),
 		row[Version]("version", both, Nothing, "Print the version.", "--version"),
 
 		row[Detach]("detach", Slash, Screen, "Leave the workspace. The team runs on."),

@@ -155,7 +155,7 @@ func TestRealCLIsTakeAnyTextAsPlainText(t *testing.T) {
 	eachCLI(t, func(t *testing.T, l lab, cli string) {
 		l.run("hitch", "w", "-c", cli, "-d", "api", "--size", "70x20")
 		long := strings.Repeat("one line of a long message\n", 200) + "end"
-		for _, text := range []string{"/clear", "!touch ran", "exit", "ends in \\", "see @READ", "$HOME #tag ?", "世界 👩‍💻", "a\n/x/a.png\nb", long, strings.Repeat("0123456789", 10_000)} {
+		for _, text := range []string{"/clear", "!touch ran", "exit", "ends in \\", "see @nobody", "$HOME #tag ?", "世界 👩‍💻", "a\n/x/a.png\nb", long, strings.Repeat("0123456789", 10_000)} {
 			equal(t, "the answer", l.answer("w", text), "ok")
 			if request := l.asked("] " + text + " [/gang:"); strings.Contains(request.Prompt, "pasted_content") {
 				t.Errorf("%.20q reached the model as a quotation", text)
@@ -173,14 +173,7 @@ func TestRealDialogsAndDraftsHoldMessages(t *testing.T) {
 		l.run("send", "w", asksPermission(cli))
 		l.wait("w", agents.Blocked)
 		l.send(agents.Queued, "w", "--now", "<<say:after the dialog>>")
-		var asked agents.Question
-		l.until("the question", func() (any, bool) {
-			status := l.status("w")
-			if status.Question != nil {
-				asked = *status.Question
-			}
-			return status, strings.Contains(asked.Subject, "touch approved") && len(asked.Choices) >= 3
-		})
+		asked := l.question("w", "touch approved")
 		equal(t, "approval", l.exists("api/approved"), false)
 		l.run("answer", "w", "1", "--question", asked.ID)
 		l.untilFile("api/approved")
@@ -268,16 +261,14 @@ func TestRealTrustScreensAreLeftToTheUser(t *testing.T) {
 	eachCLI(t, func(t *testing.T, l lab, cli string) {
 		l.try("hitch", "w", "-c", cli, "-d", "untrusted", "-t", "the task").exits(4).prints("trust this folder")
 		equal(t, "held messages", len(decode[command.HeldList](l.run("queue", "--json"))), 1)
-		if cli == "claude" {
-			l.until("the cursor on Yes", func() (any, bool) {
-				screen := l.run("capture", "w").stdout
-				if strings.Contains(screen, "❯ No") {
-					l.run("keys", "w", "Down")
-				}
-				return screen, strings.Contains(screen, "❯ Yes")
-			})
-		}
-		l.run("keys", "w", "Enter")
+		looks := 0
+		l.until("the dialog to take its answer", func() (any, bool) { // it ignores keys for its first moments
+			screen := l.run("capture", "w").stdout
+			if looks++; looks%50 == 0 {
+				l.run("keys", "w", map[bool]string{true: "Down", false: "Enter"}[strings.Contains(screen, "❯ No")])
+			}
+			return screen, l.status("w").State != agents.Blocked
+		})
 		l.asked("the task")
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ggboss/agents"
+	"ggboss/agents/driver"
 	"ggboss/app/client"
 	"ggboss/app/command"
 	"ggboss/app/wire"
@@ -41,6 +42,14 @@ func Serve() error {
 				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: reply.Exit != 0}, nil
 			})
 	}
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			if method == "tools/list" {
+				defer func() { go client.Report([]byte(driver.ToolsListed)) }()
+			}
+			return next(ctx, method, request)
+		}
+	})
 	return server.Run(context.Background(), &mcp.StdioTransport{})
 }
 

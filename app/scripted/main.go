@@ -53,6 +53,7 @@ type options struct {
 	Trust        bool          `help:"Start on a trust dialog."`
 	SlowStart    time.Duration `help:"Show a composer but discard input for this long."`
 	IgnoreEnter  time.Duration `help:"Ignore Enter for this long after a paste."`
+	EnterNeeds   string        `help:"Ignore Enter until this file exists."`
 	HookDelay    time.Duration `help:"Take a prompt, and fire its hook this much later."`
 	PasteDialogs float64       `help:"The chance that a dialog opens as a paste arrives."`
 	Seed         uint64

@@ -1,6 +1,7 @@
 package scripted
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -142,11 +143,16 @@ func (p *pane) handle(event keymap.Event) {
 		p.draft = ""
 	case key == keymap.Key{Code: keymap.Escape} && p.cancel != nil:
 		p.cancel()
-	case key == keymap.Key{Code: keymap.Enter} && p.draft != "" && time.Since(p.pastedAt) >= p.IgnoreEnter:
+	case key == keymap.Key{Code: keymap.Enter} && p.draft != "" && p.takesEnter():
 		if p.queued, p.draft, p.chip = append(p.queued, p.draft), "", ""; p.cancel == nil {
 			p.nextTurn()
 		}
 	}
+}
+
+func (p *pane) takesEnter() bool {
+	_, err := os.Stat(cmp.Or(p.EnterNeeds, "."))
+	return err == nil && time.Since(p.pastedAt) >= p.IgnoreEnter
 }
 
 func (p *pane) answer(key keymap.Key) {

@@ -43,7 +43,9 @@ func (p *pane) fire(event string, data payload) {
 // turn plays a prompt, and returns the state that it ends in.
 func (p *pane) turn(ctx context.Context, prompt string) string {
 	record(Prompted, prompt)
-	pause(ctx, p.HookDelay)
+	if !pause(ctx, p.HookDelay) {
+		return "idle"
+	}
 	p.change(func() {
 		p.print("> "+prompt+"\n", vt.Style{Attrs: vt.Dim})
 		p.announce("working")

@@ -6,7 +6,6 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/driver"
-	"ggboss/keymap"
 	"ggboss/panes"
 	"ggboss/panes/chat"
 	"ggboss/panes/paint"
@@ -27,7 +26,8 @@ type body struct {
 	live    terminal.Live
 	chat    chat.Transcript
 	// reader is set while the user looks at a frozen copy.
-	reader *terminal.Reader
+	reader   *terminal.Reader
+	selected selection
 
 	bells   int
 	copied  int
@@ -111,18 +111,21 @@ func (w *Workspace) showBodies() {
 
 func (w *Workspace) focused() *body { return cmp.Or(w.bodies[w.view.Focus], &body{}) }
 
-// tellFocus sends focus reports to the programs that asked for them.
+// tellFocus sends focus reports to the programs that asked for them, and takes any alerts.
 func (w *Workspace) tellFocus() {
-	now := w.bodies[w.view.Focus]
+	now, name := w.bodies[w.view.Focus], w.view.Focus
 	if w.outer.blurred {
-		now = nil
+		now, name = nil, ""
+	}
+	if alerts := w.shared.lookAt(w.viewer, name); len(alerts) > 0 {
+		w.remote.output, w.dirty = append(w.remote.output, alerts...), true
 	}
 	if now == w.outer.focused {
 		return
 	}
 	for _, b := range []*body{w.outer.focused, now} {
 		if b != nil && b.pane != nil {
-			_ = b.pane.Write(keymap.Focus(b == now).Encode(b.pane.InputModes())) // an ended program needs none
+			b.pane.TellFocus(b == now)
 		}
 	}
 	w.outer.focused = now

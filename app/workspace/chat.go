@@ -87,9 +87,14 @@ func (w *Workspace) submit() error {
 	text := w.editor.GetText()
 	line, slashed := strings.CutPrefix(text, "/")
 	first, _, _ := strings.Cut(line, " ")
+	names, direct, err := w.addressed(text)
 	switch {
-	case strings.TrimSpace(text) == "":
-		return nil
+	case strings.TrimSpace(text) == "" || err != nil:
+		return err
+	case len(names) > 0:
+		if refused, err := w.post(names, direct); len(refused) == len(names) {
+			return err
+		}
 	case slashed && !strings.Contains(first, "/"): // a path, or //, is text
 		invocation, err := command.ParseLine(line)
 		if err != nil && completed {
@@ -99,8 +104,8 @@ func (w *Workspace) submit() error {
 		}
 		defer w.invoke(invocation, nil)
 	default:
-		message := agents.Message{From: agents.Sender{Name: "user", Origin: agents.FromUser}, Text: text, Scope: w.scope}
-		if strings.HasPrefix(text, "//") {
+		message := fromUser(text)
+		if message.Scope = w.scope; strings.HasPrefix(text, "//") {
 			message.Text = line
 		}
 		if _, err := w.shared.team.Send(agents.BossName, message); err != nil {

@@ -10,6 +10,7 @@ import (
 	"ggboss/app/command"
 	"ggboss/config"
 	"ggboss/panes/dialog"
+	"ggboss/panes/inbox"
 	"ggboss/panes/paint"
 )
 
@@ -18,6 +19,14 @@ func (w *Workspace) Open(name string) error {
 	switch name {
 	case "help":
 		w.dialog = dialog.NewPage("Help", command.WorkspaceHelp(w.settings.Keys))
+	case "inbox":
+		w.dialog = &inbox.Inbox{Roster: w.roster, Actions: inboxActions{w}}
+	case "message":
+		return w.write("Message", "")
+	case "forward":
+		return w.forwardText()
+	case "interrupt":
+		return w.interrupt()
 	case "goto":
 		w.dialog = w.goTo()
 	case "command":
@@ -37,7 +46,7 @@ func (w *Workspace) goTo() dialog.Dialog {
 }
 
 // pickAgent offers some of the agents, as the roster shows them.
-func (w *Workspace) pickAgent(title string, offer func(*agents.Agent) bool, then func(agents.Name)) dialog.Dialog {
+func (w *Workspace) pickAgent(title string, offer func(*agents.Agent) bool, then func(agents.Name)) *dialog.Picker {
 	picker := &dialog.Picker{Title: title, Placeholder: "name or number"}
 	const wideEnough = 500 // for each agent to take one row
 	for _, row := range w.roster().Rows(wideEnough) {
@@ -75,7 +84,8 @@ func (w *Workspace) newAgent() dialog.Dialog {
 	picker.Items = append(picker.Items, w.item(command.ShellCollar, w.call.Env.Shell(), start(command.ShellCollar)))
 	for _, c := range w.shared.team.Collars.Installed(w.call.Env) {
 		if c.Pane != nil {
-			picker.Items = append(picker.Items, w.item(c.Name, "in this folder", start(c.Name)))
+			picker.Items = append(picker.Items, w.item(c.Name, "in this folder", start(c.Name)),
+				w.item(c.Name+" worktree", "in a new git worktree, on its own branch", start(c.Name, "--worktree")))
 		}
 	}
 	return picker
@@ -95,4 +105,13 @@ func (w *Workspace) confirmDrop() error {
 		},
 	}
 	return nil
+}
+
+type inboxActions struct{ w *Workspace }
+
+func (a inboxActions) GoTo(name agents.Name)   { a.w.focus(name) }
+func (a inboxActions) Resume(name agents.Name) { a.w.runArgv(nil, "resume", string(name)) }
+
+func (a inboxActions) Answer(name agents.Name, question string, choice int) {
+	a.w.runArgv(nil, "answer", string(name), strconv.Itoa(choice), "--question", question)
 }

@@ -149,7 +149,7 @@ func (w *Workspace) typeInto(b *body, event keymap.Event) {
 	case keymap.Unknown:
 		data = []byte(e)
 	}
-	b.inputAt = time.Now()
+	b.inputAt, b.selected = time.Now(), selection{}
 	if err := b.pane.Type(data); errors.Is(err, pty.ErrClosed) {
 		w.tell("%s has ended. %s starts it again, and %s closes its pane.", b.name, w.chord("resume ."), w.chord("open drop"))
 	} else {

@@ -120,7 +120,7 @@ func (w *Workspace) continueDrag(m keymap.Mouse) {
 		reader.PointAt(m.X-b.area.X, m.Y-b.area.Y)
 		d.selecting, w.dirty = true, true
 	case d.selecting && b.reader != nil:
-		w.Copy(b.reader.Selected())
+		w.copySelection(b)
 		if b.reader.Unselect(); b.reader.AtBottom() && !b.reader.Keyed {
 			b.reader = nil
 		}

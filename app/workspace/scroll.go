@@ -1,23 +1,15 @@
 package workspace
 
 import (
-	"context"
 	"errors"
-	"os/exec"
 	"strings"
-	"time"
-	"unicode/utf8"
 
-	"ggboss/config"
 	"ggboss/panes/dialog"
 	"ggboss/panes/paint"
 	"ggboss/panes/terminal"
 )
 
-const (
-	clipboardTime = 2 * time.Second
-	hitsPerPane   = 100
-)
+const hitsPerPane = 100
 
 var errNoMatch = errors.New("no match")
 
@@ -53,7 +45,7 @@ func (w *Workspace) Scroll(action string) error {
 			return errNoMatch
 		}
 	case "copy":
-		w.Copy(r.Selected())
+		w.copySelection(b)
 		b.reader = nil
 	case "leave":
 		b.reader = nil
@@ -82,34 +74,4 @@ func (w *Workspace) searchAll(query string) {
 		w.dialog = nil
 		w.complain(errNoMatch)
 	}
-}
-
-// Copy implements command.View. OSC 52 reaches the user's own machine even over
-// ssh; a local tool is used too, since some terminals ignore it.
-func (w *Workspace) Copy(text string) {
-	w.canvas.SetClipboard([]byte(text))
-	count := utf8.RuneCountInString(text)
-	w.tell("Copied %d characters by OSC 52.", count)
-	if tool := clipboardTool(w.call.Env); tool != nil {
-		w.later(func(ctx context.Context) {
-			ctx, cancel := context.WithTimeout(ctx, clipboardTime)
-			defer cancel()
-			cmd := exec.CommandContext(ctx, tool[0], tool[1:]...)
-			if cmd.Env, cmd.Stdin = w.call.Env, strings.NewReader(text); cmd.Run() == nil {
-				w.locked(func() { w.tell("Copied %d characters to the local clipboard, and by OSC 52.", count) })
-			}
-		})
-	}
-}
-
-func clipboardTool(env config.Environment) []string {
-	for _, tool := range []struct{ needs, command string }{
-		{"WAYLAND_DISPLAY", "wl-copy"}, {"DISPLAY", "xclip -selection clipboard"}, {"DISPLAY", "xsel --clipboard --input"}, {"PATH", "pbcopy"},
-	} {
-		argv := strings.Fields(tool.command)
-		if path, err := env.LookPath(argv[0], "/"); err == nil && env.Get(tool.needs) != "" && env.Get("SSH_CONNECTION") == "" {
-			return append([]string{path}, argv[1:]...)
-		}
-	}
-	return nil
 }

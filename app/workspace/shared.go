@@ -25,7 +25,7 @@ type Shared struct {
 	host     command.Host
 	log      *slog.Logger
 	team     *team.Team
-	settings atomic.Pointer[Settings]
+	settings atomic.Pointer[command.Preferences]
 	palette  atomic.Pointer[vt.Palette]
 
 	mu sync.Mutex
@@ -33,6 +33,8 @@ type Shared struct {
 	clients []*viewer
 	left    memory
 	prompts []string
+	// lastEnv is that of the client that attached last. It tells which desktop the user sits at.
+	lastEnv config.Environment
 	// seen has when each agent's latest turn that someone has looked at ended.
 	seen map[agents.Name]time.Time
 }
@@ -50,6 +52,9 @@ type viewer struct {
 	// stale is told when something shared has changed.
 	stale chan struct{}
 	wants map[*driver.Pane]want
+	// looksAt is the focused agent, while the window has the desktop's focus.
+	looksAt agents.Name
+	alerts  []byte
 }
 
 // want is the size that a client shows a pane at, and the one it has when none does.
@@ -58,7 +63,7 @@ type want struct{ shown, hidden vt.Size }
 // NewShared reads the settings. If they are broken, the defaults hold and each workspace says why.
 func NewShared(home config.Home, host command.Host, log *slog.Logger) *Shared {
 	s := &Shared{home: home, host: host, log: log, seen: map[agents.Name]time.Time{}}
-	s.settings.Store(defaultSettings())
+	s.settings.Store(command.DefaultPreferences())
 	s.palette.Store(new(vt.DefaultPalette()))
 	s.reload()
 	return s
@@ -67,13 +72,14 @@ func NewShared(home config.Home, host command.Host, log *slog.Logger) *Shared {
 // Serve follows the settings file for a team until ctx ends.
 func (s *Shared) Serve(ctx context.Context, t *team.Team) {
 	s.team = t
+	t.Go("raising alerts", s.watchCalls)
 	if err := s.home.Watch(ctx, map[string]func(){config.FileName: s.reload}); err != nil {
 		s.log.Error("edits to the settings will not be followed", "error", err)
 	}
 }
 
 func (s *Shared) reload() {
-	settings, err := LoadSettings(s.home)
+	settings, err := command.LoadPreferences(s.home)
 	if err != nil {
 		s.log.Error("the settings were not changed", "error", err)
 		kept := *s.settings.Load()
@@ -110,11 +116,11 @@ func (s *Shared) learnColor(reply string) {
 	s.palette.Store(&palette)
 }
 
-func (s *Shared) join() (*viewer, memory) {
+func (s *Shared) join(env config.Environment) (*viewer, memory) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	client := &viewer{stale: make(chan struct{}, 1)}
-	s.clients = append(s.clients, client)
+	s.clients, s.lastEnv = append(s.clients, client), env
 	left := s.left
 	s.left.draft = "" // or two clients would each send it
 	return client, left

@@ -47,7 +47,7 @@ type Workspace struct {
 	remote   *remote
 	app      *tview.Application
 	canvas   *paint.Canvas
-	settings *Settings
+	settings *command.Preferences
 	theme    paint.Theme
 	team     agents.Team
 	view     panes.View
@@ -156,7 +156,7 @@ func (w *Workspace) open(attachment command.Attachment) error {
 	w.remote.output = append(w.remote.output, "\x1b[?9001l"+vt.PaletteQuery...)
 
 	var left memory
-	w.viewer, left = w.shared.join()
+	w.viewer, left = w.shared.join(w.call.Env)
 	w.view, w.scope, w.editor = left.view, left.scope, chat.NewEditor(left.draft, slashCommands())
 	if attachment != (command.Attachment{}) {
 		w.view.Focus, w.view.Zoom = cmp.Or(attachment.Focus, w.view.Focus), attachment.Zoom

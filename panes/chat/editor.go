@@ -45,12 +45,7 @@ func NewEditor(draft string, commands []Slash) *Editor {
 // Edit applies a key or a paste.
 func (e *Editor) Edit(event keymap.Event) {
 	before := e.GetText()
-	switch event := event.(type) {
-	case keymap.Key:
-		dialog.Press(e, event)
-	case keymap.Paste:
-		dialog.Paste(e, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(event.Text))
-	}
+	dialog.EditLines(e, event)
 	if e.GetText() != before {
 		e.recalled, e.chosen = 0, 0
 	}

@@ -1,6 +1,8 @@
 package dialog
 
 import (
+	"strings"
+
 	"github.com/gdamore/tcell/v2"
 	"github.com/rivo/tview"
 
@@ -59,4 +61,14 @@ func tcellKey(key keymap.Key) *tcell.EventKey {
 		return tcell.NewEventKey(tcell.KeyRune, key.Code, mods)
 	}
 	return nil
+}
+
+// EditLines applies a key or a paste to a widget that takes several lines.
+func EditLines(widget tview.Primitive, event keymap.Event) {
+	switch event := event.(type) {
+	case keymap.Key:
+		Press(widget, event)
+	case keymap.Paste:
+		Paste(widget, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(event.Text))
+	}
 }

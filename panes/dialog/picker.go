@@ -22,6 +22,8 @@ type Item struct {
 	Text string
 	Line paint.Line
 	Then func()
+	// Ticked is for a picker of several.
+	Ticked bool
 }
 
 // Field is one line of text being typed.
@@ -60,6 +62,8 @@ type Picker struct {
 	Typed func(text string)
 	// Start is the field's first text.
 	Start string
+	// Several, if set, lets Tab tick items. It takes those ticked, or else the chosen one.
+	Several func([]Item)
 
 	field   Field
 	matches []Item
@@ -98,11 +102,28 @@ func (p *Picker) refresh() {
 // Draw implements Dialog.
 func (p *Picker) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme) {
 	p.refresh()
-	inside := Frame(screen, area, theme, p.Title, "Enter accept  Esc cancel", pickerCols, 1+min(len(p.Items), pickerRows))
+	hints := "Enter accept  Esc cancel"
+	if p.Several != nil {
+		hints = "Tab tick several  " + hints
+	}
+	inside := Frame(screen, area, theme, p.Title, hints, pickerCols, 1+min(len(p.Items), pickerRows))
 	var top panes.Rect
 	top, p.list = inside.SplitTop(1)
-	DrawList(screen, p.list, theme, len(p.matches), p.chosen, func(i int) paint.Line { return p.matches[i].Line })
+	DrawList(screen, p.list, theme, len(p.matches), p.chosen, func(i int) paint.Line {
+		if p.Several != nil {
+			return append(Tick(p.matches[i].Ticked, theme), p.matches[i].Line...)
+		}
+		return p.matches[i].Line
+	})
 	p.field.Show(screen, top, theme, p.Placeholder)
+}
+
+// Tick is the box before a row that can be ticked.
+func Tick(ticked bool, theme paint.Theme) paint.Line {
+	if ticked {
+		return paint.Line{}.Add("[x] ", theme.In(theme.Green))
+	}
+	return paint.Line{}.Add("[ ] ", theme.Faint())
 }
 
 // DrawList draws the page of a list that its chosen row is on. Only those rows are built.
@@ -125,7 +146,7 @@ func (p *Picker) Handle(event keymap.Event) (done bool, then func()) {
 	p.refresh()
 	if mouse, ok := event.(keymap.Mouse); ok && mouse.Action == keymap.Press && mouse.Button == keymap.LeftButton {
 		if i := pageStart(p.chosen, p.list) + mouse.Y - p.list.Y; p.list.Contains(mouse.X, mouse.Y) && i < len(p.matches) {
-			return true, p.matches[i].Then
+			return true, p.accept(p.matches[i])
 		}
 	}
 	switch step, text := Step(event, p.list.H), p.field.GetText(); {
@@ -133,14 +154,30 @@ func (p *Picker) Handle(event keymap.Event) (done bool, then func()) {
 		return true, nil
 	case step != 0:
 		p.chosen = max(p.chosen+step, 0)
+	case p.Several != nil && event == keymap.Key{Code: keymap.Tab} && len(p.matches) > 0:
+		item := &p.Items[slices.IndexFunc(p.Items, func(item Item) bool { return item.Text == p.matches[p.chosen].Text })]
+		if item.Ticked, p.chosen = !item.Ticked, p.chosen+1; text != "" { // ready for the next name
+			p.field, p.chosen = NewField(""), 0
+		}
 	case event != keymap.Key{Code: keymap.Enter}:
 		if p.field.Edit(event); p.field.GetText() != text {
 			p.chosen = 0
 		}
 	case len(p.matches) > 0:
-		return true, p.matches[p.chosen].Then
+		return true, p.accept(p.matches[p.chosen])
 	case p.Typed != nil:
 		return true, func() { p.Typed(text) }
 	}
 	return false, nil
+}
+
+func (p *Picker) accept(chosen Item) func() {
+	if p.Several == nil {
+		return chosen.Then
+	}
+	ticked := slices.DeleteFunc(slices.Clone(p.Items), func(item Item) bool { return !item.Ticked })
+	if len(ticked) == 0 || p.field.GetText() != "" && !chosen.Ticked {
+		ticked = append(ticked, chosen)
+	}
+	return func() { p.Several(ticked) }
 }

@@ -118,26 +118,41 @@ type Row struct {
 	Line paint.Line
 }
 
+// columnWidths is how wide the team's names and programs are.
+type columnWidths struct{ name, program int }
+
+func (r Roster) widths() (w columnWidths) {
+	for _, a := range r.Team.Agents {
+		w.name = max(w.name, min(len(paint.Line{}.Add(string(a.Name), vt.Style{})), maxNameWidth))
+		w.program = max(w.program, min(len(program(a)), 8))
+	}
+	return w
+}
+
+// Summary is an agent's row, up to its detail.
+func (r Roster) Summary(a *agents.Agent) paint.Line { return r.summary(a, r.widths()) }
+
+func (r Roster) summary(a *agents.Agent, w columnWidths) paint.Line {
+	t := r.Theme
+	badge, pointer, name := r.Badge(a), " ", t.Text()
+	if a.Name == r.Focus {
+		pointer, name = ">", t.In(t.Purple).With(vt.Bold)
+	}
+	age := Age(r.Now.Sub(a.Since))
+	if a.State == agents.Running {
+		age = ""
+	}
+	return paint.Line{}.Add(fmt.Sprintf("%s%2d ", pointer, a.Number), name).Column(string(a.Name), w.name, name).
+		Column(" "+program(a), w.program+1, t.Faint()).Column(" "+badge.Mark+" "+badge.Word, wordWidth+1, t.In(badge.Color)).
+		Add(fmt.Sprintf("%4s ", age), t.Faint())
+}
+
 // Rows lists the agents by number. They never reorder.
 func (r Roster) Rows(width int) []Row {
-	t, nameWidth, programWidth := r.Theme, 0, 0
-	for _, a := range r.Team.Agents {
-		nameWidth = max(nameWidth, min(len(paint.Line{}.Add(string(a.Name), vt.Style{})), maxNameWidth))
-		programWidth = max(programWidth, min(len(program(a)), 8))
-	}
+	t, widths := r.Theme, r.widths()
 	var rows []Row
 	for _, a := range r.Team.Agents {
-		badge, pointer, name := r.Badge(a), " ", t.Text()
-		if a.Name == r.Focus {
-			pointer, name = ">", t.In(t.Purple).With(vt.Bold)
-		}
-		age := Age(r.Now.Sub(a.Since))
-		if a.State == agents.Running {
-			age = ""
-		}
-		line := paint.Line{}.Add(fmt.Sprintf("%s%2d ", pointer, a.Number), name).Column(string(a.Name), nameWidth, name).
-			Column(" "+program(a), programWidth+1, t.Faint()).Column(" "+badge.Mark+" "+badge.Word, wordWidth+1, t.In(badge.Color)).
-			Add(fmt.Sprintf("%4s ", age), t.Faint())
+		line := r.summary(a, widths)
 		detail := paint.Line{}.Add(Detail(a), t.Text())
 		if len(line)+len(detail) <= width || a.State == agents.Working && a.Hold == "" && !a.Capped {
 			rows = append(rows, Row{a.Name, append(line, detail...).Fit(width)})

@@ -78,7 +78,7 @@ func (r Roster) Header(a *agents.Agent, facts []string, right paint.Line, width 
 	}
 	if room := width - len(right); room >= len("== 1 a") { // the right end says who needs the user, so it goes last
 		line = line.Fit(room)
-	} else {
+	} else if len(right) > 0 {
 		return right[1:].Fit(width)
 	}
 	return paint.Spread(line, right, width, rule, frame)
@@ -90,7 +90,7 @@ func Facts(a *agents.Agent, home string) []string {
 	if rest, err := filepath.Rel(home, dir); err == nil && filepath.IsLocal(rest) {
 		dir = filepath.Join("~", rest)
 	}
-	return []string{program(a), Context(a.Usage), dir}
+	return []string{program(a), Context(a.Usage), a.Branch, dir}
 }
 
 // Context says how full a context is, or is "".

@@ -148,6 +148,9 @@ func (r *Reader) Select(wholeLines bool) {
 	r.wholeRows = wholeLines
 }
 
+// Selecting reports whether there is a selection.
+func (r *Reader) Selecting() bool { return r.anchor != nil }
+
 // Unselect drops the selection.
 func (r *Reader) Unselect() { r.anchor = nil }
 

@@ -34,7 +34,7 @@ func (x *exchange) gemini() {
 	const stop = `,"finishReason":"STOP"`
 	if !strings.Contains(x.r.URL.Path, ":stream") { // the model router, the loop detector or a compaction
 		aside := `{"complexity_reasoning":"mock","complexity_score":1,"reasoning":"mock","model_choice":"flash","next_speaker":"user"}`
-		if strings.Contains(x.body.Raw, "state_snapshot") {
+		if !x.body.Get("generationConfig.responseMimeType").Exists() {
 			aside = "<state_snapshot>Scripted turns were taken.</state_snapshot>"
 		}
 		x.respond(http.StatusOK, x.geminiChunk(fill(`{"text":%s}`, aside), stop))

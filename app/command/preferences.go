@@ -1,18 +1,18 @@
-package workspace
+package command
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
-	"ggboss/app/command"
 	"ggboss/config"
 	"ggboss/keymap"
 	"ggboss/panes/paint"
 )
 
-// Settings is config.toml, checked and ready to use.
-type Settings struct {
+// Preferences is config.toml, checked and ready to use.
+type Preferences struct {
 	Config config.Config
 	Keys   *keymap.Table
 	Theme  paint.Theme
@@ -20,14 +20,15 @@ type Settings struct {
 	Problem error
 }
 
-func defaultSettings() *Settings {
-	return &Settings{Config: config.Default(), Keys: keymap.Default(), Theme: paint.Dracula()}
+// DefaultPreferences is what holds with no file.
+func DefaultPreferences() *Preferences {
+	return &Preferences{Config: config.Default(), Keys: keymap.Default(), Theme: paint.Dracula()}
 }
 
-// LoadSettings reads the file whole or not at all. Bindings are parsed here, so a
+// LoadPreferences reads the file whole or not at all. Bindings are parsed here, so a
 // bad one is found on saving and not on pressing.
-func LoadSettings(home config.Home) (*Settings, error) {
-	s := defaultSettings()
+func LoadPreferences(home config.Home) (*Preferences, error) {
+	s := DefaultPreferences()
 	var err error
 	if s.Config, err = home.Load(); err != nil {
 		return nil, err
@@ -38,10 +39,9 @@ func LoadSettings(home config.Home) (*Settings, error) {
 			return nil, file.Blame(err, "theme", name)
 		}
 	}
-	if keys.Prefix != "" {
-		if err := s.Keys.SetPrefix(keys.Prefix); err != nil {
-			return nil, file.Blame(err, "keys", "prefix")
-		}
+	s.Config.Keys.Prefix = cmp.Or(keys.Prefix, keymap.DefaultPrefix)
+	if err := s.Keys.SetPrefix(s.Config.Keys.Prefix); err != nil {
+		return nil, file.Blame(err, "keys", "prefix")
 	}
 	for _, place := range keymap.Places() {
 		bindings := keys.In(string(place.Place))
@@ -54,9 +54,9 @@ func LoadSettings(home config.Home) (*Settings, error) {
 	return s, nil
 }
 
-func (s *Settings) bind(place keymap.Place, key, line string) error {
+func (s *Preferences) bind(place keymap.Place, key, line string) error {
 	if line != "" {
-		if _, err := command.ParseLine(line); err != nil {
+		if _, err := ParseLine(line); err != nil {
 			return fmt.Errorf("the binding of %s: %w", key, err)
 		}
 	}

@@ -1,0 +1,67 @@
+// Package git is the only caller of git. It never changes a user's checkout,
+// index or branch.
+package git
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"ggboss/config"
+)
+
+// Repo is a folder inside a repository.
+type Repo struct {
+	Dir string
+	Env config.Environment
+}
+
+func (r Repo) command(ctx context.Context, env []string, args ...string) (*exec.Cmd, error) {
+	program, err := r.Env.LookPath("git", r.Dir)
+	cmd := exec.CommandContext(ctx, program, args...)
+	// A caller inside a git hook would otherwise point every command at that repository.
+	cmd.Env = append(r.Env.Without("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"), append(env, "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0")...)
+	cmd.Dir = r.Dir
+	return cmd, err
+}
+
+func (r Repo) run(ctx context.Context, args ...string) (string, error) {
+	return r.runWith(ctx, nil, args...)
+}
+
+func (r Repo) runWith(ctx context.Context, env []string, args ...string) (string, error) {
+	cmd, err := r.command(ctx, env, args...)
+	if err != nil {
+		return "", err
+	}
+	var complaint bytes.Buffer
+	cmd.Stderr = &complaint
+	output, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s in %s: %s", args[0], r.Dir, cmp.Or(strings.TrimSpace(complaint.String()), err.Error()))
+	}
+	return strings.TrimSuffix(string(output), "\n"), nil
+}
+
+// AddWorktree checks out HEAD at root, on a new branch. It returns the folder
+// there that matches r.Dir.
+func (r Repo) AddWorktree(ctx context.Context, root, branch string) (string, error) {
+	within, err := r.run(ctx, "rev-parse", "--show-prefix")
+	if err != nil {
+		return "", fmt.Errorf("a worktree needs a git repository: %w", err)
+	}
+	if _, err := r.run(ctx, "rev-parse", "--verify", "HEAD"); err != nil {
+		return "", fmt.Errorf("a worktree needs a commit to start from, and %s has none; make one first", r.Dir)
+	}
+	if within != "" {
+		if _, err := r.run(ctx, "cat-file", "-e", "HEAD:"+within); err != nil {
+			return "", fmt.Errorf("%s is not committed, so a worktree would not have it; commit it, or start above it", r.Dir)
+		}
+	}
+	_, err = r.run(ctx, "worktree", "add", "--quiet", "-b", branch, "--", root, "HEAD")
+	return filepath.Join(root, within), err
+}
