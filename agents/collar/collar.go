@@ -73,7 +73,9 @@ type Pane struct {
 	// Awaits is for a CLI that shows its composer before it is ready.
 	Awaits Milestone `toml:"awaits"`
 	// Status is set when the CLI reports its state by OSC 7501.
-	Status   bool     `toml:"status"`
+	Status bool `toml:"status"`
+	// Resting matches the message of a status that stays at working only for an idle background job.
+	Resting  Pattern  `toml:"resting"`
 	Titles   []Rule   `toml:"titles"`
 	Screens  []Rule   `toml:"screens"`
 	Error    Pattern  `toml:"error"`

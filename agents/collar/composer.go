@@ -37,7 +37,7 @@ func (c Composer) Find(frame *vt.Frame) (draft string, found bool) {
 	for first := len(frame.Rows) - 1; first >= 0; first-- {
 		text := vt.Text(frame.Rows[first].Cells)
 		prompt := c.Prompt.FindStringIndex(text)
-		if prompt == nil || c.Above.Regexp != nil && (first == 0 || !c.Above.Matches(frame.Rows[first-1].String())) {
+		if prompt == nil || c.Above.Regexp != nil && first > 0 && !c.Above.Matches(frame.Rows[first-1].String()) {
 			continue
 		}
 		rows, framed := c.extent(frame, first)
@@ -45,12 +45,20 @@ func (c Composer) Find(frame *vt.Frame) (draft string, found bool) {
 			continue
 		}
 		draft = typed(rows, len(vt.AppendCells(nil, text[:prompt[1]], vt.Style{})))
+		if first == 0 && c.Above.Regexp != nil && !c.overflows(rows, draft) {
+			break
+		}
 		if c.Placeholder.Matches(draft) {
 			return "", true
 		}
 		return draft, true
 	}
 	return "", false
+}
+
+// overflows reports whether rows with nothing above them are a draft that is taller than the screen.
+func (c Composer) overflows(rows []vt.Row, draft string) bool {
+	return draft != "" && !slices.ContainsFunc(rows, func(row vt.Row) bool { return !c.Prompt.Matches(vt.Text(row.Cells)) })
 }
 
 func (c Composer) extent(frame *vt.Frame, first int) (rows []vt.Row, framed bool) {

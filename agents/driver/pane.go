@@ -39,13 +39,14 @@ type Pane struct {
 	// news wakes the monitor at once, where mere output waits for screenRest.
 	news chan struct{}
 
-	mu        sync.Mutex
-	frame     vt.Frame
-	witnesses witnesses
-	turn      turn
-	typist    typist
-	reported  agents.Reading
-	lastHold  string
+	mu         sync.Mutex
+	frame      vt.Frame
+	witnesses  witnesses
+	turn       turn
+	typist     typist
+	reported   agents.Reading
+	reportedAt time.Time
+	lastHold   string
 	// changed is closed and replaced after each look.
 	changed chan struct{}
 }
@@ -127,7 +128,7 @@ func (p *Pane) look(now time.Time) time.Duration {
 		p.followTurn(&c)
 	}
 	if reading := p.decide(&c); !reading.Same(p.reported) {
-		p.reported = reading
+		p.reported, p.reportedAt = reading, now
 		p.host.reportReading(reading)
 	}
 	if hold := p.hold(&c); hold != p.lastHold {
@@ -202,7 +203,10 @@ func (p *Pane) notice(notices []vt.Notice) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, notice := range notices {
-		if p.witnesses.hear(p.collar.Pane, notice, time.Now()) {
+		if wasBlocked := p.witnesses.signal().state == agents.Blocked; p.witnesses.hear(p.collar.Pane, notice, time.Now()) {
+			if wasBlocked && p.witnesses.signal().state != agents.Blocked {
+				p.witnesses.askings++ // the same dialog again is another question
+			}
 			p.turn.sawWork = p.turn.sawWork || p.witnesses.signal().state != agents.Idle
 			nudge(p.news)
 		}
@@ -223,6 +227,7 @@ func (p *Pane) Observe(elapsed, wedgedAfter time.Duration) {
 	stopped := !closed(p.Done()) && proc.Stopped(p.PID())
 	p.update(func() {
 		w := &p.witnesses
+		p.rereadUsage()
 		if w.stopped = stopped; elapsed == 0 || p.reported.State != agents.Working {
 			return
 		}

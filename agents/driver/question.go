@@ -15,6 +15,8 @@ import (
 const (
 	questionRows = 14
 	answerTime   = 3 * time.Second
+	// openingTime is how long a dialog that has just opened may ignore keys.
+	openingTime  = 600 * time.Millisecond
 	frameRunes   = "│┃╭╮╰╯─╌━▄▀▔ "
 	pointerRunes = "❯›>●○ "
 )
@@ -66,6 +68,12 @@ func indent(row, alsoSkip string) int {
 func (p *Pane) Answer(ctx context.Context, id string, choice int) error {
 	var err error
 	open := func() bool { return p.reported.Question != nil && p.reported.Question.ID == id }
+	var wait time.Duration
+	p.check(func() bool {
+		wait = openingTime - time.Since(p.reportedAt)
+		return true
+	})
+	_ = p.await(ctx, wait, func() bool { return !open() }) // running out is the usual end
 	p.check(func() bool {
 		switch {
 		case !open() || p.typist.answered == id:
@@ -79,6 +87,7 @@ func (p *Pane) Answer(ctx context.Context, id string, choice int) error {
 		return true
 	})
 	if err == nil && p.await(ctx, answerTime, func() bool { return !open() }) != nil {
+		p.update(func() { p.typist.answered = "" })
 		return agents.Doubt("the key was sent, but the question is still open; look at its pane")
 	}
 	return err

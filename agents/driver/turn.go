@@ -46,6 +46,9 @@ type turn struct {
 	accepted []agents.MessageID
 
 	// What the last turn left behind.
+	ended time.Time
+	// readTo is how long the transcript was when the usage was last read.
+	readTo  int64
 	failure string
 	limit   *agents.Reading
 }
@@ -192,6 +195,10 @@ func (p *Pane) rested() bool {
 func (p *Pane) followTurn(c *clock) {
 	t, signal := &p.turn, p.witnesses.signal()
 	if !t.open {
+		if !t.ended.IsZero() && c.passed(t.ended, lateHook) {
+			p.rereadUsage()
+			t.ended = time.Time{}
+		}
 		return
 	}
 	grace, keyed := lateHook, p.typist.interruptAt.After(t.began) && c.now.Sub(p.typist.interruptAt) < lateHook+lateRest
@@ -237,9 +244,7 @@ func (p *Pane) endTurn(ending agents.Ending) {
 		}
 		p.host.Report(agents.Event{Type: agents.ToolEnded, Tool: &tool})
 	}
-	if record.Usage.Tokens > 0 {
-		p.host.Report(agents.Event{Type: agents.UsageRead, Usage: &record.Usage})
-	}
+	p.reportUsage(record.Usage)
 	ending.Reply = cmp.Or(ending.Reply, record.Reply)
 	if ending.Outcome == agents.Errored {
 		shown := strings.Join(strings.Fields(p.collar.Pane.Error.Last(screenText(&p.frame))), " ")
@@ -248,6 +253,21 @@ func (p *Pane) endTurn(ending agents.Ending) {
 	} else {
 		ending.Error = ""
 	}
-	t.open, t.ending, p.witnesses.asked = false, nil, nil
+	t.open, t.ending, t.ended, p.witnesses.asked = false, nil, time.Now(), nil
 	p.host.Report(agents.Event{Type: agents.TurnEnded, Ending: &ending})
+}
+
+// rereadUsage is for a CLI that writes its transcript after its last hook.
+func (p *Pane) rereadUsage() {
+	t := &p.turn
+	if info, err := os.Stat(t.conversation.Transcript); err == nil && !t.ended.IsZero() && info.Size() != t.readTo {
+		t.readTo = info.Size()
+		p.reportUsage(p.collar.Transcript.Read(t.conversation.Transcript, t.offset).Usage)
+	}
+}
+
+func (p *Pane) reportUsage(usage agents.Usage) {
+	if usage.Tokens > 0 {
+		p.host.Report(agents.Event{Type: agents.UsageRead, Usage: &usage})
+	}
 }

@@ -70,7 +70,7 @@ func (w *witnesses) pass(milestone collar.Milestone) {
 // hear takes a notice, and reports whether it changes a state.
 func (w *witnesses) hear(pane *collar.Pane, notice vt.Notice, now time.Time) bool {
 	if notice.Kind == vt.StatusNotice {
-		return pane.Status && w.hearStatus(notice.Text, now)
+		return pane.Status && w.hearStatus(pane, notice.Text, now)
 	}
 	rule, known := collar.FirstMatch(pane.Titles, notice.Text)
 	if !known || rule.State == w.title.state {
@@ -81,7 +81,7 @@ func (w *witnesses) hear(pane *collar.Pane, notice vt.Notice, now time.Time) boo
 }
 
 // hearStatus reads OSC 7501: key=value pairs between colons.
-func (w *witnesses) hearStatus(report string, now time.Time) bool {
+func (w *witnesses) hearStatus(pane *collar.Pane, report string, now time.Time) bool {
 	fields := map[string]string{}
 	for pair := range strings.SplitSeq(report, ":") {
 		key, value, _ := strings.Cut(pair, "=")
@@ -102,6 +102,9 @@ func (w *witnesses) hearStatus(report string, now time.Time) bool {
 	}[word]
 	if known {
 		message, _ := base64.StdEncoding.DecodeString(fields["msg"])
+		if state == agents.Working && len(w.children) > 0 && pane.Resting.Matches(string(message)) {
+			state, word = agents.Idle, "done" // a dev server left running is no reason to hold messages
+		}
 		w.status = signal{state, agents.ByStatus, word, fields["kind"], vt.Plain(string(message)), now}
 	}
 	return known
@@ -110,8 +113,6 @@ func (w *witnesses) hearStatus(report string, now time.Time) bool {
 // signal is the better of the two in-band witnesses.
 func (w *witnesses) signal() signal {
 	switch {
-	case w.status.state == agents.Working && len(w.children) > 0 && !w.delegating && w.title.state != "":
-		return w.title // a dev server left running is no reason to hold messages
 	case w.status.state != "":
 		return w.status
 	case w.title.state == agents.Blocked && w.composer:

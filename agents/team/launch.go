@@ -221,7 +221,8 @@ func (t *Team) redundant(event agents.Event) bool {
 			return m.ID == event.ID && m.Receipt != receipt && (m.Receipt != agents.Queued || agent.Hold != "")
 		})
 	}
-	return event.Reading != nil && event.Reading.Same(agent.Reading) || event.Type == agents.TurnEnded && agent.Turn == nil
+	return event.Reading != nil && event.Reading.Same(agent.Reading) || event.Usage != nil && *event.Usage == agent.Usage ||
+		event.Type == agents.TurnEnded && agent.Turn == nil
 }
 
 // Restart ends an agent's program and launches it again, with its conversation

@@ -149,6 +149,7 @@ func (u ContextUse) Text() string {
 
 // Do implements Command.
 func (x *Context) Do(_ context.Context, c *Call) (Result, error) {
+	c.Team.Refresh()
 	agent, err := c.agent(x.Name)
 	if err != nil {
 		return nil, err

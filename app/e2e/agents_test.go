@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"ggboss/agents"
 	"ggboss/app/command"
@@ -155,9 +156,9 @@ func TestRealCLIsTakeAnyTextAsPlainText(t *testing.T) {
 	eachCLI(t, func(t *testing.T, l lab, cli string) {
 		l.run("hitch", "w", "-c", cli, "-d", "api", "--size", "70x20")
 		long := strings.Repeat("one line of a long message\n", 200) + "end"
-		for _, text := range []string{"/clear", "!touch ran", "exit", "ends in \\", "see @nobody", "$HOME #tag ?", "世界 👩‍💻", "a\n/x/a.png\nb", long, strings.Repeat("0123456789", 10_000)} {
+		for _, text := range []string{"/clear", "!touch ran", "exit", "ends in \\", "see @nobody", "$HOME #tag ?", "世界 👩‍💻", "a\n/x/a.png\nb", long, strings.Repeat(strings.Repeat("012345678 ", 9)+"012345678\n", 1000) + "end"} {
 			equal(t, "the answer", l.answer("w", text), "ok")
-			if request := l.asked("] " + text + " [/gang:"); strings.Contains(request.Prompt, "pasted_content") {
+			if request := l.asked("] " + text + " [/gang:"); strings.Contains(request.Prompt, "pasted_content") && len(text) < 50_000 { // past 400 pastes, one is used
 				t.Errorf("%.20q reached the model as a quotation", text)
 			}
 		}
@@ -307,4 +308,37 @@ func TestRealCLIsWorkForAUserWhoIsNotRoot(t *testing.T) {
 		l.run("keys", "plain", "--text", "a draft")
 		l.untilPrints([]string{"capture", "plain", "--composer"}, "a draft")
 	})
+}
+
+// BenchmarkMessagesToRealCLIs times the whole send command, to the receipt delivered,
+// and the time from the model's being asked to the state idle. The CLI's own work is in both.
+func BenchmarkMessagesToRealCLIs(b *testing.B) {
+	const count = 100
+	for _, cli := range clis {
+		b.Run(cli, func(b *testing.B) {
+			for b.Loop() {
+				l := startLab(b)
+				l.run("hitch", "w", "-c", cli, "-d", "api")
+				var sends, rests []time.Duration
+				var ids []agents.MessageID
+				for i := range count {
+					began := time.Now()
+					ids = append(ids, l.send(agents.Delivered, "w", fmt.Sprint("message ", i)).ID)
+					sends = append(sends, time.Since(began))
+					l.wait("w", agents.Idle)
+					rests = append(rests, time.Since(l.asked(fmt.Sprint("] message ", i, " [/")).At))
+				}
+				var got []agents.MessageID
+				for _, request := range l.models.Requests() {
+					got = append(got, agents.EnvelopesIn(request.Prompt)...)
+				}
+				equal(b, "what the model was asked", fmt.Sprint(got), fmt.Sprint(ids))
+				for name, times := range map[string][]time.Duration{"delivered": sends, "idle": rests} {
+					slices.Sort(times)
+					b.ReportMetric(times[count/2].Seconds()*1000, name+"-p50-ms")
+					b.ReportMetric(times[count*95/100].Seconds()*1000, name+"-p95-ms")
+				}
+			}
+		})
+	}
 }

@@ -43,7 +43,7 @@ func (p *pane) fire(event string, data payload) {
 // turn plays a prompt, and returns the state that it ends in.
 func (p *pane) turn(ctx context.Context, prompt string) string {
 	record(Prompted, prompt)
-	if !pause(ctx, p.HookDelay) {
+	if p.HookDelay > 0 && !pause(ctx, p.HookDelay) {
 		return "idle"
 	}
 	p.change(func() {

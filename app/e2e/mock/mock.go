@@ -21,6 +21,7 @@ import (
 
 // Request is what a CLI asked of its model.
 type Request struct {
+	At            time.Time
 	Model, Prompt string
 	// Body is the whole request, as JSON.
 	Body  string
@@ -109,7 +110,7 @@ func (x *exchange) event(template string, values ...any) {
 // script logs a turn and returns its steps, up to and including the next tool
 // call. It reports false if it has answered with a failure instead.
 func (x *exchange) script(request Request) ([]scripted.Step, bool) {
-	request.Body = x.body.Raw
+	request.At, request.Body = time.Now(), x.body.Raw
 	x.mu.Lock()
 	x.requests = append(x.requests, request)
 	x.mu.Unlock()
