@@ -44,7 +44,7 @@ func Apply(t Team, e Event) Team {
 	case e.Type == TeamStarted:
 		return Team{}
 	case e.Type == AgentHitched && e.Spec != nil && i < 0:
-		return t.with(&Agent{Spec: *e.Spec, Reading: starting(), Since: e.At})
+		return t.with(&Agent{Spec: *e.Spec, Reading: starting(), Since: e.At}, e.Number)
 	case i < 0:
 		return t
 	case e.Type == AgentDropped:
@@ -61,12 +61,12 @@ func Apply(t Team, e Event) Team {
 
 func starting() Reading { return Reading{State: Booting, Witness: ByProcess, Evidence: "starting"} }
 
-// with adds an agent under the lowest free number.
-func (t Team) with(a *Agent) Team {
+// with adds an agent under the lowest free number that is at least the one asked for.
+func (t Team) with(a *Agent, asked int) Team {
 	at := 0
 	if a.Kind != BossKind {
-		for a.Number = 1; at < len(t.Agents) && t.Agents[at].Number <= a.Number; at++ {
-			a.Number = t.Agents[at].Number + 1
+		for a.Number = max(asked, 1); at < len(t.Agents) && t.Agents[at].Number <= a.Number; at++ {
+			a.Number = max(a.Number, t.Agents[at].Number+1)
 		}
 	}
 	return Team{Agents: slices.Insert(slices.Clone(t.Agents), at, a)}

@@ -60,6 +60,7 @@ type Event struct {
 	Spec         *Spec         `json:"spec,omitempty"`
 	Launch       LaunchID      `json:"launch,omitempty"`
 	PID          int           `json:"pid,omitempty"`
+	Number       int           `json:"number,omitempty"`
 	Fresh        bool          `json:"fresh,omitempty"`
 	Prompted     bool          `json:"prompted,omitempty"`
 	Reading      *Reading      `json:"reading,omitempty"`

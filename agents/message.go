@@ -15,6 +15,9 @@ const MaxMessage = 1 << 20
 // MessageID names a message, in receipts and in its envelope.
 type MessageID string
 
+// TaskID names a task of the backlog.
+type TaskID string
+
 // Receipt is how far a message has come.
 type Receipt string
 
@@ -84,6 +87,10 @@ type Message struct {
 	Scope Name `json:"scope,omitempty"`
 	// Hops counts the messages between agents that led to this one.
 	Hops int `json:"hops,omitempty"`
+	// Task is the one that the message is about.
+	Task TaskID `json:"task,omitempty"`
+	// Continues is set when it follows up earlier work, whose evidence then still counts.
+	Continues bool `json:"continues,omitempty"`
 	// NotBefore schedules the message. Others pass it until then.
 	NotBefore time.Time `json:"notBefore,omitzero"`
 

@@ -32,6 +32,8 @@ type Ending struct {
 	Outcome Outcome `json:"outcome"`
 	Reply   string  `json:"reply,omitempty"`
 	Error   string  `json:"error,omitempty"`
+	// Limited is set when the error is a usage limit.
+	Limited bool `json:"limited,omitempty"`
 }
 
 // ToolResult is how a tool call ended.
@@ -72,10 +74,8 @@ func (t Tool) Mark() string {
 // Describe is the call on one line, with at most that many characters of its subject.
 func (t Tool) Describe(most int) string {
 	text := t.Mark() + " " + t.Name
-	if subject := []rune(t.Subject); len(subject) > most {
-		text += ": " + string(subject[:most]) + "…"
-	} else if len(subject) > 0 {
-		text += ": " + t.Subject
+	if t.Subject != "" {
+		text += ": " + Clip(t.Subject, most)
 	}
 	switch {
 	case t.Result == "":
@@ -92,4 +92,12 @@ func (t *Turn) Cause() Message {
 		return Message{}
 	}
 	return t.Messages[0]
+}
+
+// Clip cuts text to a number of characters, and marks the cut.
+func Clip(text string, most int) string {
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most]) + "…"
+	}
+	return text
 }

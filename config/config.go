@@ -26,6 +26,14 @@ type Config struct {
 	// MaxHops is how many messages agents may send in a chain, with no person's between.
 	MaxHops int `toml:"max_hops"`
 
+	// MaxFollowUps is how often the boss may send a worker back to one task.
+	MaxFollowUps int `toml:"max_follow_ups"`
+	// Verify has, by project, a command that is run when its worker says that it is done.
+	Verify        map[string]string `toml:"verify"`
+	VerifyTimeout Duration          `toml:"verify_timeout"`
+	// Stations has the user's own radio streams, by name.
+	Stations map[string]string `toml:"stations"`
+
 	Alerts Alerts            `toml:"alerts"`
 	Keys   Keys              `toml:"keys"`
 	Theme  map[string]string `toml:"theme"`
@@ -36,7 +44,9 @@ type Config struct {
 
 // Alerts is how the user is called.
 type Alerts struct {
-	Desktop AlertMethod `toml:"desktop"`
+	Desktop       AlertMethod `toml:"desktop"`
+	DoneChime     bool        `toml:"done_chime"`
+	AllClearChime bool        `toml:"all_clear_chime"`
 }
 
 // AlertMethod is how a desktop alert is raised.
@@ -60,7 +70,10 @@ type Keys struct {
 
 // Default is the configuration with no file.
 func Default() Config {
-	return Config{History: defaultHistory, WedgedAfter: Duration{5 * time.Minute}, MaxHops: 20, Alerts: Alerts{Desktop: AlertAuto}}
+	return Config{
+		History: defaultHistory, WedgedAfter: Duration{5 * time.Minute}, MaxHops: 20, MaxFollowUps: 2, VerifyTimeout: Duration{10 * time.Minute},
+		Alerts: Alerts{Desktop: AlertAuto, DoneChime: true, AllClearChime: true},
+	}
 }
 
 // Load reads config.toml over the defaults.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -103,9 +104,9 @@ func (f File) Line(key ...string) int {
 	return 0
 }
 
-// DecodeJSON fills into. Comments and trailing commas are allowed, and an empty
-// file sets nothing.
-func (f File) DecodeJSON(into any) error {
+// DecodeJSON fills each of some values. Comments and trailing commas are allowed,
+// and an empty file sets nothing.
+func (f File) DecodeJSON(into ...any) error {
 	if len(bytes.TrimSpace(f.Text)) == 0 {
 		return nil
 	}
@@ -113,7 +114,9 @@ func (f File) DecodeJSON(into any) error {
 	if err != nil {
 		return fmt.Errorf("%s %s", f.Path, strings.TrimPrefix(err.Error(), "hujson: "))
 	}
-	err = json.Unmarshal(text, into)
+	for _, value := range into {
+		err = cmp.Or(err, json.Unmarshal(text, value))
+	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		line := 1 + bytes.Count(text[:min(int(wrong.Offset), len(text))], []byte("\n"))
 		return f.errorAt(line, fmt.Errorf("%s cannot be a JSON %s", strings.TrimSpace("the value "+wrong.Field), wrong.Value))
@@ -122,6 +125,15 @@ func (f File) DecodeJSON(into any) error {
 		return f.errorAt(0, err)
 	}
 	return nil
+}
+
+// CompactJSON encodes plain data, which cannot fail, on one line and with no HTML escapes.
+func CompactJSON[T any](value T) json.RawMessage {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+	return bytes.TrimSuffix(text.Bytes(), []byte("\n"))
 }
 
 // WriteJSON replaces a file in one step, so that no reader sees half of it.

@@ -30,14 +30,11 @@ func (h Home) Settings() (Settings, error) {
 
 // ChangeSettings edits settings.json, and keeps the keys that it does not know.
 func (h Home) ChangeSettings(change func(*Settings)) error {
-	settings, err := h.Settings()
-	if err != nil {
-		return err
-	}
+	var settings Settings
 	all := map[string]json.RawMessage{}
 	file, err := ReadOptional(h.Path(SettingsFile))
 	if err == nil {
-		err = file.DecodeJSON(&all)
+		err = file.DecodeJSON(&settings, &all)
 	}
 	if err != nil {
 		return err

@@ -38,12 +38,12 @@ func (r Rect) SplitBottom(n int) (rest, bottom Rect) { return r.SplitTop(r.H - n
 
 // View is one client's choices.
 type View struct {
-	Focus agents.Name
+	Focus agents.Name `json:"focus,omitempty"`
 	// Staged is the agent that had the focus last. It stays in view while the boss has it.
-	Staged     agents.Name
-	Stage      bool
-	Zoom       bool
-	HideColumn bool
+	Staged     agents.Name `json:"staged,omitempty"`
+	Stage      bool        `json:"stage,omitempty"`
+	Zoom       bool        `json:"zoom,omitempty"`
+	HideColumn bool        `json:"hideColumn,omitempty"`
 }
 
 // Pane is one agent's place.
@@ -57,7 +57,7 @@ type Layout struct {
 	// Single is set when one pane fills the screen, and its header is the status line.
 	Single        bool
 	Status, Hints Rect
-	Roster        Rect
+	Roster, Tasks Rect
 	// Area is where agents' panes go, and what dialogs draw over.
 	Area        Rect
 	Panes       []Pane
@@ -72,6 +72,7 @@ type Team struct {
 	Boss  bool
 	// RosterRows is how many rows the roster would like.
 	RosterRows int
+	TaskRows   int
 }
 
 // Arrange lays out a screen.
@@ -104,6 +105,7 @@ func (l *Layout) addColumn(team Team) {
 		column.W = columnWithBoss
 		var chat Rect
 		l.Roster, chat = column.SplitTop(min(1+team.RosterRows, column.H*2/5))
+		l.Tasks, chat = chat.SplitTop(min(team.TaskRows, chat.H/4))
 		header, body := chat.SplitTop(1)
 		l.Panes = append(l.Panes, Pane{agents.BossName, header, body})
 	}

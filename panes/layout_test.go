@@ -13,7 +13,7 @@ func TestPanesNeverOverlapAndTheFocusIsAlwaysShown(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	flip := func() bool { return random.IntN(2) == 0 }
 	for range 3000 {
-		size, team := vt.Size{Cols: 1 + random.IntN(260), Rows: 1 + random.IntN(70)}, Team{Boss: flip(), RosterRows: random.IntN(40)}
+		size, team := vt.Size{Cols: 1 + random.IntN(260), Rows: 1 + random.IntN(70)}, Team{Boss: flip(), RosterRows: random.IntN(40), TaskRows: random.IntN(4)}
 		for i := range 1 + random.IntN(30) {
 			team.Names = append(team.Names, agents.Name(strconv.Itoa(i)))
 		}
@@ -22,7 +22,7 @@ func TestPanesNeverOverlapAndTheFocusIsAlwaysShown(t *testing.T) {
 			view.Focus = agents.BossName
 		}
 		l := Arrange(size, view, team)
-		areas := append([]Rect{l.Hints, l.Roster}, l.Dividers...)
+		areas := append([]Rect{l.Hints, l.Roster, l.Tasks}, l.Dividers...)
 		for _, pane := range l.Panes {
 			areas = append(areas, pane.Header, pane.Body)
 		}

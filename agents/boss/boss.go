@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/backlog"
 	"ggboss/agents/collar"
 	"ggboss/agents/driver"
 	"ggboss/agents/team"
@@ -43,32 +44,56 @@ type Options struct {
 	Store config.Home
 	// Label is shown wherever the agents are not real.
 	Label string
+	// Earlier is a session to go on with.
+	Earlier *Session
+	// Chime is called when a worker has finished, and again when all is at rest.
+	Chime func(allClear bool)
 }
 
 // Boss runs the boss of one team.
 type Boss struct {
-	Chat *Chat
-	team *team.Team
-	// finished wakes the reporter, which works outside the team's lock.
-	finished chan struct{}
+	Chat     *Chat
+	Plan     *Plan
+	team     *team.Team
+	recorder *recorder
 
+	// mu may be taken under the team's lock, so the team is never called under it.
 	mu      sync.Mutex
 	options Options
-	// scope is that of the message which the boss is answering.
-	scope    agents.Name
-	reports  []report
-	verdicts map[agents.Name]verdict
+	// answering is the message that began the boss's turn.
+	answering agents.Message
+	workers   map[agents.Name]*record
+	// untold are the tasks that were started since the boss last got a message.
+	untold     []string
+	compacting bool
 }
 
-// report is a worker's turn that the boss has yet to be told of.
-type report struct {
-	worker *agents.Agent
-	turn   *agents.Turn
+// record is what the boss keeps of one worker.
+type record struct {
+	work work
+	// judged is closed once its latest turn has been reported.
+	judged chan struct{}
+	card   *Card
+	// recent are its last turns, for a CLI that must take over from another.
+	recent  []*agents.Turn
+	collar  string
+	silence silence
+}
+
+// of returns a worker's record. The caller holds b.mu.
+func (b *Boss) of(worker agents.Name) *record {
+	if b.workers[worker] == nil {
+		b.workers[worker] = &record{judged: make(chan struct{})}
+		close(b.workers[worker].judged)
+	}
+	return b.workers[worker]
 }
 
 // New returns a boss that is yet to be started.
 func New(t *team.Team, options Options) *Boss {
-	return &Boss{Chat: newChat(), team: t, options: options, finished: make(chan struct{}, 1), verdicts: map[agents.Name]verdict{}}
+	b := &Boss{team: t, options: options, workers: map[agents.Name]*record{}, recorder: &recorder{home: options.Store, log: t.Log}}
+	b.Chat, b.Plan = newChat(b.recorder.entry), newPlan(b)
+	return b
 }
 
 // Start launches the boss. A boss that cannot run is still in the roster, with the cause.
@@ -86,6 +111,14 @@ func (b *Boss) Start() error {
 		Brief:   b.brief,
 		Stream:  b.stream,
 		Compose: b.compose,
+		Compact: b.compact, CompactAt: compactAt,
+	}
+	if earlier := options.Earlier; earlier != nil {
+		if err := b.recorder.reopen(earlier); err != nil {
+			return err
+		}
+		b.Chat.restore(earlier.Entries)
+		hitch.Earlier = earlier.conversationOf(hitch.Spec)
 	}
 	if model.Collar == "" {
 		hitch.Fault = errNoCLI
@@ -95,9 +128,13 @@ func (b *Boss) Start() error {
 	if err := t.Hitch(hitch); err != nil {
 		return err
 	}
-	t.Go("the boss's reporter", b.reportTurns)
 	t.Go("the boss's keeper", b.keepAlive)
-	return nil
+	t.Go("the backlog", b.Plan.run)
+	b.Plan.open()
+	if err := options.Store.Watch(t.Context(), map[string]func(){backlog.FileName: b.Plan.reload, config.LinksFile: b.linkFollower()}); err != nil {
+		b.Chat.Add(Entry{Kind: ProblemEntry, Text: "Outside edits to tasks and links will not be followed: " + err.Error()})
+	}
+	return b.restore(options.Earlier)
 }
 
 // Label says that the agents are scripted, or is empty.
@@ -119,94 +156,48 @@ func (b *Boss) settings() Options {
 	return b.options
 }
 
-// AddProjects starts a worker in each project that has none. One that cannot
-// start shows why in its row, and the others work on.
-func (b *Boss) AddProjects(projects []config.Project) error {
-	var errs []error
-	for _, project := range projects {
-		state, options := b.team.State(), b.settings()
-		name := agents.Name(config.NameFrom(cmp.Or(project.Name, project.Dir)))
-		if slices.ContainsFunc(state.Workers(), func(w *agents.Agent) bool {
-			return w.Dir == project.Dir && strings.HasPrefix(string(w.Name), string(name))
-		}) {
-			continue
-		}
-		model := options.Models.Worker
-		hitch := team.Hitch{Env: options.Env, Spec: agents.Spec{
-			Name: name, Kind: agents.WorkerKind, Collar: model.Collar, Model: model.Model, Effort: model.Effort, Dir: project.Dir, Yolo: options.Yolo,
-		}}
-		for n := 2; state.Agent(hitch.Name) != nil; n++ {
-			hitch.Name = agents.Name(fmt.Sprintf("%s-%d", name, n))
-			hitch.Fault = fmt.Errorf("the name %s is taken; use --project NAME=%s, or run ggboss resume %s", name, project.Dir, hitch.Name)
-		}
-		if model.Collar == "" {
-			hitch.Args = []string{options.Env.Shell()}
-		}
-		hitch.Brief = func() string { return team.Brief(hitch.Name) + "\n" + workerBrief }
-		errs = append(errs, b.team.Hitch(hitch))
-	}
-	return errors.Join(errs...)
-}
-
-func (b *Boss) brief() string { return bossBrief + b.recollection() }
-
-// recollection is for a launch that cannot resume the conversation so far.
-func (b *Boss) recollection() string {
-	const entries, each = 40, 1500
-	var text strings.Builder
-	for _, entry := range b.Chat.Tail(entries) {
-		switch {
-		case entry.Kind == PromptEntry && entry.Receipt == agents.Delivered:
-			fmt.Fprintf(&text, "%s said: %s\n", entry.Who, clip(entry.Text, each))
-		case entry.Kind == AnswerEntry:
-			fmt.Fprintf(&text, "You said: %s\n", clip(entry.Text, each))
-		case entry.Kind == DispatchEntry:
-			fmt.Fprintf(&text, "You sent %s: %s\n", entry.Who, clip(entry.Text, each))
-		}
-	}
-	if text.Len() == 0 {
-		return ""
-	}
-	return "\n# Earlier in this conversation\n\nThis has all been acted on. Do not do it again.\n\n" + text.String()
-}
-
-func clip(text string, most int) string {
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most]) + "…"
-	}
-	return text
-}
-
 func (b *Boss) stream(output driver.Output) {
 	kind := AnswerEntry
 	if output.Thinking {
 		kind = ThinkingEntry
 	}
-	b.Chat.stream(kind, output.Text)
+	if !b.isCompacting() {
+		b.Chat.stream(kind, output.Text)
+	}
 }
 
 // Address reads a leading [scope:NAME] of a message for the boss into its scope.
-func (b *Boss) Address(message *agents.Message) error {
-	rest, tagged := strings.CutPrefix(message.Text, "[scope:")
-	name, text, closed := strings.Cut(rest, "]")
-	if !tagged || !closed {
-		return nil
+func (b *Boss) Address(message *agents.Message) (err error) {
+	if message.Scope, message.Text = cutScope(message.Text); message.Scope != "" {
+		_, err = b.Worker(message.Scope)
 	}
-	if message.Text = strings.TrimLeft(text, " "); name == "all" {
-		return nil
-	}
-	message.Scope = agents.Name(name)
-	_, err := b.Worker(message.Scope)
 	return err
+}
+
+func cutScope(text string) (scope agents.Name, rest string) {
+	rest, tagged := strings.CutPrefix(text, "[scope:")
+	name, rest, closed := strings.Cut(rest, "]")
+	if !tagged || !closed {
+		return "", text
+	}
+	if name == "all" {
+		name = ""
+	}
+	return agents.Name(name), strings.TrimLeft(rest, " ")
+}
+
+func withScope(scope agents.Name, text string) string {
+	return fmt.Sprintf("[scope:%s] %s", cmp.Or(scope, "all"), text)
 }
 
 // keepAlive launches the boss again when it dies, or has failed and gets new mail.
 func (b *Boss) keepAlive(ctx context.Context) {
 	var tried agents.MessageID
 	var restarted time.Time
+	var last agents.LaunchID
 	for {
 		boss, err := b.team.AwaitAgent(ctx, agents.BossName, func(a *agents.Agent) bool {
-			return a.State == agents.Exited || a.State == agents.Failed && len(a.Inbox) > 0 && newestPrompt(a) != tried
+			return a.State == agents.Exited || a.State == agents.Failed && (a.Prompted && a.Launch != last || len(a.Inbox) > 0 && newestPrompt(a) != tried)
 		})
 		if err != nil {
 			return
@@ -219,6 +210,7 @@ func (b *Boss) keepAlive(ctx context.Context) {
 		if now, _ := b.team.Agent(agents.BossName); now != nil && now.Launch == boss.Launch {
 			tried, restarted = newestPrompt(now), time.Now()
 			b.revive(ctx)
+			last = cmp.Or(b.team.State().Agent(agents.BossName), now).Launch
 		}
 	}
 }
@@ -247,19 +239,11 @@ func (b *Boss) revive(ctx context.Context) {
 // ToggleThinking turns the boss's thinking on or off from its next turn, and saves that.
 func (b *Boss) ToggleThinking() error {
 	level := ""
-	err := b.team.Change(agents.BossName, false, func(spec *agents.Spec) {
+	err := b.team.Change(agents.BossName, func(spec *agents.Spec) {
 		if spec.Effort == "" {
 			level = cmp.Or(b.settings().Models.Boss.Effort, defaultThinking)
 		}
 		spec.Effort = level
 	})
 	return errors.Join(err, b.settings().Store.ChangeSettings(func(s *config.Settings) { s.BossThinkingLevel = level }))
-}
-
-// Clear empties the chat and gives the boss a new conversation. Workers keep theirs.
-func (b *Boss) Clear() error {
-	b.Chat.clear()
-	err := b.team.Restart(agents.BossName, true)
-	b.Chat.clear() // of what ending its turn has added
-	return err
 }

@@ -20,15 +20,18 @@ const (
 	DispatchEntry EntryKind = "dispatch"
 	CardEntry     EntryKind = "card"
 	NoticeEntry   EntryKind = "notice"
+	SummaryEntry  EntryKind = "summary"
 	ProblemEntry  EntryKind = "problem"
 )
 
 // Entry is one item of the chat. A changed entry is a new pointer, so a view can
 // cache by pointer.
 type Entry struct {
-	Kind EntryKind `json:"kind"`
-	At   time.Time `json:"at"`
-	Text string    `json:"text,omitempty"`
+	// Serial orders the entries of a session. A later line with the same one replaces the earlier.
+	Serial int       `json:"serial"`
+	Kind   EntryKind `json:"kind"`
+	At     time.Time `json:"at"`
+	Text   string    `json:"text,omitempty"`
 	// Who is the sender of a prompt, or the worker of a dispatch or a card.
 	Who     string         `json:"who,omitempty"`
 	Scope   agents.Name    `json:"scope,omitempty"`
@@ -46,10 +49,12 @@ type Chat struct {
 	// following has the entries whose receipts can still change.
 	following map[agents.MessageID]int
 	changed   chan struct{}
+	// save takes each entry when it is whole, and again if it changes.
+	save func(*Entry)
 }
 
-func newChat() *Chat {
-	return &Chat{streaming: -1, following: map[agents.MessageID]int{}, changed: make(chan struct{})}
+func newChat(save func(*Entry)) *Chat {
+	return &Chat{save: save, streaming: -1, following: map[agents.MessageID]int{}, changed: make(chan struct{})}
 }
 
 // Tail returns the newest n entries.
@@ -75,17 +80,27 @@ func (c *Chat) edit(change func()) {
 }
 
 // Add appends an entry.
-func (c *Chat) Add(entry Entry) { c.edit(func() { c.add(entry) }) }
+func (c *Chat) Add(entry Entry) {
+	c.edit(func() {
+		i := c.add(entry)
+		c.save(c.entries[i])
+	})
+}
 
 func (c *Chat) add(entry Entry) int {
-	entry.At = time.Now()
+	if entry.At = time.Now(); len(c.entries) > 0 {
+		entry.Serial = c.entries[len(c.entries)-1].Serial + 1
+	}
 	c.entries = append(c.entries, &entry)
 	return len(c.entries) - 1
 }
 
 // follow appends the entry for a message, which then shows its latest receipt.
 func (c *Chat) follow(id agents.MessageID, entry Entry) {
-	c.edit(func() { c.following[id] = c.add(entry) })
+	c.edit(func() {
+		c.following[id] = c.add(entry)
+		c.save(c.entries[c.following[id]])
+	})
 }
 
 func (c *Chat) setReceipt(id agents.MessageID, receipt agents.Receipt, reason string) {
@@ -96,6 +111,7 @@ func (c *Chat) setReceipt(id agents.MessageID, receipt agents.Receipt, reason st
 		}
 		entry := *c.entries[i]
 		entry.Receipt, entry.Reason = receipt, reason
+		c.save(&entry)
 		if c.entries[i] = &entry; receipt == agents.Delivered || receipt == agents.Cancelled {
 			delete(c.following, id)
 		}
@@ -105,6 +121,7 @@ func (c *Chat) setReceipt(id agents.MessageID, receipt agents.Receipt, reason st
 func (c *Chat) stream(kind EntryKind, text string) {
 	c.edit(func() {
 		if c.streaming < 0 || c.entries[c.streaming].Kind != kind {
+			c.closeStream()
 			c.streaming = c.add(Entry{Kind: kind})
 		}
 		entry := *c.entries[c.streaming]
@@ -113,11 +130,18 @@ func (c *Chat) stream(kind EntryKind, text string) {
 	})
 }
 
-func (c *Chat) endStream() { c.edit(func() { c.streaming = -1 }) }
+func (c *Chat) endStream() { c.edit(c.closeStream) }
 
-func (c *Chat) clear() {
+func (c *Chat) closeStream() {
+	if c.streaming >= 0 {
+		c.save(c.entries[c.streaming])
+	}
+	c.streaming = -1
+}
+
+func (c *Chat) restore(entries []*Entry) {
 	c.edit(func() {
-		c.entries, c.streaming = nil, -1
+		c.entries, c.streaming = entries, -1
 		clear(c.following)
 	})
 }

@@ -2,12 +2,12 @@ package boss
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"strings"
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/backlog"
 	"ggboss/vt"
 )
 
@@ -25,8 +25,17 @@ func (b *Boss) observe(event agents.Event, state agents.Team) {
 	if receipt, gives := event.Receipt(); gives && receipt != agents.Typing {
 		b.Chat.setReceipt(event.ID, receipt, event.Reason)
 	}
+	b.recorder.note(b.team.Place.Name, b.settings().Yolo, event, state)
+	b.Plan.observe(event)
 	switch agent := state.Agent(event.Agent); {
+	case event.Type == agents.Tick:
+		for _, worker := range state.Workers() {
+			b.watchSilence(worker, event.At)
+		}
 	case agent == nil:
+	case event.Type == agents.MessageQueued && event.Message.From == fromBacklog():
+		title, _, _ := strings.Cut(event.Message.Text, "\n")
+		b.Chat.follow(event.ID, Entry{Kind: DispatchEntry, Who: string(agent.Name), Text: title, Receipt: agents.Queued})
 	case event.Type == agents.LoopCapped:
 		b.Chat.Add(Entry{Kind: ProblemEntry, Text: fmt.Sprintf("A message from %s was refused: %s.", agent.Name, event.Reason)})
 	case agent.Kind == agents.BossKind:
@@ -37,13 +46,9 @@ func (b *Boss) observe(event agents.Event, state agents.Team) {
 		b.Chat.endStream()
 		b.Chat.follow(event.ID, Entry{Kind: DispatchEntry, Who: string(agent.Name), Text: strings.TrimSuffix(event.Message.Text, reminder), Receipt: agents.Queued})
 	case event.Type == agents.TurnEnded && agent.Kind == agents.WorkerKind:
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		b.reports = append(b.reports, report{agent, agent.Last})
-		select {
-		case b.finished <- struct{}{}:
-		default:
-		}
+		b.judgeLater(agent)
+	case event.Type == agents.StateChanged && agent.Kind == agents.WorkerKind && agent.State == agents.Wedged:
+		b.watchSilence(agent, event.At)
 	}
 }
 
@@ -55,6 +60,7 @@ func (b *Boss) observeBoss(event agents.Event) {
 			who = m.From.Name
 		}
 		b.Chat.follow(m.ID, Entry{Kind: PromptEntry, Who: who, Text: m.Text, Scope: m.Scope, Receipt: agents.Queued})
+	case b.isCompacting():
 	case event.Type == agents.ToolStarted:
 		if b.Chat.endStream(); !strings.Contains(event.Tool.Name, "prompt_worker") { // which has its own row
 			name, _, _ := strings.Cut(event.Tool.Name, " ")
@@ -71,63 +77,31 @@ func (b *Boss) observeBoss(event agents.Event) {
 	}
 }
 
-func (b *Boss) reportTurns(ctx context.Context) {
-	for {
-		select {
-		case <-b.finished:
-		case <-ctx.Done():
-			return
-		}
-		b.mu.Lock()
-		reports := b.reports
-		b.reports = nil
-		b.mu.Unlock()
-		for _, r := range reports {
-			b.report(r)
-		}
-	}
-}
-
-func (b *Boss) report(r report) {
-	card := &Card{Summary: ParseSummary(r.turn.Reply), Outcome: r.turn.Outcome, Error: r.turn.Error, Tools: r.turn.Tools}
-	b.mu.Lock()
-	b.verdicts[r.worker.Name] = verdict{r.turn.Number, card.Status}
-	b.mu.Unlock()
-	b.Chat.Add(Entry{Kind: CardEntry, Who: string(r.worker.Name), Card: card})
-	cause := r.turn.Cause()
-	b.tell(agents.Message{Text: turnEvent(r.worker.Name, r.turn), Scope: cause.Scope, Hops: cause.Hops})
-}
-
-type verdict struct {
-	turn   int
-	status Status
-}
-
-// Verdict is one word for a worker's last turn, or "" until its card is made.
-func (b *Boss) Verdict(worker *agents.Agent) string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if v := b.verdicts[worker.Name]; worker.Last != nil && v.turn == worker.Last.Number {
-		return map[Status]string{Done: "done", Info: "done", Unverified: "unverif", Partial: "partial", Blocked: "gave up", "": "answered"}[v.status]
-	}
-	return ""
-}
-
 // tell queues an event for the boss, behind anything that the user says.
-func (b *Boss) tell(event agents.Message) {
+func (b *Boss) tell(event agents.Message) agents.MessageID {
 	event.From, event.Priority = agents.Sender{Name: eventSender, Origin: agents.FromSystem}, agents.Behind
-	if _, err := b.team.Send(agents.BossName, event); err != nil {
-		b.Chat.Add(Entry{Kind: ProblemEntry, Text: "The boss could not be told: " + err.Error()})
+	ticket, err := b.team.Send(agents.BossName, event)
+	if err != nil {
+		b.problem(fmt.Errorf("the boss could not be told: %w", err))
+		return ""
 	}
+	return ticket.Progress().ID
 }
 
-func turnEvent(worker agents.Name, turn *agents.Turn) string {
-	stamp := turn.Ended.UTC().Format("2006-01-02T15:04:05.000Z")
-	if turn.Outcome != agents.Completed {
-		return fmt.Sprintf("[event:worker_error] project=%q timestamp=%s\n%s\n%s",
-			worker, stamp, quoted(cmp.Or(turn.Error, "The turn was interrupted before it finished.")), describeTools(turn.Tools))
+func stamp(at time.Time) string { return at.UTC().Format("2006-01-02T15:04:05.000Z") }
+
+func turnEvent(worker agents.Name, turn *agents.Turn, card *Card, task backlog.Task) string {
+	about := ""
+	if task.ID != "" {
+		about = "task: " + quoted(describeTasks(backlog.List{task})) + "\n"
 	}
-	text := fmt.Sprintf("[event:worker_turn_complete] project=%q turn=%d timestamp=%s\n%s\n", worker, turn.Number, stamp, describeTools(turn.Tools))
+	if turn.Outcome != agents.Completed {
+		class := map[bool]string{true: "[rate_limited] ggboss holds its work and resumes it; send nothing. "}[turn.Limited]
+		return fmt.Sprintf("[event:worker_error] project=%q timestamp=%s\n%s%s\n%s%s",
+			worker, stamp(turn.Ended), class, quoted(cmp.Or(turn.Error, "The turn was interrupted before it finished.")), about, describeTools(turn.Tools))
+	}
+	text := fmt.Sprintf("[event:worker_turn_complete] project=%q turn=%d timestamp=%s\n%s\n%s%s\n",
+		worker, turn.Number, stamp(turn.Ended), describeTools(turn.Tools), about, quoted(card.Evidence.Describe()))
 	if cause := turn.Cause(); cause.From != fromBoss() && cause.From.Origin != agents.FromSystem {
 		text += "asked_by: " + cmp.Or(cause.From.Name, "the user, in the worker's own pane") + "\n"
 	}
@@ -162,23 +136,32 @@ func describeTools(tools []agents.Tool) string {
 // sampled here, on delivery, so they are never older than the event.
 func (b *Boss) compose(message agents.Message, state agents.Team) string {
 	b.mu.Lock()
-	b.scope = message.Scope
-	b.mu.Unlock()
+	defer b.mu.Unlock()
+	b.answering = message
+	untold := ""
+	if len(b.untold) > 0 {
+		untold, b.untold = "\nauto_dispatched_since_last_event:\n  - "+quoted(strings.Join(b.untold, "\n  - ")), nil
+	}
 	switch message.From.Origin {
 	case agents.FromAgent:
-		return message.Envelope(quoted(message.Text))
+		return message.Envelope(quoted(message.Text)) + untold
 	case agents.FromSystem:
-		return message.Text + otherWorkers(message.Text, state)
+		return message.Text + otherWorkers(message.Text, state) + untold
 	default:
-		return fmt.Sprintf("[scope:%s] %s", cmp.Or(message.Scope, "all"), message.Text)
+		return withScope(message.Scope, message.Text) + untold
 	}
 }
 
-func otherWorkers(event string, state agents.Team) string {
+// isAbout reports whether an event is a worker's.
+func isAbout(event string, worker agents.Name) bool {
 	header, _, _ := strings.Cut(event, "\n")
+	return strings.HasPrefix(header, "[event:") && strings.Contains(header, fmt.Sprintf("project=%q", worker))
+}
+
+func otherWorkers(event string, state agents.Team) string {
 	var others []string
 	for _, worker := range state.Workers() {
-		if !strings.Contains(header, fmt.Sprintf("project=%q", worker.Name)) {
+		if !isAbout(event, worker.Name) {
 			others = append(others, fmt.Sprintf("%s(%s)", worker.Name, worker.State))
 		}
 	}

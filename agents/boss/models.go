@@ -3,9 +3,11 @@ package boss
 import (
 	"cmp"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 
+	"ggboss/agents"
 	"ggboss/agents/collar"
 	"ggboss/config"
 )
@@ -47,4 +49,58 @@ func installHint(collars collar.Set) string {
 		}
 	}
 	return hint + "\nggboss demo shows the workspace with no CLI."
+}
+
+// Models is what the boss and the workers run on now.
+func (b *Boss) Models() Models { return b.settings().Models }
+
+// Switch puts the boss or all workers on another model, each at its next idle, and
+// saves the choice. They are launched anew with a flag, since a CLI's own /model
+// could change the user's default.
+func (b *Boss) Switch(kind agents.Kind, text string) (collar.Choice, error) {
+	options := b.settings()
+	current := map[agents.Kind]collar.Choice{agents.BossKind: options.Models.Boss, agents.WorkerKind: options.Models.Worker}[kind]
+	choice, err := SaveModel(b.team.Collars, options.Env, options.Store, kind, text, current.Collar)
+	if err != nil {
+		return choice, err
+	}
+	b.mu.Lock()
+	if kind == agents.BossKind {
+		b.options.Models.Boss = choice
+	} else {
+		b.options.Models.Worker = choice
+	}
+	b.mu.Unlock()
+	for _, agent := range b.team.State().Agents {
+		if agent.Kind == kind && (agent.Collar != "" || agent.State.Ended()) { // a shell may be running something
+			b.team.Relaunch(agent.Name, func(spec *agents.Spec) {
+				if spec.Collar, spec.Model, spec.Args = choice.Collar, choice.Model, nil; kind != agents.BossKind || choice.Effort != "" {
+					spec.Effort = choice.Effort
+				}
+			})
+		}
+	}
+	return choice, nil
+}
+
+// SaveModel checks that a model could be launched, and writes it to the settings.
+func SaveModel(collars collar.Set, env config.Environment, store config.Home, kind agents.Kind, text, fallback string) (collar.Choice, error) {
+	choice, err := collars.Choose(text)
+	var c *collar.Collar
+	if choice.Collar = cmp.Or(choice.Collar, fallback); err == nil {
+		c, err = collars.Get(choice.Collar)
+	}
+	if self, _ := os.Executable(); err == nil {
+		err = c.Check(collar.Launch{Spec: agents.Spec{Kind: kind, Model: choice.Model, Effort: choice.Effort}, Env: env, Self: self})
+	}
+	if err != nil {
+		return choice, agents.Refuse("%w", err)
+	}
+	return choice, store.ChangeSettings(func(s *config.Settings) {
+		if kind == agents.BossKind {
+			s.BossProvider, s.BossModel, s.BossThinkingLevel = choice.Collar, choice.Model, cmp.Or(choice.Effort, s.BossThinkingLevel)
+		} else {
+			s.WorkerProvider, s.WorkerModel = choice.Collar, strings.TrimSuffix(choice.Model+"@"+choice.Effort, "@")
+		}
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/evidence"
 	"ggboss/agents/team"
 )
 
@@ -38,23 +39,32 @@ func (b *Boss) Worker(project agents.Name) (*agents.Agent, error) {
 func (b *Boss) inScope(project agents.Name) (*agents.Agent, agents.Name, error) {
 	worker, err := b.Worker(project)
 	b.mu.Lock()
-	scope := b.scope
+	scope, compacting := b.answering.Scope, b.compacting
 	b.mu.Unlock()
-	if err == nil && scope != "" && scope != project {
+	if compacting {
+		err = agents.Refuse("no tool works during a compaction; write the summary")
+	} else if err == nil && scope != "" && scope != project {
 		err = agents.Refuse("the user has set the scope to %s, so %s is out of reach; tell them if it needs work", scope, project)
 	}
 	return worker, scope, err
 }
 
 // PromptWorker queues a message for a worker, and says how far it has come.
-func (b *Boss) PromptWorker(ctx context.Context, project agents.Name, text string, fresh bool) (string, error) {
+// In answer to that worker's event, it follows up the same work and the same task.
+func (b *Boss) PromptWorker(ctx context.Context, project agents.Name, text string, fresh bool, task agents.TaskID) (string, error) {
 	_, scope, err := b.inScope(project)
+	message := agents.Message{From: fromBoss(), Text: text + reminder, Fresh: fresh, Scope: scope}
+	b.mu.Lock()
+	if event := b.answering; event.From.Origin == agents.FromSystem && isAbout(event.Text, project) {
+		message.Continues, message.Task = true, event.Task
+	}
+	b.mu.Unlock()
 	var ticket *team.Ticket
 	if strings.TrimSpace(text) == "" {
 		err = agents.Refuse("the message is empty")
 	}
 	if err == nil {
-		ticket, err = b.team.Send(project, agents.Message{From: fromBoss(), Text: text + reminder, Fresh: fresh, Scope: scope})
+		ticket, err = b.Plan.followUp(project, message, task)
 	}
 	if err != nil {
 		b.Chat.Add(Entry{Kind: DispatchEntry, Who: string(project), Text: text, Receipt: "refused", Reason: err.Error()})
@@ -85,7 +95,7 @@ func (b *Boss) ListWorkers() string {
 func describeWorker(w *agents.Agent) string {
 	line := fmt.Sprintf("%s: %s", w.Name, w.State)
 	if w.Detail != "" {
-		line += " (" + quoted(clip(w.Detail, maxSubject)) + ")"
+		line += " (" + quoted(agents.Clip(w.Detail, maxSubject)) + ")"
 	}
 	if queued := w.Queued(); queued > 0 {
 		line += fmt.Sprintf(", %d queued (%s)", queued, w.Hold)
@@ -111,9 +121,12 @@ func (b *Boss) WorkerSummary(project agents.Name) (string, error) {
 	case worker.Last == nil:
 		return fmt.Sprintf("%s has finished no turn yet.", project), nil
 	}
-	turn := worker.Last
-	return fmt.Sprintf("project=%q turn=%d outcome=%s status=%s ended_seconds_ago=%d\n%s\nfinal_text:\n%s", project, turn.Number, turn.Outcome,
-		cmp.Or(ParseSummary(turn.Reply).Status, "(none)"), seconds(turn.Ended), describeTools(turn.Tools), quoted(cmp.Or(turn.Reply, turn.Error, "(empty)"))), nil
+	turn, seen := worker.Last, "verdict: not yet judged"
+	if card := b.LastCard(worker); card != nil {
+		seen = quoted(card.Evidence.Describe())
+	}
+	return fmt.Sprintf("project=%q turn=%d outcome=%s status=%s ended_seconds_ago=%d\n%s\n%s\nfinal_text:\n%s", project, turn.Number, turn.Outcome,
+		cmp.Or(evidence.ParseSummary(turn.Reply).Status, "(none)"), seconds(turn.Ended), describeTools(turn.Tools), seen, quoted(cmp.Or(turn.Reply, turn.Error, "(empty)"))), nil
 }
 
 // WorkerActivity describes a worker's open turn.
@@ -166,7 +179,7 @@ func (b *Boss) ResetWorker(project agents.Name) (string, error) {
 		}
 	}
 	for _, message := range worker.Inbox {
-		if message.From == fromBoss() {
+		if message.From == fromBoss() || message.From == fromBacklog() {
 			_ = b.team.Cancel(message.ID, "the worker was reset") // one that is being typed ends with the launch
 		}
 	}

@@ -22,6 +22,8 @@ type Transcript struct {
 	Window   string   `toml:"window"`
 	ToolID   string   `toml:"tool_id"`
 	ToolExit string   `toml:"tool_exit"`
+	// Prompt is for a CLI that starts an empty second file on resuming. It exists in a line that holds a prompt.
+	Prompt string `toml:"prompt"`
 	// WindowSize stands in where the transcript has no window.
 	WindowSize int `toml:"window_size"`
 }
@@ -67,4 +69,18 @@ func (t Transcript) Read(path string, from int64) Record {
 		}
 	}
 	return record
+}
+
+// IsStub reports whether a transcript is known to hold no prompt.
+func (t Transcript) IsStub(path string) bool {
+	if t.Prompt == "" {
+		return false
+	}
+	text, err := os.ReadFile(path)
+	for line := range strings.Lines(string(text)) {
+		if gjson.Get(line, t.Prompt).Exists() {
+			return false
+		}
+	}
+	return err == nil
 }

@@ -29,7 +29,7 @@ func (p *Pane) Compact(ctx context.Context) error {
 	}
 	defer release()
 	w, began := &p.witnesses, time.Now()
-	holds := func() bool { return p.safe() && w.draft == command }
+	holds := func() bool { return p.safe() && strings.HasPrefix(w.draft, command) } // a hint may follow
 	if err = p.clearLeftover(ctx); err == nil {
 		err = p.pasteText(ctx, command+" ", holds)
 	}

@@ -241,13 +241,13 @@ func (h *Headless) end(ending agents.Ending) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	ending.Reply = cmp.Or(ending.Reply, h.reply.String())
-	h.spec.Host.Report(agents.Event{Type: agents.TurnEnded, Ending: &ending})
 	reading := streamReading(agents.Idle, "the turn has ended", "")
 	if ending.Outcome == agents.Errored {
 		reading.Detail = "last turn failed: " + vt.Plain(ending.Error)
 		reading = *cmp.Or(limitIn(h.spec.Collar, ending.Error, agents.ByStream, time.Now()), &reading)
 	}
-	if h.ctx.Err() == nil {
+	ending.Limited = reading.State == agents.Limited
+	if h.spec.Host.Report(agents.Event{Type: agents.TurnEnded, Ending: &ending}); h.ctx.Err() == nil {
 		h.set(reading)
 	}
 }

@@ -23,7 +23,9 @@ type PaneSpec struct {
 	Host    Host
 	Command *exec.Cmd
 	// Collar is nil for a plain program.
-	Collar   *collar.Collar
+	Collar *collar.Collar
+	// Resumed is the conversation that the launch goes on with, if any.
+	Resumed  agents.Conversation
 	Brief    string
 	Size     vt.Size
 	Terminal vt.Options
@@ -54,7 +56,7 @@ type Pane struct {
 // StartPane launches a program.
 func StartPane(spec PaneSpec) (*Pane, error) {
 	p := &Pane{host: spec.Host, collar: spec.Collar, brief: spec.Brief, news: make(chan struct{}, 1), changed: make(chan struct{})}
-	p.witnesses.launched = time.Now()
+	p.witnesses.launched, p.turn.conversation = time.Now(), spec.Resumed
 	p.mu.Lock() // output must wait for p.Process
 	defer p.mu.Unlock()
 	var err error

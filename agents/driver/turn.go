@@ -3,6 +3,7 @@ package driver
 import (
 	"cmp"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -91,9 +92,18 @@ func (p *Pane) hear(hook collar.Hook) {
 	if w.still = (stillness{}); hook.Means == collar.Asked {
 		w.asked, w.askings = &hook.Tool, w.askings+1
 	}
+	// By its real path, since the link that leads there may go with the launch.
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(hook.Conversation.Transcript)); err == nil && hook.Conversation.Transcript != "" {
+		hook.Conversation.Transcript = filepath.Join(dir, filepath.Base(hook.Conversation.Transcript))
+	}
 	// A subagent, or a second CLI that a tool has started, does not speak for the pane.
 	if hook.Subagent || t.open && t.ending == nil && t.conversation.ID != "" && hook.Conversation.ID != t.conversation.ID {
 		return
+	}
+	if second := hook.Conversation; hook.Means == collar.SessionBegan && second != t.conversation && second.ID == t.conversation.ID &&
+		t.conversation.Transcript != "" && p.collar.Transcript.IsStub(second.Transcript) {
+		_ = os.Remove(second.Transcript) // if it stays, nothing is worse than it was
+		hook.Conversation = t.conversation
 	}
 	if hook.Conversation != t.conversation && hook.Conversation.ID != "" {
 		t.conversation = hook.Conversation
@@ -250,6 +260,7 @@ func (p *Pane) endTurn(ending agents.Ending) {
 		shown := strings.Join(strings.Fields(p.collar.Pane.Error.Last(screenText(&p.frame))), " ")
 		ending.Error = cmp.Or(ending.Error, p.witnesses.signal().message, shown, "the CLI gave no answer")
 		t.failure, t.limit = "last turn failed: "+vt.Plain(ending.Error), limitIn(p.collar, ending.Error, agents.ByHook, time.Now())
+		ending.Limited = t.limit != nil
 	} else {
 		ending.Error = ""
 	}

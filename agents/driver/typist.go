@@ -37,8 +37,10 @@ type typist struct {
 	finished chan struct{}
 	held     [][]byte
 	// last is the latest message typed, and pastedAt when.
-	last      agents.Message
-	pastedAt  time.Time
+	last     agents.Message
+	pastedAt time.Time
+	// unseen is set while a paste has not shown. It was discarded, or a slow CLI has yet to draw it.
+	unseen    bool
 	submitted bool
 	confirmed bool
 	answered  string
@@ -106,7 +108,7 @@ func (p *Pane) safe() bool {
 func (p *Pane) leftover() bool {
 	t := &p.typist
 	untouched := t.userAt.Before(t.pastedAt)
-	return t.last.ID != "" && (!t.submitted || t.confirmed && untouched) && p.shows(t.last, untouched)
+	return t.last.ID != "" && (!t.submitted && untouched || (!t.submitted || t.confirmed && untouched) && p.shows(t.last, untouched))
 }
 
 // shows reports whether the composer holds just that message. A long one shows
@@ -180,24 +182,36 @@ func (p *Pane) Deliver(ctx context.Context, d Delivery) error {
 }
 
 func (p *Pane) paste(ctx context.Context, d Delivery) error {
-	t := &p.typist
-	var there bool
+	t, w := &p.typist, &p.witnesses
+	var there, doubtful bool
 	p.check(func() bool {
-		there = t.last.ID == d.Message.ID && p.leftover()
+		there = t.last.ID == d.Message.ID && p.leftover() && p.shows(d.Message, true) && !t.unseen
+		doubtful = t.unseen && w.draft == ""
 		return true
 	})
+	if doubtful { // input is read in order, so once this shows, clearing removes a late paste too
+		if err := p.pasteText(ctx, ". ", func() bool { return w.draft != "" }); err != nil {
+			return err
+		}
+	}
 	if !there {
 		if err := p.clearLeftover(ctx); err != nil {
 			return err
 		}
 	}
-	p.update(func() { t.last, t.pastedAt, t.submitted, t.confirmed = d.Message, time.Now(), false, false })
+	p.update(func() {
+		t.last, t.pastedAt, t.submitted, t.confirmed, t.unseen = d.Message, time.Now(), false, false, false
+	})
 	if there {
 		return nil
 	}
 	// The last space keeps a final \ or @word from taking the Enter.
-	return p.pasteText(ctx, d.Text+" ", func() bool { return p.shows(d.Message, true) })
+	err := p.pasteText(ctx, d.Text+" ", func() bool { return p.shows(d.Message, true) })
+	p.update(func() { t.unseen = errors.Is(err, errUnseen) })
+	return err
 }
+
+var errUnseen = errors.New("the text did not show in its input box")
 
 func (p *Pane) clearLeftover(ctx context.Context) error {
 	empty := func() bool { return p.witnesses.composer && p.witnesses.draft == "" }
@@ -227,7 +241,7 @@ func (p *Pane) pasteText(ctx context.Context, text string, shown func() bool) er
 		if errors.Is(err, errTimeout) && p.InputPending() {
 			continue
 		} else if errors.Is(err, errTimeout) {
-			return errors.New("the text did not show in its input box")
+			return errUnseen
 		} else if err != nil {
 			return err
 		}

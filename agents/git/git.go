@@ -7,9 +7,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"ggboss/config"
 )
@@ -39,12 +41,29 @@ func (r Repo) runWith(ctx context.Context, env []string, args ...string) (string
 		return "", err
 	}
 	var complaint bytes.Buffer
-	cmd.Stderr = &complaint
-	output, err := cmd.Output()
-	if err != nil {
+	var output bounded
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &complaint, time.Second
+	if err := cmd.Run(); output.full {
+		return "", fmt.Errorf("the output of git %s is over the limit of %d MiB; run git yourself in %s", args[0], maxOutput>>20, r.Dir)
+	} else if err != nil {
 		return "", fmt.Errorf("git %s in %s: %s", args[0], r.Dir, cmp.Or(strings.TrimSpace(complaint.String()), err.Error()))
 	}
-	return strings.TrimSuffix(string(output), "\n"), nil
+	return strings.TrimSuffix(string(output.data), "\n"), nil
+}
+
+const maxOutput = 16 << 20
+
+type bounded struct {
+	data []byte
+	full bool
+}
+
+func (b *bounded) Write(p []byte) (int, error) {
+	if b.full = len(b.data)+len(p) > maxOutput; b.full {
+		return 0, io.ErrShortWrite
+	}
+	b.data = append(b.data, p...)
+	return len(p), nil
 }
 
 // AddWorktree checks out HEAD at root, on a new branch. It returns the folder
@@ -64,4 +83,10 @@ func (r Repo) AddWorktree(ctx context.Context, root, branch string) (string, err
 	}
 	_, err = r.run(ctx, "worktree", "add", "--quiet", "-b", branch, "--", root, "HEAD")
 	return filepath.Join(root, within), err
+}
+
+// Unseen reports whether a file is ignored, or outside the folder.
+func (r Repo) Unseen(ctx context.Context, path string) bool {
+	_, err := r.run(ctx, "check-ignore", "--quiet", "--", path)
+	return err == nil || !filepath.IsLocal(path)
 }

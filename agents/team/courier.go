@@ -42,9 +42,11 @@ type courier struct {
 	member *member
 	name   agents.Name
 
-	heldSince time.Time
-	retry     time.Duration
-	retryAt   time.Time
+	// compactedAfter keeps a compaction that fails from being tried in a loop.
+	compactedAfter agents.LaunchID
+	heldSince      time.Time
+	retry          time.Duration
+	retryAt        time.Time
 }
 
 // step does the next thing that can be done. If there is none, it says how long
@@ -52,13 +54,19 @@ type courier struct {
 func (c *courier) step(ctx context.Context) (busy bool, wait time.Duration) {
 	t := c.team
 	t.mu.Lock()
-	agent, d, restart := t.state.Agent(c.name), c.member.driver, c.member.restart
+	agent, d, restart := t.state.Agent(c.name), c.member.driver, c.member.pending != nil
 	t.mu.Unlock()
 	if agent == nil {
 		return false, 0
 	}
-	if restart && (agent.State.Ended() || agent.State == agents.Limited || agent.State == agents.Idle && agent.Turn == nil && d != nil && d.Hold() == "") {
+	resting := agent.State == agents.Idle && agent.Turn == nil && d != nil
+	if restart && (agent.State.Ended() || agent.State == agents.Limited || resting && (agent.Collar == "" || d.Hold() == "")) {
 		return t.Restart(c.name, false) == nil, 0
+	}
+	if full, _ := agent.Usage.Percent(); resting && c.member.hitch.CompactAt > 0 && full >= c.member.hitch.CompactAt && agent.Compaction != "queued" && c.compactedAfter != agent.Launch {
+		c.compactedAfter = agent.Launch
+		_, err := t.Send(c.name, agents.Message{From: agents.Sender{Name: "context", Origin: agents.FromSystem}, Compact: true, Priority: agents.Ahead})
+		return err == nil, 0
 	}
 	message, hold := next(agent, time.Now())
 	if message.ID == "" {
@@ -190,9 +198,11 @@ func (c *courier) receiptIs(id agents.MessageID, receipt agents.Receipt) bool {
 }
 
 func (c *courier) compact(ctx context.Context, d driver.Driver, message agents.Message) error {
-	compact := c.member.hitch.Compact
-	if compact == nil {
-		compact = d.Compact
+	compact := d.Compact
+	if own := c.member.hitch.Compact; own != nil {
+		compact = func(ctx context.Context) error {
+			return own(ctx, func(prompt string) agents.Ending { return c.ask(ctx, d, prompt) })
+		}
 	}
 	event := func(kind agents.EventType, reason string) {
 		c.team.noteLocking(agents.Event{Type: kind, Agent: c.name, ID: message.ID, Reason: reason})
@@ -209,4 +219,19 @@ func (c *courier) compact(ctx context.Context, d driver.Driver, message agents.M
 		}
 	}
 	return nil
+}
+
+func (c *courier) ask(ctx context.Context, d driver.Driver, prompt string) agents.Ending {
+	before, err := c.team.Agent(c.name)
+	if err == nil {
+		err = d.Deliver(ctx, driver.Delivery{Message: agents.Message{ID: agents.MessageID(agents.NewID())}, Text: prompt})
+	}
+	var after *agents.Agent
+	if err == nil {
+		after, err = c.team.AwaitAgent(ctx, c.name, func(a *agents.Agent) bool { return a.Last != before.Last })
+	}
+	if err != nil {
+		return agents.Ending{Outcome: agents.Errored, Error: err.Error()}
+	}
+	return after.Last.Ending
 }

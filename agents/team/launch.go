@@ -48,6 +48,7 @@ type plan struct {
 	collar.Launch
 	collar  *collar.Collar
 	program string
+	resumed agents.Conversation
 }
 
 func (t *Team) plan(h Hitch, spec agents.Spec) (p plan, err error) {
@@ -121,16 +122,23 @@ func (t *Team) environment(m *member, spec agents.Spec, launch agents.LaunchID) 
 // one. The caller holds m.life.
 func (t *Team) launch(m *member, fresh bool, fault error) {
 	name, id := m.hitch.Name, agents.LaunchID(agents.NewID())
+	t.mu.Lock()
+	pending := m.pending
+	m.pending = nil
+	t.mu.Unlock()
+	if pending != nil {
+		fault = cmp.Or(fault, t.Change(name, pending))
+	}
 	agent, previous := t.State().Agent(name), t.Pane(name)
 	p, err := t.plan(m.hitch, agent.Spec)
 	if err = cmp.Or(fault, err); err == nil && !fresh && agent.Prompted && p.collar != nil && p.collar.Resumes(agent.Kind) {
-		p.Resume, err = agent.Conversation.ID, transcriptKept(agent)
+		p.Resume, p.resumed, err = agent.Conversation.ID, agent.Conversation, transcriptKept(agent)
 	}
 	p.Env = t.environment(m, agent.Spec, id)
 
 	t.mu.Lock()
 	size := cmp.Or(agent.Size, t.paneSize)
-	m.launch, m.driver, m.preface, m.restart = id, nil, "", false
+	m.launch, m.driver, m.preface = id, nil, ""
 	if err == nil && p.collar != nil && agent.Kind != agents.BossKind && !p.collar.TakesBrief() && p.Resume == "" {
 		m.preface = p.Brief + "\n"
 	}
@@ -180,7 +188,7 @@ func (t *Team) start(m *member, p plan, host driver.Host, size vt.Size) (driver.
 		return driver.StartHeadless(driver.HeadlessSpec{Host: host, Command: cmd, Collar: p.collar, Launch: p.Launch, Stream: m.hitch.Stream})
 	}
 	return driver.StartPane(driver.PaneSpec{
-		Host: host, Command: cmd, Collar: p.collar, Brief: p.Brief, Size: size, Throttle: t.throttle,
+		Host: host, Command: cmd, Collar: p.collar, Brief: p.Brief, Size: size, Throttle: t.throttle, Resumed: p.resumed,
 		Terminal: vt.Options{History: t.Config().History, Palette: t.Palette},
 	})
 }
@@ -244,8 +252,8 @@ func (t *Team) Restart(name agents.Name, fresh bool) error {
 	return nil
 }
 
-// Change edits an agent's spec. With restart, it is launched anew at its next idle.
-func (t *Team) Change(name agents.Name, restart bool, edit func(*agents.Spec)) error {
+// Change edits an agent's spec. What is passed at launch holds from the next one.
+func (t *Team) Change(name agents.Name, edit func(*agents.Spec)) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	agent := t.state.Agent(name)
@@ -254,6 +262,15 @@ func (t *Team) Change(name agents.Name, restart bool, edit func(*agents.Spec)) e
 	}
 	spec := agent.Spec
 	edit(&spec)
-	t.members[name].restart = t.members[name].restart || restart
 	return t.record(agents.Event{Type: agents.AgentChanged, Agent: name, Spec: &spec})
+}
+
+// Relaunch edits an agent's spec at its next idle, and launches it anew.
+func (t *Team) Relaunch(name agents.Name, edit func(*agents.Spec)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if m := t.members[name]; m != nil {
+		m.pending = edit
+		m.nudge()
+	}
 }

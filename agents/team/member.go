@@ -24,6 +24,8 @@ type Hitch struct {
 	Env config.Environment
 	// Brief, asked at each launch, replaces the team's and the role's.
 	Brief func() string
+	// Number is the one that it had before, if any.
+	Number int
 	// Earlier is a conversation to go on with.
 	Earlier agents.Conversation
 	// Fault makes the agent fail for that reason instead of launching.
@@ -32,8 +34,10 @@ type Hitch struct {
 	Stream func(driver.Output)
 	// Compose rewrites a message's text as it is delivered. A pane gets that in an envelope.
 	Compose func(agents.Message, agents.Team) string
-	// Compact replaces the driver's.
-	Compact func(context.Context) error
+	// Compact replaces the driver's. ask takes a turn with the agent, out of the order of its inbox.
+	Compact func(ctx context.Context, ask func(prompt string) agents.Ending) error
+	// CompactAt is how full the context may get, in percent, before it is compacted unasked. Zero is never.
+	CompactAt int
 }
 
 // member is what an agent has beside its state.
@@ -48,7 +52,8 @@ type member struct {
 	launch  agents.LaunchID // events from any other are stale
 	driver  driver.Driver
 	preface string // a brief that must go ahead of the first message
-	restart bool   // wanted at the next idle
+	// pending edits the spec at the next launch, which is made at the next idle.
+	pending func(*agents.Spec)
 }
 
 func (m *member) nudge() {
@@ -96,7 +101,7 @@ func (t *Team) admit(m *member) error {
 	if err := t.roomFor(m.hitch.Spec); err != nil {
 		return err
 	}
-	if err := t.record(agents.Event{Type: agents.AgentHitched, Agent: m.hitch.Name, Spec: &m.hitch.Spec}); err != nil {
+	if err := t.record(agents.Event{Type: agents.AgentHitched, Agent: m.hitch.Name, Spec: &m.hitch.Spec, Number: m.hitch.Number}); err != nil {
 		return err
 	}
 	t.members[m.hitch.Name] = m

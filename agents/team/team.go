@@ -73,6 +73,9 @@ func New(options Options) (*Team, error) {
 	return t, nil
 }
 
+// Context ends when the team is stopped.
+func (t *Team) Context() context.Context { return t.ctx }
+
 // FirstRun reports whether the log was empty when the team started.
 func (t *Team) FirstRun() bool { return t.firstRun }
 
@@ -181,6 +184,13 @@ func (t *Team) apply(event agents.Event) {
 func (t *Team) publish() {
 	close(t.changed)
 	t.changed = make(chan struct{})
+}
+
+// Touch wakes all who watch the team, for a change that is no event of its own.
+func (t *Team) Touch() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.publish()
 }
 
 // Go runs work that must not take the server down if it panics.

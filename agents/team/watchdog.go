@@ -115,7 +115,7 @@ func (t *Team) resumeAfterLimit(agent *agents.Agent) error {
 	}
 	message := agent.Last.Cause() // so that it stays in its scope, and with its task
 	message.From, message.Priority, message.Fresh, message.Now = from, agents.Ahead, false, false
-	message.Text = "The usage limit has reset. Go on with what you were asked to do."
+	message.Continues, message.Text = true, "The usage limit has reset. Go on with what you were asked to do."
 	_, err := t.Send(agent.Name, message)
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"ggboss/agents"
+	"ggboss/agents/backlog"
 	"ggboss/agents/boss"
 )
 
@@ -44,13 +45,14 @@ func (*ListWorkers) Do(_ context.Context, c *Call) (Result, error) {
 // PromptWorker is a tool of the boss.
 type PromptWorker struct {
 	OfProject
-	Message string `required:"" help:"The goal, its limits and how to check it. The worker sees nothing else of your conversation."`
-	Fresh   bool   `help:"Discard the worker's conversation first."`
+	Message string        `required:"" help:"The goal, its limits and how to check it. The worker sees nothing else of your conversation."`
+	Fresh   bool          `help:"Discard the worker's conversation first."`
+	Task    agents.TaskID `help:"The task that this follows up. In answer to a task's event, that is understood."`
 }
 
 // Do implements Command.
 func (p *PromptWorker) Do(ctx context.Context, c *Call) (Result, error) {
-	return c.withBoss(func(b *boss.Boss) (string, error) { return b.PromptWorker(ctx, p.Project, p.Message, p.Fresh) })
+	return c.withBoss(func(b *boss.Boss) (string, error) { return b.PromptWorker(ctx, p.Project, p.Message, p.Fresh, p.Task) })
 }
 
 // WorkerStatus is a tool of the boss.
@@ -91,4 +93,50 @@ type ResetWorker struct{ OfProject }
 // Do implements Command.
 func (w *ResetWorker) Do(_ context.Context, c *Call) (Result, error) {
 	return c.withBoss(func(b *boss.Boss) (string, error) { return b.ResetWorker(w.Project) })
+}
+
+// AddTask is a tool of the boss.
+type AddTask struct {
+	OfProject
+	Title       string        `required:"" help:"A few words, unique within the project."`
+	Description string        `required:"" help:"The goal, its limits and how to check it. The worker sees nothing else."`
+	Fresh       bool          `help:"Discard the worker's conversation before it starts."`
+	After       agents.TaskID `help:"The id of a task, in any project, that must be done first."`
+}
+
+// Do implements Command.
+func (a *AddTask) Do(_ context.Context, c *Call) (Result, error) {
+	return c.withBoss(func(b *boss.Boss) (string, error) {
+		return b.AddTask(backlog.Task{Project: a.Project, Title: a.Title, Description: a.Description, Fresh: a.Fresh, After: a.After})
+	})
+}
+
+// ListTasks is a tool of the boss.
+type ListTasks struct{ TaskFilter }
+
+// Do implements Command.
+func (l *ListTasks) Do(_ context.Context, c *Call) (Result, error) {
+	return c.withBoss(func(b *boss.Boss) (string, error) { return b.ListTasks(l.Project, l.Status) })
+}
+
+// UpdateTask is a tool of the boss.
+type UpdateTask struct {
+	ID     agents.TaskID  `required:"" help:"The task's id."`
+	Status backlog.Status `enum:",pending,in_progress,done,blocked,skipped" default:"" help:"Its new status."`
+	Notes  string         `help:"Why. Needed to mark a task done."`
+}
+
+// Do implements Command.
+func (u *UpdateTask) Do(_ context.Context, c *Call) (Result, error) {
+	return c.withBoss(func(b *boss.Boss) (string, error) { return b.UpdateTask(u.ID, u.Status, u.Notes) })
+}
+
+// DispatchPending is a tool of the boss.
+type DispatchPending struct {
+	Project agents.Name `help:"Only this project. The default is every one."`
+}
+
+// Do implements Command.
+func (d *DispatchPending) Do(_ context.Context, c *Call) (Result, error) {
+	return c.withBoss(func(b *boss.Boss) (string, error) { return b.DispatchPending(d.Project) })
 }

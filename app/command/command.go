@@ -115,6 +115,8 @@ type Call struct {
 	Focus     agents.Name
 	Workspace bool
 
+	// Then is a command line that the workspace is to run next.
+	Then string
 	// Attach is set by a command that wants the caller's terminal.
 	Attach *Attachment
 }

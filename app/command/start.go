@@ -14,36 +14,67 @@ import (
 
 // Start is the bare command.
 type Start struct {
-	Project     []string `short:"p" sep:"none" placeholder:"[NAME=]DIR" help:"A project; repeat for more. The default is the linked projects, else this folder."`
-	BossModel   string   `placeholder:"MODEL" help:"The boss's model, as [TOOL:]MODEL[@EFFORT]."`
-	WorkerModel string   `placeholder:"MODEL" help:"The workers' model."`
-	Yolo        bool     `help:"Let workers act without asking for permission."`
-	Detach      bool     `help:"Start the team and return."`
+	Project     []string       `short:"p" sep:"none" placeholder:"[NAME=]DIR" help:"A project; repeat for more. The default is the linked projects, else this folder."`
+	BossModel   string         `placeholder:"MODEL" help:"The boss's model, as [TOOL:]MODEL[@EFFORT]."`
+	WorkerModel string         `placeholder:"MODEL" help:"The workers' model."`
+	Yolo        bool           `help:"Let workers act without asking for permission."`
+	Detach      bool           `help:"Start the team and return."`
+	Resume      boss.SessionID `placeholder:"ID" help:"Bring back this session."`
 }
 
+// Continue brings back the newest session.
+type Continue struct{ Start }
+
 // Do implements Command.
-func (s *Start) Do(_ context.Context, c *Call) (Result, error) {
-	running, hadBoss := len(c.Team.State().Agents) > 0, c.Host.Boss() != nil
-	if hadBoss && (s.BossModel != "" || s.WorkerModel != "") && !c.Host.Boss().StartedWith(s.BossModel, s.WorkerModel) {
-		return nil, agents.Refuse("the team %s already runs on other models; leave the flags out, or run ggboss down %[1]s first", c.Place.Name)
+func (k *Continue) Do(_ context.Context, c *Call) (Result, error) { return k.start(c, true) }
+
+// Do implements Command.
+func (s *Start) Do(_ context.Context, c *Call) (Result, error) { return s.start(c, s.Resume != "") }
+
+func (s *Start) start(c *Call, resumes bool) (Result, error) {
+	var projects []config.Project
+	var earlier *boss.Session
+	var err error
+	running := c.Host.Boss()
+	switch {
+	case running != nil:
+		if id, _ := running.Session(); s.Resume != "" && s.Resume != id {
+			return nil, agents.Refuse("the team %s is in another session; use another --team, or run ggboss down %[1]s first", c.Place.Name)
+		} else if (s.BossModel != "" || s.WorkerModel != "") && !running.StartedWith(s.BossModel, s.WorkerModel) {
+			return nil, agents.Refuse("the team %s already runs on other models; leave the flags out, and use /model-boss or /model-workers", c.Place.Name)
+		}
+	case resumes:
+		earlier, err = boss.FindSession(c.Place, s.Resume)
+	case len(c.Team.State().Agents) > 0 && len(s.Project) == 0 && s.BossModel == "":
+		return c.attachUnless(s.Detach) // a team that was started with no boss
 	}
-	if !running || len(s.Project) > 0 || s.BossModel != "" {
-		projects, err := s.projects(c)
-		if err != nil {
-			return nil, err
-		}
-		b, err := c.Host.StartBoss(func() (boss.Options, error) {
-			models, err := boss.ChooseModels(c.Team.Collars, c.Env, s.BossModel, s.WorkerModel)
-			return boss.Options{Models: models, Yolo: s.Yolo, Env: c.Env, Store: c.Place.Home}, err
-		})
-		if err == nil && (!hadBoss || len(s.Project) > 0) {
-			err = b.AddProjects(projects)
-		}
-		if err != nil {
-			return nil, err
-		}
+	if err == nil && (len(s.Project) > 0 || running == nil && (earlier == nil || len(earlier.Team.Agents) == 0)) {
+		projects, err = s.projects(c)
+	}
+	if err == nil {
+		running, err = c.Host.StartBoss(func() (boss.Options, error) { return s.options(c, earlier) })
+	}
+	if err == nil {
+		err = running.AddProjects(projects)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return c.attachUnless(s.Detach)
+}
+
+func (s *Start) options(c *Call, earlier *boss.Session) (options boss.Options, err error) {
+	options = boss.Options{Yolo: s.Yolo, Env: c.Env, Store: c.Place.Home, Earlier: earlier}
+	var bossModel, workerModel string
+	if earlier != nil {
+		bossModel, workerModel = earlier.Models()
+	}
+	options.Models, err = boss.ChooseModels(c.Team.Collars, c.Env, cmp.Or(s.BossModel, bossModel), cmp.Or(s.WorkerModel, workerModel))
+	if earlier != nil && err == nil {
+		options.Yolo = s.Yolo || earlier.Team.Yolo
+		earlier.Override(options.Models.Worker, s.WorkerModel != "", s.Yolo)
+	}
+	return options, err
 }
 
 func (s *Start) projects(c *Call) ([]config.Project, error) {
@@ -58,10 +89,7 @@ func (s *Start) projects(c *Call) ([]config.Project, error) {
 	if len(projects) > 0 {
 		return projects, nil
 	}
-	projects, err := c.Place.Home.Links()
-	for i := range projects {
-		projects[i].Dir = c.Env.Folder(string(c.Place.Home), projects[i].Dir)
-	}
+	projects, err := boss.Linked(c.Place.Home, c.Env)
 	if err == nil && len(projects) == 0 {
 		projects = []config.Project{{Dir: c.Dir}}
 	}

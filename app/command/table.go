@@ -7,16 +7,30 @@ func row[T any, P interface {
 	return Row{Name: name, Aliases: aliases, Help: help, On: on, Needs: needs, New: func() Command { return P(new(T)) }}
 }
 
+// opens is a slash command for the dialog of the same name.
+func opens(name, help string, aliases ...string) Row {
+	return Row{Name: name, Aliases: aliases, Help: help, On: Slash, Needs: Screen, New: func() Command { return &opener{name} }}
+}
+
 // Table lists every command. Help, the / menu, MCP schemas and the reference are made from it.
 func Table() []Row {
 	const both = Shell | Slash
 	return []Row{
 		row[Help]("help", Shell, Nothing, "List the commands, or explain one."),
-		row[ShowHelp]("help", Slash, Screen, "Show the keys and commands.", "?"),
+		opens("help", "Show the keys and commands.", "?"),
+		row[ModelBoss]("model-boss", both, TeamIfRunning, "Switch the boss's model.", "model", "m"),
+		row[ModelWorkers]("model-workers", both, TeamIfRunning, "Switch every worker's model."),
+		opens("tasks", "Open the Tasks pane."),
 		row[Clear]("clear", Slash, Team, "Clear the chat and give the boss a new conversation."),
 		row[Quit]("quit", Slash, Screen, "Stop the team and exit. Asks first if anyone is working.", "q", "exit"),
 
 		row[Start]("", Shell, NewTeam, "Start the boss and one worker per project, and attach."),
+		row[Continue]("continue", Shell, NewTeam, "Bring back the newest session: the chat, the workers and their conversations."),
+		row[Tasks]("tasks", Shell, TeamIfRunning, "List the backlog.", "tasks list"),
+		row[TasksAdd]("tasks add", both, TeamIfRunning, "Add a task."),
+		row[TasksRun]("tasks run", both, Team, "Dispatch one task, or set the whole backlog going."),
+		row[TasksEdit]("tasks edit", both, TeamIfRunning, "Change a task."),
+		row[TasksRemove]("tasks rm", both, TeamIfRunning, "Delete a task."),
 		row[Demo]("demo", Shell, NewTeam, "Play the workspace on scripted agents. Needs no CLI, login or network."),
 		row[Up]("up", Shell, NewTeam, "Start a team with a lead and no boss, and attach."),
 		row[Attach]("attach", Shell, Team, "Open the workspace of a running team."),
@@ -65,6 +79,10 @@ func Table() []Row {
 		row[WorkerActivity]("get_worker_activity", BossTool, Team, "Show what a worker is doing in mid-turn: how long, which tools, and the end of its screen."),
 		row[CancelWorker]("cancel_worker", BossTool, Team, "Stop a worker's turn. Its conversation stays."),
 		row[ResetWorker]("reset_worker", BossTool, Team, "Stop a worker, discard its conversation and start it afresh."),
+		row[AddTask]("add_task", BossTool, Team, "Add a task to the backlog. It does not start until it is dispatched."),
+		row[ListTasks]("list_tasks", BossTool, Team, "List the backlog."),
+		row[UpdateTask]("update_task", BossTool, Team, "Change a task's status or notes."),
+		row[DispatchPending]("dispatch_pending", BossTool, Team, "Start the next pending task of each project. The rest then follow by themselves."),
 		row[SendMessage]("send_message", AgentTool, Team, "Send another agent of the team a message. Returns a receipt; any answer comes later, as a message."),
 		row[Roster]("list_agents", AgentTool, Team, "List the agents of the team, with their states."),
 	}

@@ -121,5 +121,5 @@ func Remove(place config.Team, removal Removal) error {
 	if removal == RemoveAll {
 		return os.RemoveAll(place.Path())
 	}
-	return errors.Join(os.RemoveAll(place.Path("agents")), os.RemoveAll(place.Path("bin")))
+	return errors.Join(os.RemoveAll(place.Path("agents")), os.RemoveAll(place.Path("bin")), os.RemoveAll(place.Path("snapshots")))
 }

@@ -42,17 +42,15 @@ func (t *Toggle) Do(_ context.Context, c *Call) (Result, error) {
 
 // Open opens a dialog.
 type Open struct {
-	Dialog string `arg:"" enum:"inbox,goto,message,forward,interrupt,new,drop,command,search,help" help:"One of ${enum}."`
+	Dialog string `arg:"" enum:"inbox,tasks,diff,model-boss,model-worker,goto,message,forward,interrupt,new,drop,command,search,help" help:"One of ${enum}."`
 }
 
 // Do implements Command.
 func (o *Open) Do(_ context.Context, c *Call) (Result, error) { return nil, c.View.Open(o.Dialog) }
 
-// ShowHelp opens the help page.
-type ShowHelp struct{}
+type opener struct{ dialog string }
 
-// Do implements Command.
-func (*ShowHelp) Do(_ context.Context, c *Call) (Result, error) { return nil, c.View.Open("help") }
+func (o *opener) Do(_ context.Context, c *Call) (Result, error) { return nil, c.View.Open(o.dialog) }
 
 // ChatKey acts in the boss's editor.
 type ChatKey struct {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -341,4 +342,59 @@ func BenchmarkMessagesToRealCLIs(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestRealWorkersAreJudgedSwitchedAndContinued(t *testing.T) {
+	eachCLI(t, func(t *testing.T, l lab, cli string) {
+		l.run("--detach", "--project", "api", "--yolo", "--boss-model", cli, "--worker-model", cli)
+		claim := func(word string) string {
+			return "<<sh:echo swordfish | tee -a a.txt>><<sh:grep " + word + " a.txt>><<say:Changed: a.txt\\nVerified: `grep " + word + " a.txt`\\nStatus: DONE>>"
+		}
+		l.addTask("api", "false", claim("herring"))
+		l.addTask("api", "true", claim("swordfish"))
+		l.run("tasks", "run")
+		l.holds("the notes", l.tasksAre("blocked done")[0].Notes, "failed")
+		l.wait("boss", agents.Idle)
+		equal(t, "the boss's answer", l.answer("boss", "<<say:marlin>>"), "marlin")
+
+		settings := func() string {
+			return l.read("../home/.claude/settings.json") + l.read("../home/.gemini/settings.json") + regexp.MustCompile(`(?m)^model = .*`).FindString(l.read("../home/.codex/config.toml"))
+		}
+		before, model := settings(), map[string]string{"claude": "claude-haiku-5-5", "codex": "gpt-6-luna", "gemini": "gemini-2.5-pro"}[cli]
+		l.run("model-workers", model)
+		l.run("model-boss", model)
+		for name, word := range map[string]string{"api": "swordfish", "boss": "marlin"} {
+			l.untilPrints([]string{"status", name, "--json"}, model, `"idle"`)
+			l.answer(name, "switched "+name)
+			request := l.asked("switched " + name)
+			equal(t, name+"'s model", request.Model, model)
+			l.holds(name+"'s conversation", request.Body, word)
+		}
+		equal(t, "the user's settings", settings(), before)
+
+		l.wait("boss", agents.Idle)
+		l.run("down", "main")
+		l.run("continue", "--detach")
+		for name, word := range map[string]string{"api": "swordfish", "boss": "marlin"} {
+			l.answer(name, "continued "+name)
+			l.holds(name+"'s conversation", l.asked("continued "+name).Body, word, "switched "+name)
+		}
+		l.run("compact", "boss", "--wait", "--resume", "after that").prints("completed")
+		l.holds("the compacted boss", l.asked("after that").Body, "api: idle", "blocked · false")
+	})
+}
+
+func TestRealClaudeReachesOtherVendorsWithTheirKeyAlone(t *testing.T) {
+	t.Parallel()
+	l := startLab(t)
+	l.try("hitch", "w", "-m", "glm-4.7", "-d", "api").exits(3).prints("ZAI_API_KEY")
+	for name, key := range map[string]string{"glm": "ZAI_API_KEY", "moonshot": "MOONSHOT_API_KEY"} {
+		l.write(l.home.Path("collars", name+".toml"), "[env]\nANTHROPIC_BASE_URL = '{env.MOCK_URL}'\n")
+		l.env = l.env.With(key, "secret-of-"+name).With("ANTHROPIC_API_KEY", "secret-of-anthropic")
+		l.run("hitch", name, "-m", name+":their-model", "-d", "api")
+		l.answer(name, "hello "+name)
+		request := l.asked("hello " + name)
+		equal(t, "the model and the keys", request.Model+" "+request.Keys, "their-model Bearer secret-of-"+name)
+	}
+	equal(t, "files with a key", l.shell("grep -rl secret-of "+l.home.Path()+" || true"), "")
 }

@@ -4,6 +4,7 @@
 package scripted
 
 import (
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -17,6 +18,7 @@ type Action string
 // The actions.
 const (
 	Say   Action = "say"   // answer with the text; \n is a line break
+	Quote Action = "quote" // answer with the text of a file
 	Think Action = "think" // think it
 	Shell Action = "sh"    // run a command
 	Ask   Action = "ask"   // ask permission for a command, and run it if given
@@ -62,6 +64,10 @@ func Parse(prompt string) []Step {
 		step := Step{Action(match[1]), match[2]}
 		if step.Action == Say || step.Action == Write {
 			step.Text = strings.ReplaceAll(step.Text, `\n`, "\n")
+		}
+		if step.Action == Quote {
+			text, _ := os.ReadFile(step.Text) // a missing file is an empty answer
+			step = Step{Say, string(text)}
 		}
 		steps = append(steps, step)
 	}

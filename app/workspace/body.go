@@ -55,6 +55,9 @@ func (w *Workspace) arrange() {
 			shape.Names = append(shape.Names, agent.Name)
 		}
 	}
+	if w.taskCounts, w.taskRows = w.upcoming(); w.taskCounts != "" {
+		shape.TaskRows = 1 + len(w.taskRows)
+	}
 	shape.RosterRows = len(w.team.Agents)
 	if w.layout = panes.Arrange(w.remote.size, w.view, shape); w.layout.Roster.H > 0 {
 		w.rows = w.roster().Rows(w.layout.Roster.W)

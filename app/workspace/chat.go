@@ -92,7 +92,7 @@ func (w *Workspace) submit() error {
 	case strings.TrimSpace(text) == "" || err != nil:
 		return err
 	case len(names) > 0:
-		if refused, err := w.post(names, direct); len(refused) == len(names) {
+		if refused, err := w.post(names, fromUser(direct)); len(refused) == len(names) {
 			return err
 		}
 	case slashed && !strings.Contains(first, "/"): // a path, or //, is text

@@ -6,9 +6,13 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/gdamore/tcell/v2"
+
 	"ggboss/agents"
 	"ggboss/app/command"
 	"ggboss/config"
+	"ggboss/keymap"
+	"ggboss/panes"
 	"ggboss/panes/dialog"
 	"ggboss/panes/inbox"
 	"ggboss/panes/paint"
@@ -21,6 +25,14 @@ func (w *Workspace) Open(name string) error {
 		w.dialog = dialog.NewPage("Help", command.WorkspaceHelp(w.settings.Keys))
 	case "inbox":
 		w.dialog = &inbox.Inbox{Roster: w.roster, Actions: inboxActions{w}}
+	case "tasks":
+		return w.openTasks()
+	case "diff":
+		return w.openDiff()
+	case "model-boss":
+		return w.pickModel(agents.BossKind, "model-boss")
+	case "model-worker":
+		return w.pickModel(agents.WorkerKind, "model-workers")
 	case "message":
 		return w.write("Message", "")
 	case "forward":
@@ -40,6 +52,18 @@ func (w *Workspace) Open(name string) error {
 	}
 	return nil
 }
+
+// layered is a dialog over another, which it returns to.
+type layered struct{ under, top dialog.Dialog }
+
+func (l layered) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme) {
+	l.under.Draw(screen, area, theme)
+	l.top.Draw(screen, area, theme)
+}
+
+func (l layered) Handle(event keymap.Event) (done bool, then func()) { return l.top.Handle(event) }
+
+func (w *Workspace) over(under, top dialog.Dialog) { w.dialog, w.dirty = layered{under, top}, true }
 
 func (w *Workspace) goTo() dialog.Dialog {
 	return w.pickAgent("Go to", func(*agents.Agent) bool { return true }, w.focus)

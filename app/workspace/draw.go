@@ -89,6 +89,7 @@ func (w *Workspace) drawChrome(screen tcell.Screen, x, y, width, height int) (in
 		}
 		t.Draw(screen, list, lines...)
 	}
+	t.Draw(screen, l.Tasks, append([]paint.Line{r.Rule("TASKS  "+w.taskCounts, w.chord("open tasks"), l.Tasks.W)}, w.taskRows...)...)
 	for _, divider := range l.Dividers {
 		t.Draw(screen, divider, slices.Repeat([]paint.Line{paint.Line{}.Add("│", t.Faint())}, divider.H)...)
 	}

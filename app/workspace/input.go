@@ -130,9 +130,10 @@ func (w *Workspace) deliver(event keymap.Event) {
 
 func (w *Workspace) inDialog(event keymap.Event) {
 	done, then := w.dialog.Handle(event)
-	if w.dirty = true; done {
-		w.dialog = nil
+	if l, _ := w.dialog.(layered); done {
+		w.dialog = l.under
 	}
+	w.dirty = true
 	if then != nil {
 		then()
 		w.arrange()
@@ -186,6 +187,8 @@ func (w *Workspace) invoke(invocation *command.Invocation, then func()) {
 		}
 		if w.arrange(); err == nil && then != nil {
 			then()
+		} else if call.Then != "" {
+			w.run(call.Then)
 		}
 	}
 	if invocation.Needs == command.Screen {

@@ -38,6 +38,8 @@ func (w *Workspace) mouse(m keymap.Mouse) {
 		w.press(b, m)
 	case inPane && b.name == w.view.Focus && b.area.Contains(m.X, m.Y):
 		w.forward(b, m)
+	case m.Action == keymap.Press && !wheel && w.layout.Tasks.Contains(m.X, m.Y):
+		w.run("open tasks")
 	case m.Action == keymap.Press && !wheel && w.layout.Roster.Contains(m.X, m.Y):
 		if row := m.Y - w.layout.Roster.Y - 1; row >= 0 && row < len(w.rows) && w.rows[row].Name != "" {
 			w.focus(w.rows[row].Name)

@@ -40,19 +40,19 @@ func (w *Workspace) write(verb, quote string) error {
 func (w *Workspace) compose(verb string, names []string, quote, draft string) {
 	placeholder := map[bool]string{true: "your message", false: "a note, if you like"}[quote == ""]
 	w.dialog = dialog.NewWriter(verb+" to "+strings.Join(names, ", "), placeholder, quote, draft, func(text string) {
-		if refused, err := w.post(names, strings.TrimSpace(text+"\n\n"+quote)); err != nil {
+		if refused, err := w.post(names, fromUser(strings.TrimSpace(text+"\n\n"+quote))); err != nil {
 			w.complain(err)
 			w.compose(verb, refused, quote, text) // so that no words are lost
 		}
 	})
 }
 
-// post sends the user's text to some agents, and shows the receipts as they come.
-func (w *Workspace) post(names []string, text string) (refused []string, err error) {
+// post sends a message to some agents, and shows the receipts as they come.
+func (w *Workspace) post(names []string, message agents.Message) (refused []string, err error) {
 	var tickets []*team.Ticket
 	var sent []string
 	for _, name := range names {
-		if ticket, refusal := w.shared.team.Send(agents.Name(name), fromUser(text)); refusal != nil {
+		if ticket, refusal := w.shared.team.Send(agents.Name(name), message); refusal != nil {
 			refused, err = append(refused, name), cmp.Or(err, refusal)
 		} else {
 			tickets, sent = append(tickets, ticket), append(sent, name)

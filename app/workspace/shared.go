@@ -1,15 +1,20 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/boss"
 	"ggboss/agents/driver"
+	"ggboss/agents/evidence"
 	"ggboss/agents/team"
 	"ggboss/app/command"
 	"ggboss/config"
@@ -33,17 +38,18 @@ type Shared struct {
 	clients []*viewer
 	left    memory
 	prompts []string
+	deleted []deleted
 	// lastEnv is that of the client that attached last. It tells which desktop the user sits at.
 	lastEnv config.Environment
 	// seen has when each agent's latest turn that someone has looked at ended.
 	seen map[agents.Name]time.Time
 }
 
-// memory is what a client leaves for the next one.
+// memory is what a client leaves for the next one. It is saved with the session too.
 type memory struct {
-	view  panes.View
-	draft string
-	scope agents.Name
+	View  panes.View  `json:"layout"`
+	Draft string      `json:"draft,omitempty"`
+	Scope agents.Name `json:"scope,omitempty"`
 	at    time.Time
 }
 
@@ -121,8 +127,17 @@ func (s *Shared) join(env config.Environment) (*viewer, memory) {
 	defer s.mu.Unlock()
 	client := &viewer{stale: make(chan struct{}, 1)}
 	s.clients, s.lastEnv = append(s.clients, client), env
+	if b := s.host.Boss(); b != nil && s.left.at.IsZero() && len(s.clients) == 1 {
+		_, saved := b.Session()
+		_ = json.Unmarshal(saved, &s.left) // with none, the defaults hold
+		for _, entry := range b.Chat.Tail(10 * maxPrompts) {
+			if entry.Kind == boss.PromptEntry && entry.Who == "you" {
+				s.prompts = append(s.prompts, entry.Text)
+			}
+		}
+	}
 	left := s.left
-	s.left.draft = "" // or two clients would each send it
+	s.left.Draft = "" // or two clients would each send it
 	return client, left
 }
 
@@ -131,12 +146,14 @@ func (s *Shared) leave(client *viewer, left memory) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.clients = slices.DeleteFunc(s.clients, func(c *viewer) bool { return c == client })
-	if left.draft == "" {
-		left.draft = s.left.draft
-	} else if s.left.draft != "" {
-		s.prompts = append(s.prompts, s.left.draft) // Up still finds it
+	if left.Draft == "" {
+		left.Draft = s.left.Draft
+	} else if s.left.Draft != "" {
+		s.prompts = append(s.prompts, s.left.Draft) // Up still finds it
 	}
-	s.left = left
+	if s.left = left; s.host.Boss() != nil {
+		s.host.Boss().SaveView(config.CompactJSON(left))
+	}
 }
 
 // show records which panes a client shows, and at what size.
@@ -197,18 +214,23 @@ func (s *Shared) markSeen(agent *agents.Agent) {
 }
 
 // unseen is the verdict on a finished turn that nobody has looked at, or "".
-func (s *Shared) unseen(agent *agents.Agent) string {
+func (s *Shared) unseen(agent *agents.Agent) (verdict, detail string) {
 	if agent.State != agents.Idle || agent.Kind == agents.BossKind || agent.Last == nil || agent.Last.Outcome != agents.Completed {
-		return ""
+		return "", ""
 	}
 	s.mu.Lock()
 	seen := s.seen[agent.Name].Equal(agent.Last.Ended)
 	s.mu.Unlock()
-	switch b := s.host.Boss(); {
-	case seen:
-		return ""
-	case b != nil && agent.Kind == agents.WorkerKind:
-		return b.Verdict(agent)
+	b := s.host.Boss()
+	if seen {
+		return "", ""
+	} else if b == nil || agent.Kind != agents.WorkerKind {
+		return "done", ""
 	}
-	return "done"
+	card := b.LastCard(agent)
+	if card == nil {
+		return "checking", ""
+	}
+	words := map[evidence.Status]string{evidence.Unverified: "unverif", evidence.Partial: "partial", evidence.Blocked: "gave up"}
+	return cmp.Or(words[card.Verdict()], "done"), strings.Join(append([]string{card.Evidence.Size()}, card.Evidence.Reasons...), "; ")
 }

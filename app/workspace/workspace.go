@@ -43,18 +43,20 @@ type Workspace struct {
 	jobs          chan func(context.Context)
 	end           context.CancelCauseFunc
 
-	mu       sync.Mutex
-	remote   *remote
-	app      *tview.Application
-	canvas   *paint.Canvas
-	settings *command.Preferences
-	theme    paint.Theme
-	team     agents.Team
-	view     panes.View
-	previous agents.Name
-	layout   panes.Layout
-	rows     []roster.Row // of the roster, as drawn
-	bodies   map[agents.Name]*body
+	mu         sync.Mutex
+	remote     *remote
+	app        *tview.Application
+	canvas     *paint.Canvas
+	settings   *command.Preferences
+	theme      paint.Theme
+	team       agents.Team
+	view       panes.View
+	previous   agents.Name
+	layout     panes.Layout
+	rows       []roster.Row // of the roster, as drawn
+	taskCounts string
+	taskRows   []paint.Line
+	bodies     map[agents.Name]*body
 	// dirty is set when the chrome must be drawn again. Output in a pane does not set it.
 	dirty bool
 	outer outer
@@ -77,12 +79,8 @@ func Run(ctx context.Context, shared *Shared, conn *wire.Conn, size vt.Size, cal
 	stopping := ctx
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	w := &Workspace{
-		shared: shared, conn: conn, call: call, depth: colorDepth(call.Env), end: end,
-		wake: make(chan struct{}, 1), pressed: make(chan struct{}, 1), jobs: make(chan func(context.Context), 64),
-		remote: &remote{size: size.Clamped(), drained: make(chan struct{})}, bodies: map[agents.Name]*body{},
-	}
-	w.call.Workspace, w.call.Attach = true, nil
+	w := newWorkspace(shared, size, call)
+	w.conn, w.end = conn, end
 	if err := w.open(*call.Attach); err != nil {
 		return command.Render(nil, err, false)
 	}
@@ -102,6 +100,15 @@ func Run(ctx context.Context, shared *Shared, conn *wire.Conn, size vt.Size, cal
 		return wire.Reply{Suspend: true}
 	}
 	return wire.Reply{Stdout: farewell(shared.team.State(), call.Place.Name)}
+}
+
+func newWorkspace(shared *Shared, size vt.Size, call command.Call) *Workspace {
+	call.Workspace, call.Attach = true, nil
+	return &Workspace{
+		shared: shared, call: call, depth: colorDepth(call.Env),
+		wake: make(chan struct{}, 1), pressed: make(chan struct{}, 1), jobs: make(chan func(context.Context), 64),
+		remote: &remote{size: size.Clamped(), drained: make(chan struct{})}, bodies: map[agents.Name]*body{},
+	}
 }
 
 func farewell(team agents.Team, name string) string {
@@ -157,7 +164,7 @@ func (w *Workspace) open(attachment command.Attachment) error {
 
 	var left memory
 	w.viewer, left = w.shared.join(w.call.Env)
-	w.view, w.scope, w.editor = left.view, left.scope, chat.NewEditor(left.draft, slashCommands())
+	w.view, w.scope, w.editor = left.View, left.Scope, chat.NewEditor(left.Draft, slashCommands())
 	if attachment != (command.Attachment{}) {
 		w.view.Focus, w.view.Zoom = cmp.Or(attachment.Focus, w.view.Focus), attachment.Zoom
 	}
@@ -174,7 +181,7 @@ func (w *Workspace) close() []byte {
 	for _, b := range w.bodies {
 		b.close()
 	}
-	w.shared.leave(w.viewer, memory{view: w.view, draft: w.editor.GetText(), scope: w.scope, at: time.Now()})
+	w.shared.leave(w.viewer, memory{View: w.view, Draft: w.editor.GetText(), Scope: w.scope, at: time.Now()})
 	w.remote.output = append(w.remote.output, "\x1b[0 q"...)
 	w.app.Stop()
 	return w.remote.output

@@ -2,7 +2,6 @@
 package chat
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -85,6 +84,8 @@ func (t *Transcript) render(e *boss.Entry) []vt.Row {
 		return labelled("", theme.Muted, t.dispatch(e, width))
 	case boss.CardEntry:
 		return t.card(e.Who, e.Card)
+	case boss.SummaryEntry:
+		return []vt.Row{{Cells: paint.Line{}.Add("── compacted: the boss goes on from a summary ", theme.Faint()).Fit(t.width).Fill(t.width, '─', theme.Faint())}}
 	case boss.ProblemEntry:
 		return labelled("!", theme.Red, paint.Paragraphs(e.Text, theme.In(theme.Red), width))
 	default:
@@ -136,60 +137,6 @@ func (t *Transcript) dispatch(e *boss.Entry, width int) []vt.Row {
 	if e.Reason != "" {
 		margin := paint.Line{}.Add("  ", theme.Text())
 		rows = append(rows, paint.Indent(paint.Paragraphs(e.Reason, t.receiptStyle(e.Receipt), width-2), margin, margin)...)
-	}
-	return rows
-}
-
-func (t *Transcript) card(worker string, card *boss.Card) []vt.Row {
-	theme, width := t.theme, t.width-4
-	verdict, color := cmp.Or(string(card.Status), "NO STATUS"), theme.Orange
-	switch {
-	case card.Outcome != agents.Completed:
-		verdict, color = strings.ToUpper(string(card.Outcome)), theme.Red
-	case card.Status == boss.Blocked:
-		color = theme.Red
-	case card.Status == boss.Done || card.Status == boss.Info:
-		color = theme.Green
-	}
-	rows := []vt.Row{{Cells: paint.Line{}.Add(worker+"  ", theme.Text().With(vt.Bold)).Add(verdict, theme.In(color).With(vt.Bold))}}
-	if card.Lead != "" {
-		rows = append(rows, t.cut(renderMarkdown(card.Lead, theme, width), maxLeadRows)...)
-	}
-	const labelWidth = 10
-	field := func(label string, body []vt.Row) {
-		rows = append(rows, paint.Indent(body, paint.Line{}.Column(label, labelWidth, theme.Faint()), paint.Line{}.Fill(labelWidth, ' ', theme.Text()))...)
-	}
-	for _, f := range [][2]string{{"Error", card.Error}, {"Changed", card.Changed}, {"Skipped", card.Skipped}, {"Verified", card.Verified}, {"Notes", card.Notes}} {
-		if f[1] != "" {
-			field(f[0], t.cut(renderMarkdown(f[1], theme, width-labelWidth), maxFieldRows))
-		}
-	}
-	field("Seen", t.calls(card.Tools, width-labelWidth))
-	bar := paint.Line{}.Add(" ▎ ", theme.In(color))
-	return paint.Indent(rows, bar, bar)
-}
-
-// calls lists the last tool calls, which is where a turn's checks are.
-func (t *Transcript) calls(tools []agents.Tool, width int) []vt.Row {
-	var rows []vt.Row
-	add := func(text string, style vt.Style) {
-		rows = append(rows, vt.Row{Cells: paint.Line{}.Add(text, style).Fit(width)})
-	}
-	if earlier := len(tools) - maxCardCalls; earlier > 0 {
-		add(fmt.Sprintf("%d earlier calls, then", earlier), t.theme.Faint())
-		tools = tools[earlier:]
-	} else if len(tools) == 0 {
-		add("no tool calls", t.theme.Faint())
-	}
-	for _, tool := range tools {
-		if tool.Shell {
-			tool.Name = "$"
-		}
-		style := t.theme.Faint()
-		if tool.Result == agents.ToolFailed {
-			style = t.theme.In(t.theme.Red)
-		}
-		add(strings.Replace(tool.Describe(max(width-len(tool.Name)-len("✓ : … (exit 0)")+4, 8)), "$:", "$", 1), style)
 	}
 	return rows
 }

@@ -91,6 +91,16 @@ func Filter(items []Item, query string) []Item {
 	return append(exact, rest...)
 }
 
+// Replace changes the items, and keeps the cursor on the one that it was on.
+func (p *Picker) Replace(items []Item) {
+	p.refresh()
+	was, at := p.matches, p.chosen
+	p.Items = items
+	if p.refresh(); len(was) > 0 {
+		p.chosen = max(slices.IndexFunc(p.matches, func(item Item) bool { return item.Text == was[at].Text }), 0)
+	}
+}
+
 func (p *Picker) refresh() {
 	if p.field.TextArea == nil {
 		p.field = NewField(p.Start)

@@ -29,8 +29,8 @@ type Roster struct {
 	Team  agents.Team
 	Focus agents.Name
 	Now   time.Time
-	// Unseen returns the verdict on a finished turn that nobody has looked at, or "".
-	Unseen func(*agents.Agent) string
+	// Unseen returns the verdict on a finished turn that nobody has looked at, or "", and a few words on it.
+	Unseen func(*agents.Agent) (verdict, detail string)
 }
 
 // Badge is a state's mark, word and colour.
@@ -42,7 +42,7 @@ type Badge struct {
 // Badge returns an agent's.
 func (r Roster) Badge(a *agents.Agent) Badge {
 	t := r.Theme
-	if verdict := r.Unseen(a); verdict == "done" {
+	if verdict, _ := r.Unseen(a); verdict == "done" {
 		return Badge{"+", verdict, t.Green}
 	} else if verdict != "" {
 		return Badge{"+", verdict, t.Orange}
@@ -153,8 +153,9 @@ func (r Roster) Rows(width int) []Row {
 	var rows []Row
 	for _, a := range r.Team.Agents {
 		line := r.summary(a, widths)
-		detail := paint.Line{}.Add(Detail(a), t.Text())
-		if len(line)+len(detail) <= width || a.State == agents.Working && a.Hold == "" && !a.Capped {
+		_, seen := r.Unseen(a)
+		detail := paint.Line{}.Add(cmp.Or(Detail(a), seen), t.Text())
+		if len(line)+len(detail) <= width || Detail(a) == "" || a.State == agents.Working && a.Hold == "" && !a.Capped {
 			rows = append(rows, Row{a.Name, append(line, detail...).Fit(width)})
 			continue
 		}

@@ -23,6 +23,8 @@ import (
 type Request struct {
 	At            time.Time
 	Model, Prompt string
+	// Keys are the credentials that came with it.
+	Keys string
 	// Body is the whole request, as JSON.
 	Body  string
 	Tools []string
@@ -111,6 +113,7 @@ func (x *exchange) event(template string, values ...any) {
 // call. It reports false if it has answered with a failure instead.
 func (x *exchange) script(request Request) ([]scripted.Step, bool) {
 	request.At, request.Body = time.Now(), x.body.Raw
+	request.Keys = x.r.Header.Get("Authorization") + x.r.Header.Get("X-Api-Key")
 	x.mu.Lock()
 	x.requests = append(x.requests, request)
 	x.mu.Unlock()

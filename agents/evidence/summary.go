@@ -1,11 +1,9 @@
-package boss
+package evidence
 
 import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"ggboss/agents"
 )
 
 // Status is the word that a worker's answer ends with.
@@ -31,37 +29,38 @@ type Summary struct {
 	Status   Status `json:"status,omitempty"`
 }
 
+var (
+	labelled = pattern("(?i)^(?:[\\s*_`#>•+|-]|\\d+[.)])*(changed|skipped|verified|notes|status)[*_` ]*(?:[:：|][*_ \t]*(.*))?$")
+	// ruled is a code fence, a rule, or the line under a table's head.
+	ruled = pattern("^\\s*(?:```|[|: -]*---[|: -]*\\s*$)")
+)
+
 // ParseSummary reads the closing lines, in whatever Markdown a model dressed them.
 // Where a label comes twice, the later one stands.
 func ParseSummary(reply string) Summary {
 	var s Summary
-	const dress = "*_`#>-•+ \t"
-	fields := map[string]*string{"changed": &s.Changed, "skipped": &s.Skipped, "verified": &s.Verified, "notes": &s.Notes, "status": new(string)}
+	var status string
+	fields := map[string]*string{"changed": &s.Changed, "skipped": &s.Skipped, "verified": &s.Verified, "notes": &s.Notes, "status": &status}
 	current := &s.Lead
 	for line := range strings.Lines(reply) {
-		label, rest, _ := strings.Cut(strings.Replace(line, "：", ":", 1), ":")
-		if field, known := fields[strings.ToLower(strings.Trim(label, dress+"\r\n"))]; known {
-			current, *field, line = field, "", strings.TrimLeft(rest, "*_ \t")
+		if match := labelled().FindStringSubmatch(strings.TrimRight(line, "| \t\r\n")); match != nil {
+			current, line = fields[strings.ToLower(match[1])], match[2]+"\n"
+			*current = ""
 		}
-		if !strings.HasPrefix(line, "```") || current == &s.Lead {
+		if current == &s.Lead || !ruled().MatchString(line) {
 			*current += line
 		}
-		if words := strings.FieldsFunc(*current, func(r rune) bool { return !unicode.IsLetter(r) }); current == fields["status"] && len(words) > 0 {
-			if status := Status(strings.ToUpper(words[0])); slices.Contains([]Status{Done, Unverified, Partial, Blocked, Info}, status) {
-				s.Status = status
-			}
-		}
+	}
+	status, _, _ = strings.Cut(strings.TrimSpace(status), "\n")
+	words := strings.FieldsFunc(strings.ToUpper(status), func(r rune) bool { return !unicode.IsLetter(r) })
+	known := func(i int) bool {
+		return i < len(words) && slices.Contains([]Status{Done, Unverified, Partial, Blocked, Info}, Status(words[i]))
+	}
+	if known(0) && !known(1) { // a list of them is the brief, repeated
+		s.Status = Status(words[0])
 	}
 	for _, field := range []*string{&s.Lead, &s.Changed, &s.Skipped, &s.Verified, &s.Notes} {
 		*field = strings.TrimSpace(*field)
 	}
 	return s
-}
-
-// Card is a worker's finished turn: what it claims, beside what was seen.
-type Card struct {
-	Summary
-	Outcome agents.Outcome `json:"outcome"`
-	Error   string         `json:"error,omitempty"`
-	Tools   []agents.Tool  `json:"tools,omitempty"`
 }

@@ -1,0 +1,178 @@
+// Package backlog is the task list, and the file that holds it.
+package backlog
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"ggboss/agents"
+	"ggboss/agents/evidence"
+	"ggboss/vt"
+)
+
+// Status is where a task stands.
+type Status string
+
+// The statuses.
+const (
+	Pending    Status = "pending"
+	InProgress Status = "in_progress"
+	Done       Status = "done"
+	Blocked    Status = "blocked"
+	Skipped    Status = "skipped"
+)
+
+// Finished reports whether no more is to be done.
+func (s Status) Finished() bool { return s == Done || s == Skipped }
+
+const maxTitle = 200
+
+// Task is a piece of work for one project's worker.
+type Task struct {
+	ID            agents.TaskID      `json:"id"`
+	Project       agents.Name        `json:"project"`
+	Title         string             `json:"title"`
+	Description   string             `json:"description"`
+	Status        Status             `json:"status"`
+	Fresh         bool               `json:"fresh,omitempty"`
+	After         agents.TaskID      `json:"after,omitempty"`
+	Notes         string             `json:"notes"`
+	ResultSummary string             `json:"resultSummary"`
+	Evidence      *evidence.Evidence `json:"evidence"`
+	FollowUps     int                `json:"followUps,omitempty"`
+	// Team is the one that last dispatched it.
+	Team      string `json:"team,omitempty"`
+	CreatedAt string `json:"createdAt,omitempty"`
+	UpdatedAt string `json:"updatedAt,omitempty"`
+
+	// unknown has the keys that someone else has added. They are written back.
+	unknown map[string]json.RawMessage
+}
+
+func stamp() string { return time.Now().UTC().Format("2006-01-02T15:04:05.000Z") }
+
+// Set changes the status and the notes.
+func (t *Task) Set(status Status, notes string) {
+	t.Status, t.Notes, t.UpdatedAt = status, notes, stamp()
+}
+
+// List is the tasks, in the order that they run.
+type List []Task
+
+// Find returns the task that an id names, or begins.
+func (l List) Find(id agents.TaskID) (*Task, error) {
+	if i := l.Index(id); i >= 0 {
+		return &l[i], nil
+	}
+	begins := func(t Task) bool { return len(id) >= 4 && strings.HasPrefix(string(t.ID), string(id)) }
+	if i := slices.IndexFunc(l, begins); i >= 0 && !slices.ContainsFunc(l[i+1:], begins) {
+		return &l[i], nil
+	}
+	return nil, agents.Refuse("there is no task %q; see ggboss tasks", id)
+}
+
+// Index returns a task's place, or -1.
+func (l List) Index(id agents.TaskID) int {
+	for i := range l {
+		if l[i].ID == id {
+			return i
+		}
+	}
+	return -1
+}
+
+// Awaited returns the unfinished task that a task waits for, or nil. One that was deleted holds nothing up.
+func (l List) Awaited(t *Task) *Task {
+	if t.After == "" {
+		return nil
+	}
+	if i := l.Index(t.After); i >= 0 && !l[i].Status.Finished() {
+		return &l[i]
+	}
+	return nil
+}
+
+// Next returns a project's first pending task that waits for none, or nil.
+func (l List) Next(project agents.Name) *Task {
+	for i := range l {
+		if t := &l[i]; t.Project == project && t.Status == Pending && l.Awaited(t) == nil {
+			return t
+		}
+	}
+	return nil
+}
+
+// Where returns the tasks of a project and a status. Either may be empty, for any.
+func (l List) Where(project agents.Name, status Status) List {
+	return slices.DeleteFunc(slices.Clone(l), func(t Task) bool {
+		return cmp.Or(project, t.Project) != t.Project || cmp.Or(status, t.Status) != t.Status
+	})
+}
+
+// Open returns the tasks that are not finished.
+func (l List) Open() List {
+	return slices.DeleteFunc(slices.Clone(l), func(t Task) bool { return t.Status.Finished() })
+}
+
+// Add appends a new task.
+func (l *List) Add(task Task) (Task, error) {
+	task.ID, task.CreatedAt = agents.TaskID(agents.NewID()), stamp()
+	task.Set(Pending, "")
+	if err := l.Check(&task); err != nil {
+		return task, err
+	}
+	*l = append(*l, task)
+	return task, nil
+}
+
+// Check tidies a new or edited task, and says what is wrong with it.
+func (l List) Check(task *Task) error {
+	task.Title = strings.TrimSpace(vt.Plain(task.Title))
+	switch {
+	case task.Title == "" || utf8.RuneCountInString(task.Title) > maxTitle:
+		return agents.Refuse("a task needs a title of up to %d characters; put the rest in its description", maxTitle)
+	case len(task.Description) > agents.MaxMessage/2:
+		return agents.Refuse("a description is at most 512 KiB; put it in a file and give the path")
+	case task.After == "":
+		return nil
+	}
+	awaited, err := l.Find(task.After)
+	if err != nil {
+		return err
+	}
+	task.After = awaited.ID
+	for steps := 0; awaited != nil && steps <= len(l); steps, awaited = steps+1, l.Awaited(awaited) {
+		if awaited.ID == task.ID {
+			return agents.Refuse("%q would end up waiting for itself", task.Title)
+		}
+	}
+	return nil
+}
+
+// Twin returns the task of a project that has a title, whatever the case.
+func (l List) Twin(project agents.Name, title string, counts func(Status) bool) *Task {
+	for i := range l {
+		if t := &l[i]; t.Project == project && strings.EqualFold(t.Title, strings.TrimSpace(title)) && counts(t.Status) {
+			return t
+		}
+	}
+	return nil
+}
+
+// Remove takes a task out, and returns it with the place that it had.
+func (l *List) Remove(id agents.TaskID) (Task, int, error) {
+	found, err := l.Find(id)
+	if err != nil {
+		return Task{}, 0, err
+	}
+	task, i := *found, l.Index(found.ID)
+	*l = slices.Delete(*l, i, i+1)
+	return task, i, nil
+}
+
+// Insert puts a task at a place, or as near to it as there is.
+func (l *List) Insert(task Task, at int) { *l = slices.Insert(*l, max(min(at, len(*l)), 0), task) }

@@ -1,0 +1,129 @@
+package backlog
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"ggboss/agents"
+	"ggboss/config"
+)
+
+const (
+	// FileName is the backlog's name in the home.
+	FileName = "tasks.json"
+	// planName is gg-boss's backlog. It is read until the first write, and never changed.
+	planName    = "plan.json"
+	importedKey = "planImported"
+)
+
+// Store is the backlog of a home. All of its teams and commands share it.
+type Store struct{ Home config.Home }
+
+// document is the file, with any keys that are not ours.
+type document struct {
+	tasks List
+	other map[string]json.RawMessage
+}
+
+func read(path string) (doc document, err error) {
+	file, err := config.ReadOptional(path)
+	var typed struct {
+		Tasks List `json:"tasks"`
+	}
+	var raw struct{ Tasks []map[string]json.RawMessage }
+	if err == nil {
+		err = file.DecodeJSON(&typed, &raw, &doc.other)
+	}
+	if err != nil {
+		return doc, fmt.Errorf("%w; the file is left as it is, so mend it or move it away", err)
+	}
+	doc.tasks = typed.Tasks
+	known, seen := knownKeys(), map[agents.TaskID]bool{}
+	for i := range doc.tasks {
+		t := &doc.tasks[i]
+		maps.DeleteFunc(raw.Tasks[i], func(key string, _ json.RawMessage) bool { return known[strings.ToLower(key)] })
+		t.unknown = raw.Tasks[i]
+		if t.ID == "" || seen[t.ID] { // written or copied by hand; the id must be the same at each reading
+			t.ID = agents.TaskID(fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, i, t.Project, t.Title))))
+		}
+		seen[t.ID] = true
+		t.Status = cmp.Or(Status(strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(strings.TrimSpace(string(t.Status))))), Pending)
+		if !slices.Contains([]Status{Pending, InProgress, Done, Blocked, Skipped}, t.Status) {
+			t.Status, t.Notes = Blocked, strings.TrimSpace(fmt.Sprintf("Its status was %q, which is not one. %s", t.Status, t.Notes))
+		}
+	}
+	return doc, nil
+}
+
+func knownKeys() map[string]bool {
+	known := map[string]bool{}
+	for field := range reflect.TypeFor[Task]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		known[strings.ToLower(name)] = name != ""
+	}
+	return known
+}
+
+func (s Store) load() (document, error) {
+	doc, err := read(s.Home.Path(FileName))
+	if doc.other == nil {
+		doc.other = map[string]json.RawMessage{}
+	}
+	if _, missing := os.Stat(s.Home.Path(planName)); err != nil || missing != nil || doc.other[importedKey] != nil {
+		return doc, err
+	}
+	plan, err := read(s.Home.Path(planName))
+	for _, task := range plan.tasks {
+		if doc.tasks.Index(task.ID) < 0 {
+			doc.tasks = append(doc.tasks, task)
+		}
+	}
+	doc.other[importedKey] = json.RawMessage("true")
+	return doc, err
+}
+
+// Read returns the tasks.
+func (s Store) Read() (List, error) {
+	doc, err := s.load()
+	return doc.tasks, err
+}
+
+// ErrUnchanged is what an edit returns when there is nothing to write. Change then succeeds.
+var ErrUnchanged = errors.New("unchanged")
+
+// Change edits the tasks under a lock, and writes them in one step. It returns them as they now are.
+func (s Store) Change(edit func(*List) error) (List, error) {
+	lock := flock.New(s.Home.Path(FileName+".lock"), flock.SetPermissions(0o600))
+	defer func() { _ = lock.Close() }()
+	if err := errors.Join(os.MkdirAll(s.Home.Path(), 0o700), lock.Lock()); err != nil {
+		return nil, fmt.Errorf("lock the backlog: %w", err)
+	}
+	doc, err := s.load()
+	if err == nil {
+		err = edit(&doc.tasks)
+	}
+	if errors.Is(err, ErrUnchanged) {
+		return doc.tasks, nil
+	} else if err != nil {
+		return nil, err
+	}
+	tasks := make([]json.RawMessage, len(doc.tasks))
+	for i, task := range doc.tasks {
+		if tasks[i] = config.CompactJSON(task); len(task.unknown) > 0 {
+			tasks[i] = slices.Concat(tasks[i][:len(tasks[i])-1], []byte(","), config.CompactJSON(task.unknown)[1:])
+		}
+	}
+	maps.DeleteFunc(doc.other, func(key string, _ json.RawMessage) bool { return strings.EqualFold(key, "tasks") })
+	doc.other["tasks"] = config.CompactJSON(tasks)
+	return doc.tasks, config.WriteJSON(s.Home.Path(FileName), doc.other)
+}

@@ -1,0 +1,250 @@
+package boss
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/backlog"
+	"ggboss/agents/evidence"
+)
+
+// gate is what a project waits for before it goes on by itself.
+type gate struct {
+	// event is the one that the boss gets a turn on first.
+	event agents.MessageID
+	since time.Time
+	// follows is the project whose task this one waited for. That one's gate opens first.
+	follows agents.Name
+	// unsettled is a task that is blocked unless the boss follows it up.
+	unsettled agents.TaskID
+	// advance starts the next task.
+	advance bool
+}
+
+// taskOf returns the task that a worker's last turn was spent on, or "".
+func (p *Plan) taskOf(worker *agents.Agent) agents.TaskID {
+	for _, message := range worker.Last.Messages {
+		if message.Task != "" {
+			return message.Task
+		}
+	}
+	// A turn that no message began may finish what a limit or a subagent left open.
+	tasks, _ := p.Tasks()
+	for i := range tasks {
+		t := &tasks[i]
+		if t.Project == worker.Name && t.Status == backlog.InProgress && t.Team == p.boss.team.Place.Name && !carries(worker, t.ID) &&
+			(len(worker.Last.Messages) == 0 || t.Notes == heldNote) {
+			return t.ID
+		}
+	}
+	return ""
+}
+
+const heldNote = "Held by a usage limit."
+
+// carries reports whether a worker has a message of a task, waiting or in hand.
+func carries(worker *agents.Agent, task agents.TaskID) bool {
+	about := func(m agents.Message) bool { return m.Task == task }
+	return slices.ContainsFunc(worker.Inbox, about) || worker.Turn != nil && slices.ContainsFunc(worker.Turn.Messages, about)
+}
+
+// settle writes a turn's result to its task, and returns the task, or none.
+func (p *Plan) settle(worker *agents.Agent, card *Card) backlog.Task {
+	id, turn := p.taskOf(worker), worker.Last
+	if id == "" {
+		return backlog.Task{}
+	}
+	p.changing.Lock()
+	defer p.changing.Unlock()
+	task, err := p.changeTask(id, func(t *backlog.Task) error {
+		const mostSummary = 4000
+		if t.Status.Finished() { // by someone's word, meanwhile
+			return backlog.ErrUnchanged
+		}
+		if runes := []rune(turn.Reply); len(runes) > 0 {
+			t.ResultSummary = string(runes[max(len(runes)-mostSummary, 0):])
+		}
+		t.Evidence = card.Evidence
+		switch verdict := card.Verdict(); {
+		case turn.Limited:
+			t.Set(backlog.InProgress, heldNote)
+		case turn.Outcome != agents.Completed:
+			t.Set(backlog.Blocked, cmp.Or(turn.Error, "The turn was interrupted."))
+		case verdict == evidence.Done || verdict == evidence.Info:
+			t.Set(backlog.Done, "")
+		case verdict == evidence.Blocked:
+			t.Set(backlog.Blocked, agents.Clip("BLOCKED: "+cmp.Or(card.Notes, card.Skipped, card.Lead, "no reason given"), maxSubject))
+		default:
+			t.Set(backlog.InProgress, agents.Clip(fmt.Sprintf("%s: %s", verdict, cmp.Or(strings.Join(card.Evidence.Reasons, "; "), card.Skipped, "by the worker's own word")), maxSubject))
+		}
+		return nil
+	})
+	if !errors.Is(err, agents.ErrRefused) { // which says that it was deleted
+		p.boss.problem(err)
+	}
+	return task
+}
+
+// afterTurn sets a project's gate. A failed turn does not advance, or an outage
+// would burn the whole backlog; nor does one that the user took at the wheel.
+func (p *Plan) afterTurn(worker *agents.Agent, task backlog.Task, event agents.MessageID) {
+	turn := worker.Last
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.busy = true
+	if task.ID == "" && turn.Cause().From != fromBoss() && turn.Cause().From != fromBacklog() {
+		return
+	}
+	g := gate{event: event, since: time.Now(), advance: turn.Outcome == agents.Completed, unsettled: p.wanted[worker.Name].unsettled}
+	if task.Status == backlog.InProgress && !turn.Limited {
+		g.unsettled = task.ID
+	} else if task.ID == g.unsettled {
+		g.unsettled = ""
+	}
+	p.wanted[worker.Name] = g
+}
+
+// observe runs under the team's lock. A task whose message never began a turn must not stay in progress.
+func (p *Plan) observe(event agents.Event) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	task := p.sent[event.ID]
+	switch {
+	case event.Type == agents.MessageQueued && event.Message.Task != "" && event.Agent != agents.BossName:
+		p.sent[event.ID] = event.Message.Task
+	case task == "":
+	case event.Type == agents.MessageDelivered:
+		delete(p.sent, event.ID)
+	case event.Type == agents.MessageCancelled || event.Type == agents.MessageUnverified:
+		delete(p.sent, event.ID)
+		p.boss.team.Go("blocking a task", func(context.Context) {
+			p.block(task, fmt.Sprintf("Its message was %s: %s", strings.TrimPrefix(string(event.Type), "message_"), event.Reason))
+		})
+	}
+}
+
+func (p *Plan) block(id agents.TaskID, notes string) {
+	p.changing.Lock()
+	defer p.changing.Unlock()
+	_, err := p.changeTask(id, func(t *backlog.Task) error {
+		if t.Status != backlog.InProgress {
+			return backlog.ErrUnchanged
+		}
+		t.Set(backlog.Blocked, cmp.Or(notes, t.Notes))
+		return nil
+	})
+	if !errors.Is(err, agents.ErrRefused) {
+		p.boss.problem(err)
+	}
+}
+
+// whyNotFree says why a worker cannot be given a task now, or "".
+func (p *Plan) whyNotFree(name agents.Name) string {
+	switch worker := p.boss.team.State().Agent(name); {
+	case worker == nil:
+		return "it has no worker"
+	case worker.State != agents.Idle:
+		return agents.WaitsFor(worker.State)
+	case !worker.Settled() || slices.ContainsFunc(worker.Inbox, func(m agents.Message) bool { return m.Due(time.Now()) }):
+		return "it has messages waiting"
+	case p.boss.judging(name):
+		return "its last turn is being checked"
+	}
+	return ""
+}
+
+// run moves the backlog on at each change of the team. It keeps no timer unless the boss owes a turn.
+func (p *Plan) run(ctx context.Context) {
+	for {
+		_, changed := p.boss.team.Watch()
+		p.mu.Lock()
+		wanted, broken := maps.Clone(p.wanted), p.problem != nil
+		p.mu.Unlock()
+		var due <-chan time.Time
+		for _, project := range slices.Sorted(maps.Keys(wanted)) {
+			g := wanted[project]
+			if wait := max(p.bossOwes(g), p.bossOwes(wanted[g.follows])); wait > 0 {
+				due = time.After(min(wait, 10*time.Second))
+			} else if !broken && (g.follows == "" || !p.boss.judging(g.follows)) {
+				p.pass(project, g)
+			}
+		}
+		p.soundAllClear()
+		select {
+		case <-changed:
+		case <-due:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// bossOwes returns how much longer a gate waits for the boss's turn. It does not wait for a boss that is down, or for ever.
+func (p *Plan) bossOwes(g gate) time.Duration {
+	boss := p.boss.team.State().Agent(agents.BossName)
+	isEvent := func(m agents.Message) bool { return m.ID == g.event && m.Receipt != agents.Unverified }
+	if g.event == "" || !slices.Contains([]agents.State{agents.Idle, agents.Working, agents.Booting}, boss.State) ||
+		!slices.ContainsFunc(boss.Inbox, isEvent) && (boss.Turn == nil || !slices.ContainsFunc(boss.Turn.Messages, isEvent)) {
+		return 0
+	}
+	return p.boss.team.Config().WedgedAfter.Duration - time.Since(g.since)
+}
+
+// pass takes a project through its open gate, if its worker is at rest.
+func (p *Plan) pass(project agents.Name, g gate) {
+	// The state is read first: a turn that has ended in it is then sure to show as being judged, or to have changed the gate.
+	worker := p.boss.team.State().Agent(project)
+	if worker != nil && (worker.Turn != nil || worker.State == agents.Working || g.unsettled != "" && carries(worker, g.unsettled)) || p.boss.judging(project) {
+		return
+	}
+	next := g
+	if next.unsettled = ""; !p.swap(project, g, next) {
+		return
+	}
+	if g.unsettled != "" {
+		p.block(g.unsettled, "")
+	}
+	p.changing.Lock()
+	defer p.changing.Unlock()
+	advance := worker != nil && g.advance
+	if advance && p.whyNotFree(project) != "" || !p.swap(project, next, gate{}) || !advance {
+		return
+	}
+	_, err := p.dispatchNext(project, true)
+	p.boss.problem(err)
+}
+
+// swap replaces a project's gate, unless that has changed meanwhile. The zero gate is none.
+func (p *Plan) swap(project agents.Name, from, to gate) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.wanted[project] != from {
+		return false
+	}
+	if p.wanted[project] = to; to == (gate{}) {
+		delete(p.wanted, project)
+	}
+	return true
+}
+
+func (p *Plan) soundAllClear() {
+	for _, agent := range p.boss.team.State().Agents {
+		if agent.Kind != "" && agent.Collar != "" && !agent.State.Ended() && (!agent.Settled() || agent.Queued() > 0 || p.boss.judging(agent.Name)) {
+			return
+		}
+	}
+	p.mu.Lock()
+	sounds := p.busy && len(p.wanted) == 0
+	p.busy = p.busy && !sounds
+	p.mu.Unlock()
+	if chime := p.boss.settings().Chime; sounds && chime != nil {
+		chime(true)
+	}
+}

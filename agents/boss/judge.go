@@ -1,0 +1,201 @@
+package boss
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/evidence"
+	"ggboss/agents/git"
+	"ggboss/config"
+	"ggboss/vt"
+)
+
+const snapshotTime = 30 * time.Second
+
+// Card is a worker's finished turn: what it claims, beside what was seen.
+type Card struct {
+	evidence.Summary
+	Turn    int            `json:"turn,omitempty"`
+	Task    string         `json:"task,omitempty"`
+	Outcome agents.Outcome `json:"outcome"`
+	Error   string         `json:"error,omitempty"`
+	Tools   []agents.Tool  `json:"tools,omitempty"`
+	// Evidence is nil in a session of gg-boss.
+	Evidence *evidence.Evidence `json:"evidence,omitempty"`
+}
+
+// Verdict is the status that the turn has earned.
+func (c *Card) Verdict() evidence.Status {
+	if c.Evidence == nil {
+		return c.Status
+	}
+	return c.Evidence.Verdict
+}
+
+// work is a task or a dispatch, with its follow-ups.
+type work struct {
+	began time.Time
+	base  git.Snapshot
+	// noBase says why there is no snapshot to compare with.
+	noBase error
+	tools  []agents.Tool
+}
+
+// Snapshots returns where the states of an agent's folder are recorded.
+func Snapshots(place config.Team, dir string, env config.Environment) git.Snapshots {
+	return git.Snapshots{Repo: git.Repo{Dir: dir, Env: env}, Store: place.Path("snapshots")}
+}
+
+// beginWork notes how a worker's folder stands, before the message that may change it is typed.
+func (b *Boss) beginWork(worker agents.Spec) {
+	ctx, cancel := context.WithTimeout(b.team.Context(), snapshotTime)
+	defer cancel()
+	w := work{began: time.Now().Add(-20 * time.Millisecond)} // files are stamped by a coarser clock
+	w.base, w.noBase = Snapshots(b.team.Place, worker.Dir, b.settings().Env).Take(ctx)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if r := b.of(worker.Name); w.began.After(r.work.began) {
+		r.work = w
+	}
+}
+
+// Base returns a worker's folder as it was when its latest work began.
+func (b *Boss) Base(worker agents.Name) (base git.Snapshot, known bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	base = b.of(worker).work.base
+	return base, base.Tree != ""
+}
+
+// judgeLater is called under the team's lock. One worker's turns are judged in order, and no worker waits for another's check.
+func (b *Boss) judgeLater(worker *agents.Agent) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	r, turn := b.of(worker.Name), worker.Last
+	const mostTools = 1000
+	r.work.tools = slices.Concat(r.work.tools[max(len(r.work.tools)-mostTools, 0):], turn.Tools)
+	if turn.Cause().Fresh {
+		r.recent = nil
+	}
+	r.recent, r.collar = append(r.recent[max(len(r.recent)-keptTurns+1, 0):], turn), worker.Collar
+	w, before, judged := r.work, r.judged, make(chan struct{})
+	r.judged = judged
+	b.team.Go("judging a turn", func(ctx context.Context) {
+		defer b.team.Touch()
+		defer close(judged)
+		if <-before; ctx.Err() == nil {
+			b.report(ctx, worker, w)
+		}
+	})
+}
+
+func (b *Boss) judging(worker agents.Name) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	select {
+	case <-b.of(worker).judged:
+		return false
+	default:
+		return true
+	}
+}
+
+func (b *Boss) gather(ctx context.Context, worker *agents.Agent, summary evidence.Summary, w work) *evidence.Evidence {
+	env, seen := b.settings().Env, &evidence.Evidence{}
+	snapshots := Snapshots(b.team.Place, worker.Dir, env)
+	brief, cancel := context.WithTimeout(ctx, snapshotTime)
+	defer cancel()
+	err := w.noBase
+	if err == nil {
+		var now git.Snapshot
+		if now, err = snapshots.Take(brief); err == nil {
+			seen.Change, err = snapshots.Between(brief, w.base, now)
+		}
+	}
+	if err != nil {
+		seen.NoDiff = "none: " + vt.Plain(err.Error())
+	}
+	settings := b.team.Config()
+	if command := settings.Verify[string(worker.Name)]; command != "" && (summary.Status == evidence.Done || summary.Status == evidence.Unverified) {
+		b.Chat.Add(Entry{Kind: ToolEntry, Text: fmt.Sprintf("checking %s: %s", worker.Name, command)})
+		limited, cancel := context.WithTimeoutCause(ctx, settings.VerifyTimeout.Duration, errors.New("it ran past verify_timeout"))
+		defer cancel()
+		seen.Verify = evidence.Check(limited, command, worker.Dir, env)
+	}
+	seen.Judge(summary, evidence.Work{Dir: worker.Dir, Env: env, Began: w.began, Tools: w.tools, Unseen: func(path string) bool { return snapshots.Unseen(ctx, path) }})
+	return seen
+}
+
+func (b *Boss) report(ctx context.Context, worker *agents.Agent, w work) {
+	turn := worker.Last
+	card := &Card{Summary: evidence.ParseSummary(turn.Reply), Turn: turn.Number, Outcome: turn.Outcome, Error: turn.Error, Tools: turn.Tools}
+	if card.Evidence = b.gather(ctx, worker, card.Summary, w); ctx.Err() != nil {
+		return
+	}
+	task := b.Plan.settle(worker, card)
+	card.Task = task.Title
+	b.mu.Lock()
+	b.of(worker.Name).card = card
+	b.mu.Unlock()
+	b.Chat.Add(Entry{Kind: CardEntry, Who: string(worker.Name), Card: card})
+	cause := turn.Cause()
+	event := b.tell(agents.Message{Text: turnEvent(worker.Name, turn, card, task), Scope: cause.Scope, Hops: cause.Hops, Task: task.ID})
+	b.Plan.afterTurn(worker, task, event)
+	if chime := b.settings().Chime; turn.Outcome == agents.Completed && chime != nil {
+		chime(false)
+	}
+}
+
+// LastCard is the card of a worker's last turn, or nil until that has been judged.
+func (b *Boss) LastCard(worker *agents.Agent) *Card {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if card := b.of(worker.Name).card; card != nil && worker.Last != nil && card.Turn == worker.Last.Number {
+		return card
+	}
+	return nil
+}
+
+// silence is how long the watchdog has seen a turn go with no tool call. It is
+// added up tick by tick, so that a machine's sleep does not count.
+type silence struct {
+	since, tick time.Time
+	time        time.Duration
+	// flagged is the turn that the boss has been told of.
+	flagged int
+}
+
+// watchSilence tells the boss of a stuck worker, once a turn. A spinner keeps a hung tool from ever being wedged.
+func (b *Boss) watchSilence(worker *agents.Agent, now time.Time) {
+	const longestTick = 15 * time.Second
+	if worker.Turn == nil || worker.State != agents.Working && worker.State != agents.Wedged {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	s := &b.of(worker.Name).silence
+	if since := latest(worker.Turn.Active, worker.Since); worker.State == agents.Working && !since.Equal(s.since) {
+		s.since, s.tick, s.time = since, since, 0
+	}
+	s.time, s.tick = s.time+min(now.Sub(s.tick), longestTick), now
+	if s.flagged == worker.Turn.Number || worker.State != agents.Wedged && s.time < 3*b.team.Config().WedgedAfter.Duration {
+		return
+	}
+	s.flagged = worker.Turn.Number
+	b.team.Go("reporting a stuck worker", func(context.Context) {
+		age := time.Since(worker.Turn.Started).Round(time.Second)
+		b.Chat.Add(Entry{Kind: ProblemEntry, Text: fmt.Sprintf("%s seems stuck, %s into its turn.", worker.Name, age)})
+		b.tell(agents.Message{Text: fmt.Sprintf("[event:worker_stuck] project=%q reason=silent timestamp=%s\n%s", worker.Name, stamp(now), b.activity(worker))})
+	})
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

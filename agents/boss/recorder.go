@@ -1,0 +1,159 @@
+package boss
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/config"
+)
+
+// recorder appends to the session's file. It makes the file only once something
+// has been said, so that continue never picks an empty session.
+type recorder struct {
+	home config.Home
+	log  *slog.Logger
+
+	mu   sync.Mutex
+	id   SessionID
+	file *os.File
+	// team and view are the latest, and begin each new file.
+	team, view json.RawMessage
+	saved      map[int]bool
+}
+
+// open locks the file, so that two teams cannot go on with one session.
+func (r *recorder) open(id SessionID) error {
+	path := r.home.Path("sessions", string(id)+".jsonl")
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	if syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+		_ = file.Close()
+		return agents.Refuse("the session %s is open in another team; see ggboss teams", id)
+	}
+	r.id, r.file, r.saved = id, file, map[int]bool{}
+	return nil
+}
+
+func (r *recorder) reopen(earlier *Session) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	err := r.open(earlier.ID)
+	if r.view = earlier.View; err == nil {
+		r.write(nil) // ends a line that a crash tore
+	}
+	return err
+}
+
+func (r *recorder) begin() {
+	if r.file != nil {
+		return
+	}
+	if err := r.open(SessionID(fmt.Sprintf("%d-%.8s", time.Now().UnixMilli(), agents.NewID()))); err != nil {
+		r.log.Error("start a session file", "error", err)
+	}
+	if r.write(r.team); r.view != nil {
+		r.write(config.CompactJSON(sessionLine{View: r.view}))
+	}
+}
+
+func (r *recorder) write(line []byte) {
+	if r.file == nil {
+		return
+	}
+	if _, err := r.file.Write(append(slices.Clone(line), '\n')); err != nil {
+		r.log.Error("write the session", "error", err)
+	}
+}
+
+// turnOver ends the file, and begins another.
+func (r *recorder) turnOver() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.file != nil {
+		_ = r.file.Close() // each write has been checked
+		r.file = nil
+		r.begin()
+	}
+}
+
+func (r *recorder) entry(e *Entry) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if e.Kind != NoticeEntry && e.Kind != ProblemEntry {
+		r.begin()
+	}
+	if r.file == nil {
+		return
+	}
+	line := sessionLine{Entry: e}
+	switch {
+	case r.saved[e.Serial]:
+	case e.Kind == PromptEntry:
+		line.Role, line.Content = "user", config.CompactJSON(withScope(e.Scope, e.Text))
+	case e.Kind == SummaryEntry:
+		line.Role, line.Content = "user", config.CompactJSON(e.Text)
+	case e.Kind == AnswerEntry:
+		line.Role, line.Content = "assistant", config.CompactJSON(e.Text)
+	}
+	r.saved[e.Serial] = true
+	r.write(config.CompactJSON(line))
+}
+
+// note saves the team, if what would bring it back has changed.
+func (r *recorder) note(name string, yolo bool, event agents.Event, state agents.Team) {
+	kinds := []agents.EventType{agents.AgentHitched, agents.AgentChanged, agents.AgentLaunched, agents.AgentDropped, agents.ConversationKnown, agents.TurnStarted}
+	if !slices.Contains(kinds, event.Type) {
+		return
+	}
+	team := SavedTeam{Name: name, Yolo: yolo}
+	for _, agent := range state.Agents {
+		saved := SavedAgent{Spec: agent.Spec, Number: agent.Number}
+		if agent.Prompted {
+			saved.Conversation = agent.Conversation
+		}
+		team.Agents = append(team.Agents, saved)
+	}
+	line := config.CompactJSON(sessionLine{Team: &team})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !bytes.Equal(line, r.team) {
+		r.team = line
+		r.write(line)
+	}
+	if event.Type == agents.TurnStarted {
+		r.begin()
+	}
+}
+
+// SaveView keeps the workspace's layout with the session.
+func (b *Boss) SaveView(view json.RawMessage) {
+	r := b.recorder
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !bytes.Equal(view, r.view) {
+		r.view = view
+		r.write(config.CompactJSON(sessionLine{View: view}))
+	}
+}
+
+// Session returns the open session's id, or "" before anything has been said, and the layout saved with it.
+func (b *Boss) Session() (id SessionID, view json.RawMessage) {
+	r := b.recorder
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.id, r.view
+}

@@ -1,0 +1,105 @@
+package boss
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ggboss/agents"
+	"ggboss/agents/backlog"
+	"ggboss/vt"
+)
+
+const mostListed = 200
+
+// describeTasks is a row for each task, as far as a model's context should hold.
+func describeTasks(tasks backlog.List) string {
+	var rows []string
+	for _, t := range tasks[:min(len(tasks), mostListed)] {
+		row := fmt.Sprintf("[%s] %s · %s · %s", t.ID, t.Project, t.Status, t.Title)
+		if t.After != "" && !t.Status.Finished() {
+			row += " · after " + string(t.After)
+		}
+		if t.Notes != "" {
+			row += " (" + agents.Clip(t.Notes, maxSubject) + ")"
+		}
+		rows = append(rows, vt.Plain(row))
+	}
+	if len(tasks) > mostListed {
+		rows = append(rows, fmt.Sprintf("… and %d more; filter by project or status", len(tasks)-mostListed))
+	}
+	return strings.Join(rows, "\n")
+}
+
+// AddTask adds to the backlog. A title that the project already has is refused, so that a forgetful boss cannot repeat work.
+func (b *Boss) AddTask(task backlog.Task) (string, error) {
+	_, _, err := b.inScope(task.Project)
+	if err != nil {
+		return "", err
+	}
+	err = b.Plan.Change(func(list *backlog.List) (err error) {
+		if twin := list.Twin(task.Project, task.Title, func(backlog.Status) bool { return true }); twin != nil {
+			return agents.Refuse("that task exists: %s", describeTasks(backlog.List{*twin}))
+		}
+		task, err = list.Add(task)
+		return err
+	})
+	return "Added " + describeTasks(backlog.List{task}), err
+}
+
+// ListTasks describes the tasks that match, where a filter is given.
+func (b *Boss) ListTasks(project agents.Name, status backlog.Status) (string, error) {
+	tasks, err := b.Plan.Store.Read()
+	if tasks = tasks.Where(project, status); len(tasks) > mostListed { // the open ones must not be cut off
+		tasks = append(tasks.Open(), slices.DeleteFunc(tasks, func(t backlog.Task) bool { return !t.Status.Finished() })...)
+	}
+	return cmp.Or(quoted(describeTasks(tasks)), "There are no such tasks."), err
+}
+
+// UpdateTask changes a status, the notes or both. Overriding the evidence takes a note, and trying again counts as a follow-up.
+func (b *Boss) UpdateTask(id agents.TaskID, status backlog.Status, notes string) (string, error) {
+	b.Plan.changing.Lock()
+	defer b.Plan.changing.Unlock()
+	task, err := b.Plan.changeTask(id, func(t *backlog.Task) error {
+		_, _, err := b.inScope(t.Project)
+		switch worker := b.team.State().Agent(t.Project); {
+		case err != nil:
+			return err
+		case status == "" || status == t.Status:
+		case status == backlog.Done && strings.TrimSpace(notes) == "":
+			return agents.Refuse("the evidence has not shown %q to be done; to override that, give the reason in notes", t.Title)
+		case status == backlog.Done:
+			notes = "Marked done by the boss: " + notes
+		case status == backlog.Pending && worker != nil && carries(worker, t.ID):
+			return agents.Refuse("%s is still at %q", t.Project, t.Title)
+		case status == backlog.Pending && t.Team != "":
+			err = b.Plan.countFollowUp(t)
+		}
+		if err == nil {
+			t.Set(cmp.Or(status, t.Status), cmp.Or(notes, t.Notes))
+		}
+		return err
+	})
+	return describeTasks(backlog.List{task}), err
+}
+
+// DispatchPending starts the next task of one project, or of all that are in scope.
+func (b *Boss) DispatchPending(project agents.Name) (string, error) {
+	var workers []*agents.Agent
+	if _, _, err := b.inScope(project); project != "" && err != nil {
+		return "", err
+	}
+	for _, worker := range b.team.State().Workers() {
+		if _, _, err := b.inScope(worker.Name); err == nil && cmp.Or(project, worker.Name) == worker.Name {
+			workers = append(workers, worker)
+		}
+	}
+	b.Plan.reload()
+	var rows []string
+	for _, started := range b.Plan.start(workers, false) {
+		rows = append(rows, fmt.Sprintf("%s: %s", started.Project, started.Outcome))
+	}
+	_, err := b.Plan.Tasks()
+	return cmp.Or(strings.Join(rows, "\n"), "Nothing is pending."), err
+}

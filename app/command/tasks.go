@@ -1,0 +1,209 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ggboss/agents"
+	"ggboss/agents/backlog"
+	"ggboss/agents/boss"
+	"ggboss/config"
+)
+
+// runningBoss returns nil outside a server, and for a team that has none.
+func (c *Call) runningBoss() *boss.Boss {
+	if c.Host == nil {
+		return nil
+	}
+	return c.Host.Boss()
+}
+
+// changeTasks goes through the boss if there is one, so that it sees the change at once.
+func (c *Call) changeTasks(edit func(*backlog.List) error) error {
+	if b := c.runningBoss(); b != nil {
+		return b.Plan.Change(edit)
+	}
+	_, err := backlog.Store{Home: c.Place.Home}.Change(edit)
+	return err
+}
+
+// TaskFilter picks some tasks.
+type TaskFilter struct {
+	Project agents.Name    `help:"Only this project's."`
+	Status  backlog.Status `enum:",pending,in_progress,done,blocked,skipped" default:"" help:"Only those with this status."`
+}
+
+// Tasks lists the backlog.
+type Tasks struct{ TaskFilter }
+
+// TaskList is the result of tasks.
+type TaskList []backlog.Task
+
+// Text implements Result.
+func (l TaskList) Text() string {
+	var rows [][]string
+	for _, t := range l {
+		rows = append(rows, []string{string(t.ID), string(t.Project), string(t.Status), t.Title, t.Notes})
+	}
+	return columns("", rows)
+}
+
+// Do implements Command.
+func (t *Tasks) Do(_ context.Context, c *Call) (Result, error) {
+	store := backlog.Store{Home: c.Place.Home}
+	if b := c.runningBoss(); b != nil {
+		store = b.Plan.Store
+	}
+	tasks, err := store.Read()
+	if err != nil {
+		return nil, err
+	}
+	return append(TaskList{}, tasks.Where(t.Project, t.Status)...), nil
+}
+
+// TaskInfo is one task, as a command has left it.
+type TaskInfo struct {
+	backlog.Task
+	note string
+}
+
+// Text implements Result.
+func (t TaskInfo) Text() string { return TaskList{t.Task}.Text() + t.note }
+
+// TasksAdd adds a task.
+type TasksAdd struct {
+	Project     agents.Name   `arg:"" help:"The project."`
+	Title       string        `arg:"" help:"A few words."`
+	Description string        `placeholder:"TEXT" help:"The goal, its limits and how to check it."`
+	Fresh       bool          `help:"Discard the worker's conversation before it starts."`
+	After       agents.TaskID `placeholder:"ID" help:"A task, in any project, that must be done first."`
+}
+
+// Do implements Command.
+func (a *TasksAdd) Do(_ context.Context, c *Call) (Result, error) {
+	if err := config.CheckName("a project", string(a.Project)); err != nil {
+		return nil, usageError{err}
+	}
+	linked, _ := c.Place.Home.Links() // they only tell whether to warn
+	var result TaskInfo
+	if !slices.ContainsFunc(linked, func(p config.Project) bool { return p.Name == string(a.Project) }) {
+		if b := c.runningBoss(); b == nil {
+			result.note = fmt.Sprintf("%s is not linked. The task waits for a project of that name.", a.Project)
+		} else if _, err := b.Worker(a.Project); err != nil {
+			return nil, err
+		}
+	}
+	err := c.changeTasks(func(list *backlog.List) (err error) {
+		if twin := list.Twin(a.Project, a.Title, func(s backlog.Status) bool { return !s.Finished() }); twin != nil {
+			return agents.Refuse("%s already has the task %q, as %s", a.Project, twin.Title, twin.ID)
+		}
+		result.Task, err = list.Add(backlog.Task{Project: a.Project, Title: a.Title, Description: a.Description, Fresh: a.Fresh, After: a.After})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// TasksEdit changes a task.
+type TasksEdit struct {
+	ID          agents.TaskID  `arg:"" help:"The task, or the start of its id."`
+	Title       *string        `placeholder:"TEXT" help:"A new title."`
+	Description *string        `placeholder:"TEXT" help:"A new description."`
+	Notes       *string        `placeholder:"TEXT" help:"New notes."`
+	After       *agents.TaskID `placeholder:"ID" help:"The task to wait for, or nothing for none."`
+	Status      backlog.Status `enum:",pending,done,blocked,skipped" default:"" help:"A new status."`
+	Move        int            `placeholder:"N" help:"Move it N places later, or earlier if negative."`
+}
+
+func assign[T any](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}
+
+// Do implements Command.
+func (e *TasksEdit) Do(_ context.Context, c *Call) (Result, error) {
+	var result TaskInfo
+	err := c.changeTasks(func(list *backlog.List) error {
+		task, err := list.Find(e.ID)
+		if err != nil {
+			return err
+		}
+		assign(&task.Title, e.Title)
+		assign(&task.Description, e.Description)
+		assign(&task.Notes, e.Notes)
+		assign(&task.After, e.After)
+		task.Set(cmp.Or(e.Status, task.Status), task.Notes)
+		if err := list.Check(task); err != nil {
+			return err
+		}
+		result.Task = *task
+		_, at, err := list.Remove(task.ID)
+		list.Insert(result.Task, at+e.Move)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// TasksRemove deletes a task.
+type TasksRemove struct {
+	ID agents.TaskID `arg:"" help:"The task, or the start of its id."`
+}
+
+// Do implements Command.
+func (r *TasksRemove) Do(_ context.Context, c *Call) (Result, error) {
+	result := TaskInfo{note: "Deleted."}
+	err := c.changeTasks(func(list *backlog.List) (err error) {
+		result.Task, _, err = list.Remove(r.ID)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// TasksRun dispatches tasks.
+type TasksRun struct {
+	ID agents.TaskID `arg:"" optional:"" help:"One task. The default is all that are pending or blocked."`
+}
+
+// StartedList is the result of tasks run.
+type StartedList []boss.Started
+
+// Text implements Result.
+func (l StartedList) Text() string {
+	var parts []string
+	for _, s := range l {
+		parts = append(parts, fmt.Sprintf("%s: %s", s.Project, s.Outcome))
+	}
+	return cmp.Or(strings.Join(parts, "\n"), "No running project has a pending or blocked task.")
+}
+
+// Do implements Command.
+func (r *TasksRun) Do(_ context.Context, c *Call) (Result, error) {
+	b, err := c.boss()
+	if err != nil {
+		return nil, err
+	}
+	var started StartedList
+	if r.ID == "" {
+		started, err = b.Plan.RunAll()
+	} else {
+		var task backlog.Task
+		task, err = b.Plan.Run(r.ID)
+		started = StartedList{{Project: task.Project, Task: task.ID, Outcome: fmt.Sprintf("sent %q", task.Title)}}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return started, nil
+}

@@ -1,0 +1,131 @@
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ggboss/agents"
+	"ggboss/app/scripted"
+)
+
+func (s *session) sessions() []string {
+	files, _ := filepath.Glob(s.home.Path("sessions", "*.jsonl"))
+	return files
+}
+
+func TestContinueBringsBackTheChatTheLayoutAndEachConversation(t *testing.T) {
+	s := start(t)
+	s.try("continue", "--detach").exits(3).prints("no session")
+	s.boss()
+	s.hitch("gone")
+	s.hitch("extra")
+	s.script("deploy", "echo once >> deployed; cat")
+	s.run("drop", "gone")
+	s.run("send", "boss", "--wait", "swordfish"+dispatch("api", done)+"<<say:on its way>>")
+	s.told("worker_turn_complete")
+	s.addTask("api", "cut off", "<<hang:never>>")
+	s.run("tasks", "run")
+	s.given("api", scripted.Prompted, 2)
+	s.attach(desk, "boss").types("my draft").presses("C-b", "Space", "C-b", "d").ends(0)
+	s.run("down", "main")
+	s.run(append(scriptedTeam, "--detach")...) // says nothing, so it is no session
+	s.run("down", "main")
+	s.try("--resume", "nope", "--detach").exits(3).prints(`no session "nope"`)
+
+	w := s.open(desk, "continue").sees("boss on its way", "api  DONE", "> my draft", " 4 extra", "3 idle").loses("2 web  ")
+	w.presses("C-b", "d").ends(0)
+	launches := s.given("api", scripted.Launched, 3)
+	id := strings.Fields(launches[0][strings.Index(launches[0], "--session"):])[1]
+	s.holds("api's launch", launches[2], "--session "+id+" --resumed")
+	s.holds("the boss's brief", s.given("boss", scripted.Briefed, 3)[2], "operator said: swordfish", "blocked · cut off (It was in progress")
+	s.given("api", scripted.Prompted, 2)
+	equal(t, "the plain program's runs, and the sessions", fmt.Sprint(s.read("deployed"), len(s.sessions())), "once\n1")
+	s.try("--team", "other", "--detach", "--resume", strings.TrimSuffix(filepath.Base(s.sessions()[0]), ".jsonl")).exits(3).prints("open in another team")
+}
+
+func TestASessionOfGGBossOpens(t *testing.T) {
+	s := start(t)
+	s.repos("api", "web")
+	s.write(s.home.Path("sessions", "1778403600000-9c1f04ab.jsonl"), `{"role":"user","content":"[scope:api] Which port?"}
+not JSON
+{"role":"assistant","content":[{"type":"tool_call","id":"1","name":"prompt_worker","args":{"project":"api","message":"Find the port."}}]}
+{"role":"tool","content":[{"type":"tool_result","toolCallId":"1","content":"Sent."}]}
+{"role":"user","content":"[event:worker_turn_complete] project=\"api\" turn=1\nfinal_text:\nPort 8080.\nStatus: INFO\nother_workers: web(idle)"}
+{"role":"assistant","content":[{"type":"text","text":"It is 8080."}]}`)
+	for range 2 {
+		s.run(append(scriptedTeam, "--detach", "--resume", "1778403600000-9c1f04ab")...)
+		s.run("send", "boss", "--wait", "more")
+		s.shows("boss", "[api] Which port?", "→ api  Find the port.", "api  INFO", "boss It is 8080.")
+		equal(t, "answers", strings.Count(s.run("capture", "boss").stdout, "It is 8080"), 1)
+		s.run("down", "main")
+	}
+	s.holds("the brief", s.records("boss", scripted.Briefed)[1], "The user said: Which port?", "operator said: more")
+}
+
+func TestACompactedBossKnowsItsTeamAndGetsEachEventOnce(t *testing.T) {
+	s := start(t)
+	s.boss()
+	s.addTask("web", "still to do", "")
+	s.send(agents.Delivered, "web", "<<hang:never>>")
+	s.run("send", "boss", "--wait", "<<usage:79000>>"+strings.Repeat("ancient ", 3))
+	for range 4 {
+		s.run("send", "boss", "--wait", "recent")
+	}
+	s.given("boss", scripted.Launched, 1)
+	s.send(agents.Delivered, "boss", "<<usage:80000>><<hang:"+s.path("go")+">>")
+	s.run("send", "api", "--wait", done)
+	s.untilPrints([]string{"queue", "boss"}, "worker_turn_complete")
+	s.write("go", "")
+	prompts := s.given("boss", scripted.Prompted, 8)
+	s.holds("the last prompts", prompts[6]+"|"+prompts[7], "[event:compact]", "|[event:worker_turn_complete]", "web(working)")
+	brief := s.given("boss", scripted.Briefed, 2)[1]
+	s.holds("the new brief", brief, "web: working", "pending · still to do", "said: recent")
+	equal(t, "old words in the brief or the new file", strings.Contains(brief+s.read(s.sessions()[1]), "ancient"), false)
+	s.wait("boss", agents.Idle)
+	s.attach(desk, "boss").sees("compacted").types("/compact\r")
+	s.given("boss", scripted.Briefed, 3)
+	equal(t, "the sessions", len(s.sessions()), 3)
+}
+
+func TestModelsSwitchAtIdleAndPersist(t *testing.T) {
+	s := start(t)
+	s.write(s.home.Path("collars", "other.toml"), "base = 'scripted'\nprogram = 'ggboss'\n[models]\nknown = ['swift']\n")
+	s.boss()
+	s.run("send", "web", "--wait", "the job<<say:the result>>")
+	s.send(agents.Delivered, "api", "<<hang:../go>>")
+	s.try("model-workers", "codex:x").exits(3).prints("not installed")
+	s.run("model-workers", "big")
+	s.holds("web's launch", s.given("web", scripted.Launched, 2)[1], "--resumed", "--model big")
+	equal(t, "the busy worker's model", s.status("api").Model, "")
+	s.write("go", "")
+	s.holds("api's launch", s.given("api", scripted.Launched, 2)[1], "--model big")
+
+	w := s.attach(desk, "boss").types("/model-workers\r").sees("now scripted:big", "other:swift").types("swift\r").sees("Switching to other:swift")
+	s.holds("the handover", s.given("web", scripted.Briefed, 3)[2], "Asked: the job", "Answered: the result")
+	s.run("send", "boss", "--wait", "swordfish")
+	w.types("/model-boss other:deep\r").sees("deep · thinking off")
+	s.holds("the boss's new brief", s.given("boss", scripted.Briefed, 2)[1], "swordfish")
+	s.run("down", "main")
+	s.run("--detach", "-p", "api").prints("other:deep", "other:swift")
+}
+
+func TestWorkersFollowTheLinks(t *testing.T) {
+	s := start(t)
+	s.boss()
+	s.repos("docs")
+	link := func(name string) {
+		s.write(s.home.Path("links.json"), fmt.Sprintf(`{"projects":[{"name":%q,"cwd":%q}]}`, name, s.path(name)))
+	}
+	link("docs")
+	s.untilPrints([]string{"status", "docs"}, "idle")
+	s.send(agents.Delivered, "docs", "<<hang:../go>>"+done)
+	s.repos("more")
+	link("more")
+	s.untilPrints([]string{"roster"}, "more", "docs  working")
+	s.write("go", "")
+	s.shows("boss", "docs  DONE", "docs is no longer linked")
+	s.write(s.home.Path("links.json"), "[")
+	s.shows("boss", "the workers stay")
+}
