@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -65,7 +64,7 @@ func prose(appendWord func([]byte) []byte, size int) []byte {
 		for range lineWords {
 			text = append(appendWord(text), ' ')
 		}
-		text = append(bytes.TrimSuffix(text, []byte(" ")), '\n')
+		text[len(text)-1] = '\n'
 	}
 	return text
 }

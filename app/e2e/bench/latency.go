@@ -1,143 +1,87 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 const (
-	typingTime   = 2500 * time.Millisecond
-	controlCalls = 30
-	hookPayload  = `{"hook_event_name":"PostToolUse","session_id":"bench","tool_name":"Bash","tool_input":{"command":"ls"}}`
+	typingTime = 2500 * time.Millisecond
+	calls      = 30
+	callGap    = 10 * time.Millisecond
 )
 
 // echo times keys while some hidden panes print as fast as they can. Their output
 // is measured too, since starving them would buy a quick echo.
-func echo(metric string, flooders int) func(*trial) error {
-	return func(t *trial) error {
-		if err := startTypist(t, flooders); err != nil {
-			return err
+func echo(metric string, flooders int) func(*trial) {
+	return func(t *trial) {
+		// The screen is full, so that a needless repaint has its cost.
+		scripts := []string{script(printText("burst"), t.become())}
+		for range flooders {
+			scripts = append(scripts, script(waitAtGate, tally("flooding"), "while "+printText("burst"), "do "+tally("bursts"), "done"))
 		}
-		before, err := t.count("bursts")
-		if err != nil {
-			return err
+		t.start(zoomed, scripts...)
+		t.release(flooders)
+		t.awaitCount("flooding", flooders)
+		t.drain(2 * settleTime)
+		before, began := t.count("bursts"), time.Now()
+		for i := 0; time.Since(began) < typingTime; i++ {
+			key := byte('a' + i%26)
+			t.time(metric, func() { t.await(string(rune(key)), keyMark(key)) })
+			// Uneven gaps keep the keys out of step with any frame timer.
+			t.drain(15*time.Millisecond + rand.N(20*time.Millisecond))
 		}
-		began := time.Now()
-		if err := typeKeys(t, metric); err != nil || flooders == 0 {
-			return err
-		}
-		after, err := t.count("bursts")
-		if err != nil {
-			return err
-		}
-		if after == before {
-			return errors.New("the hidden panes stood still")
-		}
-		t.record("echo.hidden", float64(after-before)*burstLines*plainLineBytes/1e6/time.Since(began).Seconds())
-		return nil
+		t.record(metric+".moved", float64(t.count("bursts")-before)*burstLines*plainLineBytes/1e6/time.Since(began).Seconds())
 	}
 }
 
-func startTypist(t *trial, flooders int) error {
-	typist, err := paneStep("echo")
-	if err != nil {
-		return err
-	}
-	// The screen is full, so that a needless repaint has its cost.
-	scripts := []string{script(printText("burst"), typist)}
-	for range flooders {
-		scripts = append(scripts, script(waitAtGate, printText("burst"), tally("flooding"),
-			"while "+printText("burst"), "do "+tally("bursts"), "done"))
-	}
-	if err := t.makeGate(); err != nil {
-		return err
-	}
-	if err := t.show(scripts...); err != nil {
-		return err
-	}
-	if err := t.release(flooders); err != nil {
-		return err
-	}
-	if err := t.awaitCount("flooding", flooders); err != nil {
-		return err
-	}
-	return t.term.drain(settleTime)
+func coldStart(t *trial) {
+	t.time("start", func() { t.start(zoomed, script(sayReady, hold)) })
 }
 
-func typeKeys(t *trial, metric string) error {
-	for i, began := 0, time.Now(); time.Since(began) < typingTime; i++ {
-		key := byte('a' + i%26)
-		took, err := t.term.await(string(rune(key)), keyMark(key))
-		if err != nil {
-			return err
-		}
-		t.record(metric, millis(took))
-		// Uneven gaps keep the keys out of step with any frame timer.
-		if err := t.term.drain(15*time.Millisecond + rand.N(20*time.Millisecond)); err != nil {
-			return err
-		}
+// timeCalls times whole processes, from start to exit, as a caller meets them.
+func timeCalls(t *trial, metric string, call func(i int)) {
+	for i := range calls {
+		t.drain(callGap)
+		t.time(metric, func() { call(i) })
 	}
-	return nil
 }
 
-func coldStart(t *trial) error {
-	began := time.Now()
-	err := t.show(script(sayReady, hold))
-	t.record("start", millis(time.Since(began)))
-	return err
+func control(t *trial) {
+	t.start(zoomed, script(sayReady, hold))
+	timeCalls(t, "capture", func(int) { t.checkPane(0, readyMark, 0) })
 }
 
-// control times whole processes, from start to exit, as a caller meets them.
-func control(t *trial) error {
-	if err := t.show(script(sayReady, hold)); err != nil {
-		return err
+// hook reports an agent's tool calls. The nearest thing in tmux is to set an
+// option of the pane.
+func hook(t *trial) {
+	t.start(zoomed, script(sayReady, hold))
+	events := []string{"ToolStart", "ToolEnd"}
+	if _, is := t.mux.(tmux); is {
+		timeCalls(t, "hook", func(i int) { t.run("set", "-p", "-t", "%0", "@state", events[i%2]) })
+		return
 	}
-	for range controlCalls {
-		if err := t.term.drain(10 * time.Millisecond); err != nil {
-			return err
-		}
-		began := time.Now()
-		text, err := t.run(t.mux.capture(0, false)...)
-		t.record("capture", millis(time.Since(began)))
-		if err != nil {
-			return err
-		}
-		if !strings.Contains(text, readyMark) {
-			return fmt.Errorf("the capture lacks the pane's text: %q", tail(text))
-		}
-	}
-	if t.mux.name() == tmuxName {
-		t.samples["hook"] = t.samples["capture"] // it has no cheaper way to hear from a pane
-		return nil
-	}
-	for range controlCalls {
-		if err := hook(t); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// hook says nothing and succeeds whatever happens. The sign that it arrived is
-// that an idle server ran.
-func hook(t *trial) error {
-	cmd := t.command("hook")
-	cmd.Env = append(cmd.Env, "GGBOSS_TEAM=main", "GGBOSS_LAUNCH=bench")
-	cmd.Stdin = strings.NewReader(hookPayload)
-	spent, err := t.cpuDuring(func() error {
-		if err := t.term.drain(10 * time.Millisecond); err != nil {
-			return err
-		}
-		began := time.Now()
-		_, err := output(cmd)
-		t.record("hook", millis(time.Since(began)))
-		return errors.Join(err, t.term.drain(time.Millisecond))
+	// The server heeds a hook only if it comes with an agent's environment.
+	t.run("hitch", "agent", "-c", "scripted")
+	environ, err := os.ReadFile(procFile(int(gjson.Get(t.run("status", "agent", "--json"), "pid").Int()), "environ"))
+	t.check(err)
+	env := strings.Split(strings.TrimSuffix(string(environ), "\x00"), "\x00")
+	timeCalls(t, "hook", func(i int) {
+		const payload = `{"hook_event_name":%q,"session_id":"bench","tool_name":"Shell","tool_use_id":"t%d","tool_input":{"command":"ls"}}`
+		cmd := t.command("hook")
+		cmd.Env, cmd.Stdin = env, strings.NewReader(fmt.Sprintf(payload, events[i%2], i/2))
+		t.output(cmd)
 	})
-	if err == nil && spent == 0 {
-		return errors.New("the hook did not reach the server")
+	// A hook succeeds whatever happens, so only the log shows that it arrived.
+	log, err := os.ReadFile(filepath.Join(t.home, "teams", "main", "events.jsonl"))
+	t.check(err)
+	if heard := strings.Count(string(log), `"type":"tool_`); heard != calls {
+		t.failf("the log holds %d of %d hooks", heard, calls)
 	}
-	return err
 }

@@ -1,6 +1,6 @@
 // Command bench measures ggboss beside tmux and prints a Markdown table. It plays
-// the outer terminal, and alternates between the two so that the machine's noise
-// falls on both alike. Run it from the repository's root.
+// the outer terminal. Run it from the repository's root; docs/performance.md has
+// the method.
 package main
 
 import (
@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -17,19 +18,9 @@ import (
 )
 
 type options struct {
-	Ggboss     string        `default:"./ggboss" help:"The ggboss binary to measure."`
-	Only       []string      `enum:"${suites}" default:"${suites}" help:"The suites to run, of ${suites}."`
-	Rounds     int           `default:"3" help:"How often each trial runs on each multiplexer."`
-	Deadline   time.Duration `default:"90s" help:"The longest that one trial may take."`
-	Recordings string        `default:"vt/testdata" help:"The folder that holds the agent recordings."`
-}
-
-// Validate is called by kong.
-func (o *options) Validate() error {
-	if o.Rounds < 1 || o.Deadline <= 0 {
-		return errors.New("--rounds and --deadline must be positive")
-	}
-	return nil
+	Suites []string `arg:"" optional:"" enum:"${suites}" help:"The suites to run, of ${suites}. The default is all."`
+	Ggboss string   `default:"./ggboss" help:"The ggboss binary to measure."`
+	Rounds int      `default:"3" help:"How often each trial runs on each multiplexer."`
 }
 
 func main() {
@@ -37,8 +28,12 @@ func main() {
 	if len(os.Args) > 1 && os.Args[1] == paneRole {
 		err = paneMain(os.Args[2:])
 	} else {
+		var names []string
+		for _, s := range suites() {
+			names = append(names, s.name)
+		}
 		var o options
-		kong.Parse(&o, kong.Name("bench"), kong.Description("Measure ggboss beside tmux."), kong.Vars{"suites": suiteNames()})
+		kong.Parse(&o, kong.Name("bench"), kong.Description("Measure ggboss beside tmux."), kong.Vars{"suites": strings.Join(names, ",")})
 		err = run(o)
 	}
 	if err != nil {
@@ -50,12 +45,15 @@ func main() {
 // run fails when a trial does. A missed target is only reported, since a busy
 // machine can cause one.
 func run(o options) (err error) {
+	if o.Rounds < 1 {
+		return errors.New("--rounds must be at least 1")
+	}
 	if err := adoptOrphans(); err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
-	muxes, err := findMuxes(o.Ggboss)
+	theirs, ours, err := findMuxes(o.Ggboss)
 	if err != nil {
 		return err
 	}
@@ -67,19 +65,42 @@ func run(o options) (err error) {
 	if err := writeCorpus(root); err != nil {
 		return err
 	}
-	b := &bench{options: o, root: root, muxes: muxes, results: results{}}
-	var rows []row
+	report := heading(theirs, o.Rounds)
 	for _, s := range suites() {
-		if slices.Contains(o.Only, s.name) && ctx.Err() == nil {
-			began := time.Now()
-			err = errors.Join(err, b.runSuite(ctx, s))
-			rows = append(rows, s.rows...)
-			fmt.Fprintf(os.Stderr, "%s: %.0f s\n", s.name, time.Since(began).Seconds())
+		if len(o.Suites) > 0 && !slices.Contains(o.Suites, s.name) {
+			continue
+		}
+		began := time.Now()
+		got, failure := runSuite(ctx, root, s, o.Rounds, theirs, ours)
+		if ctx.Err() != nil {
+			return errors.New("interrupted")
+		}
+		fmt.Fprintf(os.Stderr, "%s: %.0f s\n", s.name, time.Since(began).Seconds())
+		err = errors.Join(err, failure)
+		for _, row := range s.rows {
+			report += row.format(got[theirs], got[ours])
 		}
 	}
-	if ctx.Err() != nil {
-		return errors.New("interrupted")
-	}
-	fmt.Print(table(rows, b.results))
+	fmt.Print(report)
 	return err
+}
+
+// runSuite has the multiplexers take turns, so that the machine's noise falls on
+// both alike. After a failure it keeps nothing, since unequal rounds do not compare.
+func runSuite(ctx context.Context, root string, s suite, rounds int, order ...mux) (map[mux]samples, error) {
+	got := map[mux]samples{}
+	for _, m := range order {
+		got[m] = samples{}
+	}
+	for range rounds {
+		for _, measure := range s.trials {
+			for _, m := range order {
+				if err := runTrial(ctx, root, m, got[m], measure); err != nil {
+					return nil, fmt.Errorf("%s on %s: %w", s.name, m.argv()[0], err)
+				}
+			}
+		}
+		slices.Reverse(order)
+	}
+	return got, nil
 }

@@ -7,20 +7,20 @@ import (
 	"strconv"
 )
 
-const tmuxName, ggbossName = "tmux", "ggboss"
+// layout is the outer terminal's size, and so how the panes are arranged.
+type layout struct{ cols, rows int }
 
-type layout int
-
-const (
-	zoomed layout = iota // the first pane fills the screen, and the others are hidden
-	tiled                // every pane shows
+var (
+	// In zoomed the first pane fills the screen, and the others are hidden.
+	zoomed = layout{200, 50}
+	// tiled has room for three by three panes of 100x30, with their borders.
+	tiled = layout{302, 95}
 )
 
 // mux is how one multiplexer spells what the trials ask of it.
 type mux interface {
-	name() string
-	// argv makes a command line of arguments that the other methods return.
-	argv(args []string) []string
+	// argv is what precedes the arguments that the other methods return.
+	argv() []string
 	start(l layout, scripts []string) (setup [][]string, attach []string)
 	// tileKeys are typed to give a tiled layout the whole screen.
 	tileKeys() string
@@ -28,16 +28,13 @@ type mux interface {
 	stop() []string
 }
 
-func findMuxes(ggbossPath string) ([]mux, error) {
-	theirs, err := findProgram(tmuxName)
-	if err != nil {
-		return nil, fmt.Errorf("install tmux to compare with: %w", err)
+func findMuxes(ggbossPath string) (theirs tmux, ours ggboss, err error) {
+	if theirs.path, err = findProgram("tmux"); err != nil {
+		err = fmt.Errorf("install tmux to compare with: %w", err)
+	} else if ours.path, err = findProgram(ggbossPath); err != nil {
+		err = fmt.Errorf("build ggboss, or name it with --ggboss: %w", err)
 	}
-	ours, err := findProgram(ggbossPath)
-	if err != nil {
-		return nil, fmt.Errorf("build ggboss, or name it with --ggboss: %w", err)
-	}
-	return []mux{tmux{theirs}, ggboss{ours}}, nil
+	return theirs, ours, err
 }
 
 func findProgram(name string) (string, error) {
@@ -52,18 +49,17 @@ func paneName(i int) string { return "p" + strconv.Itoa(i) }
 
 type tmux struct{ path string }
 
-func (tmux) name() string     { return tmuxName }
 func (tmux) tileKeys() string { return "" }
 func (tmux) stop() []string   { return []string{"kill-server"} }
 
-func (m tmux) argv(args []string) []string {
-	return append([]string{m.path, "-u", "-S", "./tmux.sock", "-f", "/dev/null"}, args...)
+func (m tmux) argv() []string {
+	return []string{m.path, "-u", "-S", "./tmux.sock", "-f", "/dev/null"}
 }
 
 func (tmux) start(l layout, scripts []string) (setup [][]string, attach []string) {
 	setup = [][]string{{
 		"set", "-g", "history-limit", strconv.Itoa(historyLines), ";",
-		"new-session", "-d", "-x", strconv.Itoa(cols), "-y", strconv.Itoa(rows - 1), "sh", "-c", scripts[0],
+		"new-session", "-d", "-x", strconv.Itoa(l.cols), "-y", strconv.Itoa(l.rows - 1), "sh", "-c", scripts[0],
 	}}
 	for _, script := range scripts[1:] {
 		if l == tiled {
@@ -85,16 +81,14 @@ func (tmux) capture(pane int, history bool) []string {
 
 type ggboss struct{ path string }
 
-func (ggboss) name() string     { return ggbossName }
 func (ggboss) tileKeys() string { return "\x02b" } // hides the left column
 func (ggboss) stop() []string   { return []string{"down", "main"} }
-
-func (m ggboss) argv(args []string) []string { return append([]string{m.path}, args...) }
+func (m ggboss) argv() []string { return []string{m.path} }
 
 func (ggboss) start(l layout, scripts []string) (setup [][]string, attach []string) {
 	setup = [][]string{{"up", "--detach", "--no-lead"}}
 	// Hidden panes get the size that they have in tmux.
-	size := fmt.Sprintf("--size=%dx%d", cols, rows-1)
+	size := fmt.Sprintf("--size=%dx%d", l.cols, l.rows-1)
 	for i, script := range scripts {
 		setup = append(setup, []string{"hitch", paneName(i), size, "--", "sh", "-c", script})
 	}
@@ -108,7 +102,7 @@ func (ggboss) start(l layout, scripts []string) (setup [][]string, attach []stri
 func (ggboss) capture(pane int, history bool) []string {
 	args := []string{"capture", paneName(pane)}
 	if history {
-		args = append(args, strconv.Itoa(historyLines+rows))
+		args = append(args, strconv.Itoa(historyLines+zoomed.rows))
 	}
 	return args
 }

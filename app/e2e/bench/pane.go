@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -10,7 +9,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/kballard/go-shellquote"
 	"golang.org/x/term"
 )
 
@@ -27,30 +25,22 @@ const (
 // keyMark answers a key. Neighbours differ, so a repaint is never taken for an echo.
 func keyMark(key byte) string { return string('а' + rune(key%26)) }
 
-func agentReadyMark(i int) string { return string('А' + rune(i)) }
-func agentDoneMark(i int) string  { return string('Р' + rune(i)) }
+// agentMark ends a replay.
+func agentMark(i int) string { return string('А' + rune(i)) }
 
-// paneStep is the step of a script that becomes this program.
-func paneStep(args ...string) (string, error) {
-	self, err := os.Executable()
-	return "exec " + shellquote.Join(append([]string{self, paneRole}, args...)...), err
-}
-
+// paneMain replays, given a pane's number and a recording. Otherwise it echoes keys.
 func paneMain(args []string) error {
 	if _, err := term.MakeRaw(int(os.Stdin.Fd())); err != nil {
 		return err
 	}
-	switch {
-	case len(args) == 1 && args[0] == "echo":
+	if len(args) != 2 {
 		return echoKeys()
-	case len(args) == 3 && args[0] == "replay":
-		i, err := strconv.Atoi(args[1])
-		if err != nil {
-			return err
-		}
-		return replay(i, args[2])
 	}
-	return fmt.Errorf("no pane program %q", args)
+	i, err := strconv.Atoi(args[0])
+	if err != nil {
+		return err
+	}
+	return replay(i, args[1])
 }
 
 func echoKeys() error {
@@ -72,7 +62,7 @@ func replay(i int, path string) error {
 		return err
 	}
 	if len(recording) == 0 {
-		return errors.New(path + " is empty")
+		return fmt.Errorf("%s is empty", path)
 	}
 	closed := make(chan error)
 	go func() {
@@ -90,7 +80,7 @@ func replay(i int, path string) error {
 			return err
 		}
 	}
-	if _, err := os.Stdout.WriteString("\x1b[0m\x1b[H" + agentDoneMark(i)); err != nil {
+	if _, err := os.Stdout.WriteString("\x1b[0m\x1b[H" + agentMark(i)); err != nil {
 		return err
 	}
 	return <-closed

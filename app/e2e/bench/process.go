@@ -2,9 +2,9 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -56,81 +56,63 @@ func killDescendants() error {
 	}
 }
 
-// processes are a multiplexer's own: its server and its client.
-type processes []int
-
-// ownProcesses tells them from the panes' programs by the file that they run.
-func (t *trial) ownProcesses() (processes, error) {
-	program, err := os.Stat(t.mux.argv(nil)[0])
-	if err != nil {
-		return nil, err
+// procField returns what follows a name and its colon, or nothing.
+func procField(path, name string) string {
+	text, _ := os.ReadFile(path)
+	for line := range strings.Lines(string(text)) {
+		if key, value, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == name {
+			return strings.TrimSpace(value)
+		}
 	}
+	return ""
+}
+
+// ownProcesses are the multiplexer's server and client. The file that they run
+// tells them from the panes' programs.
+func (t *trial) ownProcesses() []int {
+	program, err := os.Stat(t.mux.argv()[0])
+	t.check(err)
 	pids, err := descendants()
-	if err != nil {
-		return nil, err
+	t.check(err)
+	pids = slices.DeleteFunc(pids, func(pid int) bool {
+		exe, err := os.Stat(procFile(pid, "exe"))
+		return err != nil || !os.SameFile(exe, program)
+	})
+	if len(pids) < 2 {
+		t.failf("found no server and client that run this binary; is it a wrapper, or was it rebuilt?")
 	}
-	var own processes
-	for _, pid := range pids {
-		if exe, err := os.Stat(procFile(pid, "exe")); err == nil && os.SameFile(exe, program) {
-			own = append(own, pid)
-		}
-	}
-	if len(own) < 2 {
-		return nil, errors.New("found no server and client that run the given binary; is it a wrapper, or was it rebuilt?")
-	}
-	return own, nil
+	return pids
 }
 
-// cpuDuring returns the CPU time that the multiplexer spends while work runs.
-func (t *trial) cpuDuring(work func() error) (time.Duration, error) {
-	own, err := t.ownProcesses()
-	if err != nil {
-		return 0, err
-	}
-	before, err := own.cpu()
-	if err != nil {
-		return 0, err
-	}
-	if err := work(); err != nil {
-		return 0, err
-	}
-	after, err := own.cpu()
-	return after - before, err
-}
-
-// cpu reads each process's CPU clock, since /proc counts only in 10 ms ticks.
-func (p processes) cpu() (time.Duration, error) {
-	var total time.Duration
-	for _, pid := range p {
-		var spent unix.Timespec
-		// The clock's id is made as clock_getcpuclockid(3) makes it.
-		if err := unix.ClockGettime(int32(^pid<<3|2), &spent); err != nil {
-			return 0, fmt.Errorf("the CPU clock of process %d: %w", pid, err)
+// cpuDuring returns the milliseconds of CPU that the multiplexer spends while work
+// runs. It reads each process's CPU clock, since /proc counts only in 10 ms ticks.
+func (t *trial) cpuDuring(work func()) float64 {
+	pids := t.ownProcesses()
+	spent := func() (total time.Duration) {
+		for _, pid := range pids {
+			var clock unix.Timespec
+			// The clock's id is made as clock_getcpuclockid(3) makes it.
+			if err := unix.ClockGettime(int32(^pid<<3|2), &clock); err != nil {
+				t.failf("the CPU clock of process %d: %w", pid, err)
+			}
+			total += time.Duration(clock.Nano())
 		}
-		total += time.Duration(spent.Nano())
+		return total
 	}
-	return total, nil
+	before := spent()
+	work()
+	return millis(spent() - before)
 }
 
 // mebibytes is the multiplexer's PSS, which counts a page once however many of
-// its processes share it.
-func (t *trial) mebibytes() (float64, error) {
-	own, err := t.ownProcesses()
-	if err != nil {
-		return 0, err
-	}
-	var total float64
-	for _, pid := range own {
-		rollup, err := os.ReadFile(procFile(pid, "smaps_rollup"))
-		if err != nil {
-			return 0, err
-		}
+// its processes map it.
+func (t *trial) mebibytes() (total float64) {
+	for _, pid := range t.ownProcesses() {
 		var kibibytes float64
-		_, line, _ := strings.Cut(string(rollup), "\nPss:")
-		if _, err := fmt.Sscan(line, &kibibytes); err != nil {
-			return 0, fmt.Errorf("the PSS of process %d: %w", pid, err)
+		if _, err := fmt.Sscan(procField(procFile(pid, "smaps_rollup"), "Pss"), &kibibytes); err != nil {
+			t.failf("the PSS of process %d: %w", pid, err)
 		}
 		total += kibibytes / 1024
 	}
-	return total, nil
+	return total
 }

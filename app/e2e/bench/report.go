@@ -3,6 +3,9 @@ package main
 import (
 	"fmt"
 	"math"
+	"os"
+	"os/exec"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,18 +13,6 @@ import (
 
 // samples are one multiplexer's measurements, by metric.
 type samples map[string][]float64
-
-// results are the samples of all rounds, by multiplexer.
-type results map[string]samples
-
-func (r results) add(mux string, more samples) {
-	if r[mux] == nil {
-		r[mux] = samples{}
-	}
-	for metric, values := range more {
-		r[mux][metric] = append(r[mux][metric], values...)
-	}
-}
 
 // figure reduces samples to one number, which is NaN when there are none.
 type figure func(samples) float64
@@ -59,8 +50,8 @@ func atLeast(ratio float64) target {
 }
 
 // ownAtMost limits ggboss's own figure, whatever tmux's is.
-func ownAtMost(text string, limit float64) target {
-	return target{text, func(_, ggboss float64) bool { return ggboss <= limit }}
+func ownAtMost(limit float64) target {
+	return target{fmt.Sprintf("ggboss ≤ %g", limit), func(_, ggboss float64) bool { return ggboss <= limit }}
 }
 
 func (t target) verdict(tmux, ggboss float64) string {
@@ -81,14 +72,21 @@ type row struct {
 	target target
 }
 
-func table(rows []row, r results) string {
-	lines := []string{"| Measure | tmux | ggboss | Ratio | Target | Met |", "|---|--:|--:|--:|---|---|"}
-	for _, row := range rows {
-		theirs, ours := row.figure(r[tmuxName]), row.figure(r[ggbossName])
-		lines = append(lines, fmt.Sprintf("| %s | %s | %s | %s | %s | %s |",
-			row.label, number(theirs), number(ours), number(ours/theirs), row.target.text, row.target.verdict(theirs, ours)))
-	}
-	return strings.Join(lines, "\n") + "\n"
+// heading says what the figures were taken on, and begins the table.
+func heading(theirs tmux, rounds int) string {
+	// Whatever cannot be read is left blank.
+	version, _ := exec.Command(theirs.path, "-V").Output()
+	loads, _ := os.ReadFile("/proc/loadavg")
+	load, _, _ := strings.Cut(string(loads), " ")
+	return fmt.Sprintf("%s (%s), %d cores, load %s at the start; %s; rounds: %d.\n\n", procField("/proc/cpuinfo", "model name"),
+		runtime.GOARCH, runtime.NumCPU(), load, strings.TrimSpace(string(version)), rounds) +
+		"| Measure | tmux | ggboss | Ratio | Target | Met |\n|---|--:|--:|--:|---|---|\n"
+}
+
+func (r row) format(tmux, ggboss samples) string {
+	theirs, ours := r.figure(tmux), r.figure(ggboss)
+	return fmt.Sprintf("| %s | %s | %s | %s | %s | %s |\n",
+		r.label, number(theirs), number(ours), number(ours/theirs), r.target.text, r.target.verdict(theirs, ours))
 }
 
 func number(value float64) string {

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/kballard/go-shellquote"
 	"golang.org/x/sys/unix"
 )
 
@@ -28,44 +26,38 @@ func script(steps ...string) string { return strings.Join(steps, "; ") }
 // printText prints a text of the corpus.
 func printText(name string) string { return "cat ../" + name }
 
+// become replaces the shell with paneMain.
+func (t *trial) become(args ...string) string {
+	self, err := os.Executable()
+	t.check(err)
+	return "exec " + shellquote.Join(append([]string{self, paneRole}, args...)...)
+}
+
 // tally adds one to a count that the trial can read.
 func tally(name string) string { return "printf x >>" + name }
 
-func (t *trial) count(name string) (int, error) {
-	info, err := os.Stat(filepath.Join(t.home, name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return 0, nil
-	}
-	if err != nil {
-		return 0, err
-	}
-	return int(info.Size()), nil
+func (t *trial) count(name string) int {
+	marks, _ := os.ReadFile(filepath.Join(t.home, name)) // missing until the first
+	return len(marks)
 }
 
-func (t *trial) awaitCount(name string, want int) error {
-	for {
-		got, err := t.count(name)
-		if err != nil || got >= want {
-			return err
-		}
-		if err := t.term.drain(10 * time.Millisecond); err != nil {
-			return fmt.Errorf("%s stands at %d of %d: %w", name, got, want, err)
-		}
+func (t *trial) awaitCount(name string, want int) {
+	for t.count(name) < want {
+		t.drain(10 * time.Millisecond)
 	}
 }
 
 // makeGate makes the FIFO at which panes wait. It is held open, so that a pane
 // which comes late still finds its line.
-func (t *trial) makeGate() error {
+func (t *trial) makeGate() {
 	path := filepath.Join(t.home, gateFile)
-	err := unix.Mkfifo(path, 0o600)
-	if err == nil {
-		t.gate, err = os.OpenFile(path, os.O_RDWR, 0)
-	}
-	return err
+	t.check(unix.Mkfifo(path, 0o600))
+	gate, err := os.OpenFile(path, os.O_RDWR, 0)
+	t.check(err)
+	t.gate = gate
 }
 
-func (t *trial) release(panes int) error {
+func (t *trial) release(panes int) {
 	_, err := t.gate.WriteString(strings.Repeat("\n", panes))
-	return err
+	t.check(err)
 }

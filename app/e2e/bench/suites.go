@@ -1,16 +1,14 @@
 package main
 
-import "strings"
-
 // suite is some trials, and the rows of the table that their samples fill.
 type suite struct {
 	name   string
-	trials []func(*trial) error
+	trials []func(*trial)
 	rows   []row
 }
 
 func suites() []suite {
-	type trials = []func(*trial) error
+	type trials = []func(*trial)
 	return []suite{
 		{"flood", trials{flood("plain"), flood("sgr"), flood("cjk")}, []row{
 			{"Flood CPU, 5 MB plain (ms)", median("flood.plain"), atMost(0.7)},
@@ -20,7 +18,7 @@ func suites() []suite {
 		{"echo", trials{echo("echo.busy", 8), echo("echo.idle", 0)}, []row{
 			{"Key echo p50, 8 hidden panes flooding (ms)", median("echo.busy"), atMost(0.5)},
 			{"Key echo p99, 8 hidden panes flooding (ms)", quantile("echo.busy", 0.99), target{}},
-			{"Output of those 8 panes (MB/s)", median("echo.hidden"), atLeast(1.5)},
+			{"Output of those 8 panes (MB/s)", median("echo.busy.moved"), atLeast(1.5)},
 			{"Key echo p50, idle (ms)", median("echo.idle"), atMost(2)},
 		}},
 		{"memory", trials{memory}, []row{
@@ -32,10 +30,12 @@ func suites() []suite {
 		}},
 		{"control", trials{control}, []row{
 			{"One control command, capture (ms)", median("capture"), atMost(2)},
-			{"One hook, beside tmux's capture (ms)", median("hook"), target{}},
+		}},
+		{"hook", trials{hook}, []row{
+			{"One hook call (ms)", median("hook"), target{}},
 		}},
 		{"idle", trials{idle}, []row{
-			{"Idle CPU, 32 panes (ms/s)", median("idle"), ownAtMost("none (≤ 0.1 ms/s)", 0.1)},
+			{"Idle CPU, 32 panes (ms/s)", median("idle"), ownAtMost(0.1)},
 		}},
 		{"agents", trials{agents}, []row{
 			{"Nine visible agents, CPU (% of a core)", median("agents.cpu"), target{}},
@@ -44,18 +44,10 @@ func suites() []suite {
 		{"scale", trials{scale(16), scale(160)}, []row{
 			{"CPU per MB, 16 panes (ms)", median("scale.cpu.16"), target{}},
 			{"CPU per MB, 160 panes (ms)", median("scale.cpu.160"), target{}},
-			{"CPU per MB, 160 panes over 16", over("scale.cpu.160", "scale.cpu.16"), ownAtMost("ggboss ≤ 1", 1)},
+			{"CPU per MB, 160 panes over 16", over("scale.cpu.160", "scale.cpu.16"), ownAtMost(1)},
 			{"Memory per pane, 16 panes (MiB PSS)", median("scale.memory.16"), target{}},
 			{"Memory per pane, 160 panes (MiB PSS)", median("scale.memory.160"), target{}},
-			{"Memory per pane, 160 panes over 16", over("scale.memory.160", "scale.memory.16"), ownAtMost("ggboss ≤ 1", 1)},
+			{"Memory per pane, 160 panes over 16", over("scale.memory.160", "scale.memory.16"), ownAtMost(1)},
 		}},
 	}
-}
-
-func suiteNames() string {
-	var names []string
-	for _, s := range suites() {
-		names = append(names, s.name)
-	}
-	return strings.Join(names, ",")
 }
