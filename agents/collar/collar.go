@@ -154,8 +154,10 @@ func (c *Collar) Resumes(kind agents.Kind) bool {
 // Home is a stand-in for a CLI's settings folder, for a CLI that takes hooks
 // from nowhere else.
 type Home struct {
-	Variable string   `toml:"variable"`
-	Folder   string   `toml:"folder"`
+	Variable string `toml:"variable"`
+	Folder   string `toml:"folder"`
+	// Direct is set when Variable names the folder itself, and not its parent.
+	Direct   bool     `toml:"direct"`
 	Settings string   `toml:"settings"`
 	Merge    string   `toml:"merge"`
 	Create   []string `toml:"create"`

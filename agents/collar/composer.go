@@ -100,7 +100,8 @@ func typed(rows []vt.Row, margin int) string {
 				text = cell.AppendText(text)
 			}
 		}
-		lines = append(lines, strings.TrimRight(string(text), " \u00a0"))
+		// Qwen Code 0.15 puts a zero-width space after its caret.
+		lines = append(lines, strings.TrimRight(string(text), " \u00a0\u200b"))
 	}
 	return strings.TrimSpace(strings.Join(lines, "\n"))
 }

@@ -14,6 +14,9 @@ import (
 
 // original is the folder that the CLI would use without ggboss.
 func (h *Home) original(env config.Environment) string {
+	if dir := env.Get(h.Variable); h.Direct && dir != "" {
+		return dir
+	}
 	return filepath.Join(cmp.Or(env.Get(h.Variable), env.Get("HOME")), h.Folder)
 }
 
@@ -23,6 +26,9 @@ func (h *Home) original(env config.Environment) string {
 func (h *Home) build(original, run, merge string) (string, error) {
 	root := filepath.Join(run, "home")
 	folder := filepath.Join(root, h.Folder)
+	if h.Direct {
+		root = folder
+	}
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return "", err
 	}
