@@ -135,6 +135,8 @@ const (
 type Headless struct {
 	Arguments
 	Protocol Protocol `toml:"protocol"`
+	// InRun starts the CLI among the collar's files, for one that reads settings only from its folder.
+	InRun bool `toml:"in_run"`
 }
 
 // TakesBrief reports whether the arguments or the environment carry the brief.

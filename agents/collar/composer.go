@@ -32,9 +32,12 @@ type Composer struct {
 	Chip Pattern `toml:"chip"`
 }
 
+// Known reports whether the collar describes one. Without it, only the user types in the pane.
+func (c Composer) Known() bool { return c.Prompt.Regexp != nil }
+
 // Find returns what is typed in the composer, if one is on screen.
 func (c Composer) Find(frame *vt.Frame) (draft string, found bool) {
-	for first := len(frame.Rows) - 1; first >= 0; first-- {
+	for first := len(frame.Rows) - 1; first >= 0 && c.Known(); first-- {
 		text := vt.Text(frame.Rows[first].Cells)
 		prompt := c.Prompt.FindStringIndex(text)
 		if prompt == nil || c.Above.Regexp != nil && first > 0 && !c.Above.Matches(frame.Rows[first-1].String()) {

@@ -73,7 +73,7 @@ func (c *Collar) Check(l Launch) error {
 		return fmt.Errorf("%s cannot be the boss, since it takes no MCP servers; choose another with --boss-model", c.Name)
 	case l.Kind != agents.BossKind && c.Pane == nil:
 		return fmt.Errorf("%s has no [pane] table, so it can only be the boss", c.Name)
-	case l.Kind != agents.BossKind && l.Model != "" && len(c.Pane.Model) == 0:
+	case l.Model != "" && !c.takesModel(l.Kind):
 		return fmt.Errorf("%s takes no model at launch; leave the model out and choose it inside the CLI", c.Name)
 	case l.Kind != agents.BossKind && l.Effort != "" && len(c.Pane.Effort) == 0:
 		return fmt.Errorf("%s takes no effort level; leave it out", c.Name)
@@ -85,6 +85,13 @@ func (c *Collar) Check(l Launch) error {
 	}
 	_, err := c.Find(l.Env, l.Self)
 	return err
+}
+
+func (c *Collar) takesModel(kind agents.Kind) bool {
+	if kind == agents.BossKind {
+		return len(c.Headless.Model) > 0 || c.Headless.Protocol == AppServer
+	}
+	return len(c.Pane.Model) > 0
 }
 
 // Command writes the launch's files and returns its command. Nothing of the
@@ -127,6 +134,9 @@ func (c *Collar) Command(l Launch) (*exec.Cmd, error) {
 	}
 	cmd := exec.Command(program, slices.Concat(argv, wiring, l.Args)...)
 	cmd.Dir, cmd.Env = l.Dir, env
+	if l.Kind == agents.BossKind && c.Headless.InRun {
+		cmd.Dir, cmd.Env = l.Run, env.With("PWD", l.Run)
+	}
 	return cmd, nil
 }
 

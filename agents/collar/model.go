@@ -73,13 +73,21 @@ func (c *Collar) Find(env config.Environment, self string) (string, error) {
 	return path, err
 }
 
-// Installed returns the collars that can be launched, in order of preference.
+// Installed returns the collars that can be launched, in order of preference:
+// the untried ones last.
 func (s Set) Installed(env config.Environment) []*Collar {
+	var tried, untried []*Collar
 	all, _ := s.All()
-	return slices.DeleteFunc(all, func(c *Collar) bool {
-		_, err := c.Find(env, "")
-		return err != nil || c.Hidden
-	})
+	for _, c := range all {
+		switch _, err := c.Find(env, ""); {
+		case err != nil || c.Hidden:
+		case c.Untried:
+			untried = append(untried, c)
+		default:
+			tried = append(tried, c)
+		}
+	}
+	return append(tried, untried...)
 }
 
 // ListModels asks the CLI which models it has, and adds those that the collar knows.

@@ -38,6 +38,12 @@ func (s Set) Names() []string {
 	return names
 }
 
+// BuiltIn reports whether ggboss ships a collar of that name.
+func BuiltIn(name string) bool {
+	_, err := fs.Stat(builtin, "builtin/"+name+".toml")
+	return err == nil
+}
+
 // All returns the collars that load, and the errors of those that do not.
 func (s Set) All() ([]*Collar, error) {
 	var all []*Collar
@@ -81,10 +87,11 @@ func (s Set) Get(name string) (*Collar, error) {
 			known = append(known, c.Name)
 		}
 	}
-	return nil, agents.Refuse("there is no collar %q; use one of %s, or write %s", name, strings.Join(known, ", "), s.path(name))
+	return nil, agents.Refuse("there is no collar %q; use one of %s, or write %s", name, strings.Join(known, ", "), s.Path(name))
 }
 
-func (s Set) path(name string) string { return s.Home.Path("collars", name+".toml") }
+// Path is where the user's file for a collar goes.
+func (s Set) Path(name string) string { return s.Home.Path("collars", name+".toml") }
 
 func (s Set) load(name string) (*Collar, error) {
 	c := &Collar{}
@@ -105,7 +112,7 @@ func (s Set) files(name string) ([]config.File, error) {
 	if text, err := builtin.ReadFile("builtin/" + name + ".toml"); err == nil {
 		files = append(files, config.File{Path: "the built-in collar " + name, Text: text})
 	}
-	if file, err := config.ReadFile(s.path(name)); err == nil {
+	if file, err := config.ReadFile(s.Path(name)); err == nil {
 		files = append(files, file)
 	} else if !errors.Is(err, os.ErrNotExist) {
 		return files, err
@@ -137,7 +144,7 @@ func (s Set) layer(c *Collar, name string, depth int) (top config.File, err erro
 		if err := top.DecodeTOML(c); err != nil {
 			return top, err
 		}
-		if top.Path == s.path(name) {
+		if top.Path == s.Path(name) {
 			c.Source = top.Path
 		}
 	}
@@ -171,7 +178,8 @@ func (c *Collar) validate(file config.File) error {
 	if c.Pane == nil {
 		return nil
 	}
-	if c.Pane.Composer.Prompt.Regexp == nil {
+	// With no composer to rule them out, a dialog's words would also count in an answer.
+	if !c.Pane.Composer.Known() && (c.Pane.Composer != Composer{} || len(c.Pane.Screens) > 0) {
 		return blame("[pane.composer] needs prompt, a pattern for the start of the CLI's input box", "pane", "composer")
 	}
 	if !slices.Contains([]Caret{"", VisibleCursor, ParkedCursor, ReverseCell}, c.Pane.Composer.Caret) {
