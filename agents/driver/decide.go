@@ -28,6 +28,8 @@ func (p *Pane) decide(c *clock) agents.Reading {
 		return suspended()
 	case p.collar == nil:
 		return agents.Reading{State: agents.Running, Witness: agents.ByProcess, Evidence: "a plain program, with no collar to read it by"}
+	case !p.collar.Pane.Composer.Known():
+		return agents.Reading{State: agents.Unknown, Witness: agents.ByScreen, Evidence: "its collar describes no composer", Detail: "ggboss cannot read this CLI, so type in its pane"}
 	}
 	if reading, waits := p.waiting(c); waits {
 		return reading
