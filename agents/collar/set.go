@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -141,7 +142,7 @@ func (s Set) layer(c *Collar, name string, depth int) (top config.File, err erro
 			}
 			c.Aliases, c.Models.Family, c.Hidden = nil, Pattern{}, false // these name the base itself
 		}
-		if err := top.DecodeTOML(c); err != nil {
+		if err := c.overlay(top); err != nil {
 			return top, err
 		}
 		if top.Path == s.Path(name) {
@@ -151,8 +152,49 @@ func (s Set) layer(c *Collar, name string, depth int) (top config.File, err erro
 	return top, nil
 }
 
+// overlay decodes a file over c. The decoder adds a [table] to a map but lets an
+// inline one replace it, and how a table is spelled must not matter.
+func (c *Collar) overlay(file config.File) error {
+	env, files, events := maps.Clone(c.Env), maps.Clone(c.Files), maps.Clone(c.Hooks.Events)
+	var paneEnv, headlessEnv map[string]string
+	if c.Pane != nil {
+		paneEnv = maps.Clone(c.Pane.Env)
+	}
+	if c.Headless != nil {
+		headlessEnv = maps.Clone(c.Headless.Env)
+	}
+	if err := file.DecodeTOML(c); err != nil {
+		return err
+	}
+	keep(c.Env, env)
+	keep(c.Files, files)
+	keep(c.Hooks.Events, events)
+	if c.Pane != nil {
+		keep(c.Pane.Env, paneEnv)
+	}
+	if c.Headless != nil {
+		keep(c.Headless.Env, headlessEnv)
+	}
+	return nil
+}
+
+// keep puts back the entries that a map has lost.
+func keep[V any](now, before map[string]V) {
+	for key, value := range before {
+		if _, kept := now[key]; !kept {
+			now[key] = value
+		}
+	}
+}
+
 func (c *Collar) validate(file config.File) error {
-	blame := func(problem string, key ...string) error { return file.Blame(errors.New(problem), key...) }
+	// A key that is missing is blamed on the table that lacks it.
+	blame := func(problem string, key ...string) error {
+		for len(key) > 1 && file.Line(key...) == 0 {
+			key = key[:len(key)-1]
+		}
+		return file.Blame(errors.New(problem), key...)
+	}
 	switch {
 	case c.Program == "":
 		return blame(`name the CLI's command, as in program = "mycli"`)
@@ -164,6 +206,11 @@ func (c *Collar) validate(file config.File) error {
 		return blame(`wiring must be "codex" or left out`, "hooks", "wiring")
 	case c.Home != nil && (c.Home.Variable == "" || c.Home.Settings == ""):
 		return blame("[home] needs variable and settings", "home")
+	// Either could lead out of the stand-in, and the merged settings onto the user's own.
+	case c.Home != nil && (!filepath.IsLocal(c.Home.Settings) || filepath.Base(c.Home.Settings) != c.Home.Settings):
+		return blame("settings must be a file's name, with no folder", "home", "settings")
+	case c.Home != nil && c.Home.Folder != "" && !filepath.IsLocal(c.Home.Folder):
+		return blame("folder must be relative, with no ..", "home", "folder")
 	}
 	for name := range c.Files {
 		if !filepath.IsLocal(name) {
