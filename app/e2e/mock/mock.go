@@ -61,6 +61,8 @@ func (m *Models) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		x.anthropic()
 	case strings.HasSuffix(path, "/responses"):
 		x.openAI()
+	case strings.HasSuffix(path, "/chat/completions"):
+		x.chat()
 	case strings.Contains(path, "enerateContent"):
 		x.gemini()
 	default:
