@@ -82,7 +82,8 @@ func melody(kind Kind) []int16 {
 		var level float64
 		for n, pitch := range pitches {
 			if t := float64(i)/sampleRate - apart*float64(n); t > 0 && t < ring {
-				envelope := min(t/attack, 1) * math.Pow(1-t/ring, 3) // from and to silence, or it would click
+				left := 1 - t/ring
+				envelope := min(t/attack, 1) * left * left * left // from and to silence, or it would click
 				level += envelope * (math.Sin(2*math.Pi*pitch*t) + math.Sin(4*math.Pi*pitch*t)/4)
 			}
 		}
