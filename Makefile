@@ -1,6 +1,6 @@
 # The race detector needs a C compiler. The product itself never uses cgo.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
-CLIS := @anthropic-ai/claude-code@2.1.328 @openai/codex@0.169.0 @google/gemini-cli@0.61.0
+CLIS := @anthropic-ai/claude-code@2.1.328 @openai/codex@0.169.0 @google/gemini-cli@0.61.0 @qwen-code/qwen-code@0.15.10
 # Not under the checkout, since one test runs the CLIs as another user.
 CLIS_DIR ?= /var/tmp/ggboss-clis-$(shell id -u)
 WITH_CLIS := GGBOSS_TEST_CLIS=$(CLIS_DIR)/node_modules/.bin

@@ -38,6 +38,12 @@ func run(argv []string) (wire.Reply, error) {
 	if err != nil {
 		return wire.Reply{}, err
 	}
+	call := &command.Call{Place: caller.Place, Dir: caller.Dir, Env: caller.Env, HasTerminal: caller.Terminal != wire.Size{} && !invocation.JSON}
+	if preparer, prepares := invocation.Command.(command.Preparer); prepares {
+		if err := preparer.Prepare(call); err != nil {
+			return command.Render(nil, err, false), nil
+		}
+	}
 	if invocation.Needs != command.Nothing {
 		reply, err := caller.Run(invocation.Needs == command.NewTeam)
 		if !errors.Is(err, client.ErrNotRunning) {
@@ -47,7 +53,6 @@ func run(argv []string) (wire.Reply, error) {
 	if invocation.Needs == command.Team {
 		return command.Render(nil, agents.Refuse("the team %s is not running; start it with ggboss or ggboss up", caller.Place.Name), false), nil
 	}
-	call := &command.Call{Place: caller.Place, Dir: caller.Dir, Env: caller.Env, HasTerminal: caller.Terminal != wire.Size{} && !invocation.JSON}
 	result, err := invocation.Command.Do(context.Background(), call)
 	return command.Render(result, err, invocation.JSON), nil
 }

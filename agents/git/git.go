@@ -90,3 +90,8 @@ func (r Repo) Unseen(ctx context.Context, path string) bool {
 	_, err := r.run(ctx, "check-ignore", "--quiet", "--", path)
 	return err == nil || !filepath.IsLocal(path)
 }
+
+// Root returns the top of the working tree.
+func (r Repo) Root(ctx context.Context) (string, error) {
+	return r.run(ctx, "rev-parse", "--show-toplevel")
+}

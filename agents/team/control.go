@@ -35,6 +35,8 @@ func (t *Team) InterruptTurn(ctx context.Context, was *agents.Agent) (stopped bo
 		return false, nil
 	case agent.State == agents.Suspended:
 		return false, agents.Refuse("%s is suspended; run ggboss resume %[1]s first", name)
+	case agent.Turn == nil && agent.State == agents.Unknown:
+		return false, agents.Refuse("it is unknown whether %s is working, so no key was sent; look at its pane", name)
 	case agent.Turn == nil && agent.State != agents.Working && agent.State != agents.Wedged && agent.State != agents.Running:
 		return false, nil // at a start-up dialog, the key would be an answer
 	}

@@ -28,6 +28,9 @@ type Command interface {
 // StdinReader is a command that may take standard input.
 type StdinReader interface{ ReadsStdin() bool }
 
+// Preparer is a command that has something to do in the calling process, before a server is started for it.
+type Preparer interface{ Prepare(c *Call) error }
+
 // Result is what a command reports. With --json it is encoded as it is.
 type Result interface{ Text() string }
 

@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"ggboss/agents"
@@ -15,8 +14,8 @@ import (
 	"ggboss/config"
 	"ggboss/panes/dialog"
 	"ggboss/panes/link"
+	"ggboss/panes/paint"
 	"ggboss/panes/roster"
-	"ggboss/vt"
 )
 
 // Link chooses the projects that get a worker.
@@ -34,22 +33,17 @@ func (l LinkList) Text() string {
 	if len(l) == 0 {
 		return "No projects are linked. Add one with ggboss link DIR."
 	}
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	var rows [][]string
 	for _, row := range l {
-		state, notes := "found", ""
-		if row.Linked {
-			state = "linked"
-		}
+		state, age := map[bool]string{true: "linked", false: "found"}[row.Linked], ""
 		if row.Missing {
-			notes = "\tmissing"
+			age = "missing"
 		} else if row.LastUsed != nil {
-			notes = fmt.Sprintf("\t%s\t%s", roster.Age(time.Since(*row.LastUsed)), strings.Trim(fmt.Sprint(row.Sources), "[]"))
+			age = roster.Age(time.Since(*row.LastUsed))
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s%s\n", state, vt.Plain(row.Name), vt.Plain(row.Dir), notes)
+		rows = append(rows, []string{state, row.Name, row.Dir, age, strings.Trim(fmt.Sprint(row.Sources), "[]")})
 	}
-	_ = table.Flush() // a strings.Builder takes everything
-	return text.String()
+	return columns("", rows)
 }
 
 // Do implements Command.
@@ -224,7 +218,7 @@ func PickLinks(c *Call) (saved bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	preferences.Theme.Depth = ColorDepth(c.Env)
+	preferences.Theme.Depth = paint.ColorDepth(c.Env)
 	if err := showAlone(picker, preferences.Theme); err != nil {
 		return false, err
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"ggboss/app/sound"
 	"ggboss/config"
 	"ggboss/keymap"
 	"ggboss/panes/paint"
@@ -37,6 +38,11 @@ func LoadPreferences(home config.Home) (*Preferences, error) {
 	for _, name := range slices.Sorted(maps.Keys(s.Config.Theme)) {
 		if err := s.Theme.Set(name, s.Config.Theme[name]); err != nil {
 			return nil, file.Blame(err, "theme", name)
+		}
+	}
+	for name, url := range s.Config.Stations {
+		if err := (sound.Station{Name: name, URL: url}).Check(); err != nil {
+			return nil, file.Blame(err, "stations", name)
 		}
 	}
 	s.Config.Keys.Prefix = cmp.Or(keys.Prefix, keymap.DefaultPrefix)

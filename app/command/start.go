@@ -8,6 +8,9 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/boss"
+	"ggboss/agents/collar"
+	"ggboss/agents/git"
+	"ggboss/agents/history"
 	"ggboss/app/scripted"
 	"ggboss/config"
 )
@@ -22,8 +25,27 @@ type Start struct {
 	Resume      boss.SessionID `placeholder:"ID" help:"Bring back this session."`
 }
 
+// Prepare opens the picker on a first run outside a repository.
+func (s *Start) Prepare(c *Call) error {
+	_, noLinks := os.Stat(c.Place.Home.Path(config.LinksFile))
+	if !c.HasTerminal || noLinks == nil || len(s.Project) > 0 || s.Resume != "" || s.Detach || serverPID(c.Place) != 0 {
+		return nil
+	}
+	if _, err := (git.Repo{Dir: c.Dir, Env: c.Env}).Root(context.Background()); err == nil {
+		return nil
+	}
+	if len(history.Find(c.Env, c.Place.Home)) == 0 && len(collar.Set{Home: c.Place.Home}.Installed(c.Env)) == 0 {
+		return nil // the workspace has more to say: what to install
+	}
+	_, err := PickLinks(c) // cancelled, it leaves this folder as the project
+	return err
+}
+
 // Continue brings back the newest session.
 type Continue struct{ Start }
+
+// Prepare implements Preparer. A session has its own projects.
+func (*Continue) Prepare(*Call) error { return nil }
 
 // Do implements Command.
 func (k *Continue) Do(_ context.Context, c *Call) (Result, error) { return k.start(c, true) }

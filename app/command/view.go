@@ -42,7 +42,7 @@ func (t *Toggle) Do(_ context.Context, c *Call) (Result, error) {
 
 // Open opens a dialog.
 type Open struct {
-	Dialog string `arg:"" enum:"inbox,tasks,diff,model-boss,model-worker,goto,message,forward,interrupt,new,drop,command,search,help" help:"One of ${enum}."`
+	Dialog string `arg:"" enum:"inbox,tasks,link,radio,diff,model-boss,model-worker,goto,message,forward,interrupt,new,drop,command,search,help" help:"One of ${enum}."`
 }
 
 // Do implements Command.

@@ -129,3 +129,25 @@ func TestWorkersFollowTheLinks(t *testing.T) {
 	s.write(s.home.Path("links.json"), "[")
 	s.shows("boss", "the workers stay")
 }
+
+func TestAFirstRunOutsideARepositoryOpensThePickerAndSoDoesLink(t *testing.T) {
+	s := start(t)
+	s.repos("api", "web")
+	for _, name := range []string{"api", "web"} {
+		s.write("../home/.claude/projects/"+name+"/a.jsonl", fmt.Sprintf(`{"type":"user","cwd":%q}`+"\n", s.path(name)))
+	}
+	w := s.open(desk, "--boss-model", "scripted", "--worker-model", "scripted").sees(s.path("web")).types("work/api\r").sees("1 idle")
+	w.types("/link\r").sees("[x]", "[ ]").types("work/web\r").sees("2 idle")
+}
+
+func TestTheRadioAndTheChimes(t *testing.T) {
+	s := start(t)
+	s.write(s.home.Path("config.toml"), "[stations]\nMine = 'http://127.0.0.1:1/dead'\n")
+	s.env = s.env.With("PATH", s.path("bin")+":"+tools)
+	s.boss()
+	w := s.attach(desk, "boss").types("/radio\r").sees("Groove Salad", "Off").types("Mine\r").sees("mpv")
+	s.write("bin/mpv", "#!/bin/sh\ncase \"$*\" in *dead*) echo 'Failed to open' >&2; exit 2;; esac\necho chime >> "+s.path("heard"))
+	w.types("/radio\r").sees("Off").types("Mine\r").sees("♪ Mine (failed)")
+	s.run("send", "api", "--wait", done)
+	s.receives("heard", "chime\nchime\n")
+}

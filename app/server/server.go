@@ -169,6 +169,7 @@ func (s *Server) StartBoss(options func() (boss.Options, error)) (*boss.Boss, er
 	if err != nil {
 		return nil, err
 	}
+	chosen.Chime = s.shared.Chime
 	b := boss.New(s.team, chosen)
 	s.boss.Store(b) // before it is in the roster, so that whoever finds it there finds it here
 	if err := b.Start(); err != nil {

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
@@ -27,6 +28,10 @@ func (w *Workspace) Open(name string) error {
 		w.dialog = &inbox.Inbox{Roster: w.roster, Actions: inboxActions{w}}
 	case "tasks":
 		return w.openTasks()
+	case "radio":
+		return w.pickStation()
+	case "link":
+		w.openLinks()
 	case "diff":
 		return w.openDiff()
 	case "model-boss":
@@ -64,6 +69,18 @@ func (l layered) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme) {
 func (l layered) Handle(event keymap.Event) (done bool, then func()) { return l.top.Handle(event) }
 
 func (w *Workspace) over(under, top dialog.Dialog) { w.dialog, w.dirty = layered{under, top}, true }
+
+func (w *Workspace) openLinks() {
+	call := w.call
+	w.later(func(context.Context) {
+		picker, err := command.LinkDialog(&call, w.complain)
+		w.locked(func() {
+			if w.complain(err); err == nil {
+				w.dialog, w.dirty = picker, true
+			}
+		})
+	})
+}
 
 func (w *Workspace) goTo() dialog.Dialog {
 	return w.pickAgent("Go to", func(*agents.Agent) bool { return true }, w.focus)

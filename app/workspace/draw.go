@@ -75,9 +75,9 @@ func (w *Workspace) roster() roster.Roster {
 
 // drawChrome is the root widget's draw function.
 func (w *Workspace) drawChrome(screen tcell.Screen, x, y, width, height int) (int, int, int, int) {
-	l, t, r := w.layout, w.theme, w.roster()
+	l, t, r, onAir := w.layout, w.theme, w.roster(), w.onAir()
 	if len(l.Panes) == 0 || !l.Single {
-		t.Draw(screen, l.Status, r.Status(w.title(), w.pageNumber(), l.Status.W))
+		t.Draw(screen, l.Status, r.Status(w.title(), onAir+"  "+w.pageNumber(), l.Status.W))
 		w.drawEmpty(screen)
 	}
 	if heading, list := l.Roster.SplitTop(1); l.Roster.H > 0 {
@@ -151,7 +151,7 @@ func (w *Workspace) header(r roster.Roster, b *body, width int) paint.Line {
 	}
 	var right paint.Line
 	if w.layout.Single {
-		facts, right = slices.Insert(facts, 0, roster.Detail(agent)), r.Others(width/2)
+		facts, right = append(slices.Insert(facts, 0, roster.Detail(agent)), w.onAir()), r.Others(width/2)
 	} else if b.name == w.view.Focus {
 		right = right.Add("KEYS GO HERE", t.In(t.Purple))
 	}

@@ -17,6 +17,7 @@ import (
 	"ggboss/agents/evidence"
 	"ggboss/agents/team"
 	"ggboss/app/command"
+	"ggboss/app/sound"
 	"ggboss/config"
 	"ggboss/panes"
 	"ggboss/vt"
@@ -31,6 +32,7 @@ type Shared struct {
 	log      *slog.Logger
 	team     *team.Team
 	settings atomic.Pointer[command.Preferences]
+	radio    sound.Radio
 	palette  atomic.Pointer[vt.Palette]
 
 	mu sync.Mutex
@@ -69,6 +71,7 @@ type want struct{ shown, hidden vt.Size }
 // NewShared reads the settings. If they are broken, the defaults hold and each workspace says why.
 func NewShared(home config.Home, host command.Host, log *slog.Logger) *Shared {
 	s := &Shared{home: home, host: host, log: log, seen: map[agents.Name]time.Time{}}
+	s.radio.Changed = s.refresh
 	s.settings.Store(command.DefaultPreferences())
 	s.palette.Store(new(vt.DefaultPalette()))
 	s.reload()
@@ -92,6 +95,10 @@ func (s *Shared) reload() {
 		kept.Problem, settings = err, &kept
 	}
 	s.settings.Store(settings)
+	s.refresh()
+}
+
+func (s *Shared) refresh() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.tellAll()
@@ -146,6 +153,9 @@ func (s *Shared) leave(client *viewer, left memory) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.clients = slices.DeleteFunc(s.clients, func(c *viewer) bool { return c == client })
+	if len(s.clients) == 0 {
+		go s.radio.Stop()
+	}
 	if left.Draft == "" {
 		left.Draft = s.left.Draft
 	} else if s.left.Draft != "" {

@@ -18,6 +18,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/app/command"
+	"ggboss/app/sound"
 	"ggboss/app/wire"
 	"ggboss/panes"
 	"ggboss/panes/chat"
@@ -64,6 +65,7 @@ type Workspace struct {
 	editor  *chat.Editor
 	scope   agents.Name
 	dialog  dialog.Dialog
+	radio   sound.Status // as last shown
 	notice  notice
 	input   input
 	closing bool
@@ -105,7 +107,7 @@ func Run(ctx context.Context, shared *Shared, conn *wire.Conn, size vt.Size, cal
 func newWorkspace(shared *Shared, size vt.Size, call command.Call) *Workspace {
 	call.Workspace, call.Attach = true, nil
 	return &Workspace{
-		shared: shared, call: call, depth: colorDepth(call.Env),
+		shared: shared, call: call, depth: paint.ColorDepth(call.Env),
 		wake: make(chan struct{}, 1), pressed: make(chan struct{}, 1), jobs: make(chan func(context.Context), 64),
 		remote: &remote{size: size.Clamped(), drained: make(chan struct{})}, bodies: map[agents.Name]*body{},
 	}
@@ -148,7 +150,7 @@ func (w *Workspace) locked(change func()) {
 }
 
 func (w *Workspace) open(attachment command.Attachment) error {
-	screen, err := newScreen(w.remote)
+	screen, err := paint.NewScreen(w.remote, w.remote.size)
 	if err != nil {
 		return err
 	}
