@@ -2,6 +2,9 @@ package vt
 
 // control runs a C0 control.
 func (t *Terminal) control(b byte) {
+	if b == del {
+		return // padding, which even REP looks past
+	}
 	t.repeatable = 0
 	x, y := t.grid.cursor.X, t.grid.cursor.Y
 	switch b {
@@ -146,8 +149,18 @@ func (t *Terminal) saveCursor() {
 
 func (t *Terminal) restoreCursor() {
 	saved := t.saved[t.screenIndex()]
+	t.charsets, t.modes.origin = saved.charsets, saved.origin
+	t.restorePlaceAndPen()
+}
+
+// restorePlaceAndPen is all that leaving the alternate screen restores.
+func (t *Terminal) restorePlaceAndPen() {
+	saved := t.saved[t.screenIndex()]
 	saved.pen.Link = t.pen.Link
-	t.pen, t.penStale, t.charsets, t.modes.origin = saved.pen, true, saved.charsets, saved.origin
+	t.pen, t.penStale = saved.pen, true
+	if t.modes.origin {
+		saved.y = clamp(saved.y, t.top, t.bottom)
+	}
 	t.grid.place(min(saved.x, t.cols-1), min(saved.y, t.rows-1))
 }
 

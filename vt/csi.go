@@ -15,9 +15,7 @@ func (t *Terminal) csi(seq *sequence, final byte) {
 		t.eraseInRow(seq.param(0))
 	case plain && final == 'b':
 		if repeatable != 0 {
-			for range seq.times(0, t.cols*t.rows) {
-				t.put(repeatable, runeWidth(repeatable))
-			}
+			t.repeat(repeatable, seq.times(0, maxParam))
 		}
 	case plain:
 		t.settle()

@@ -97,15 +97,18 @@ func (t *Terminal) setPrivateMode(mode int, on bool) {
 		t.moveTo(0, 0)
 	case 47, 1047:
 		t.useAlternate(on)
-	case modeSaveCursor, modeAlternate:
-		if on && !t.grid.alternate() || on && mode == modeSaveCursor {
+	case modeSaveCursor:
+		if on {
+			t.saveCursor()
+		} else {
+			t.restoreCursor()
+		}
+	case modeAlternate:
+		if on && !t.grid.alternate() {
 			t.saveCursor()
 		}
-		if mode == modeAlternate {
-			t.useAlternate(on)
-		}
-		if !on {
-			t.restoreCursor()
+		if t.useAlternate(on); !on {
+			t.restorePlaceAndPen()
 		}
 	case modeBracketedPaste:
 		t.modes.bracketedPaste = on
@@ -116,9 +119,6 @@ func (t *Terminal) setPrivateMode(mode int, on bool) {
 		}
 	default:
 		if was, kept := t.grid.mode(mode); kept && was != on {
-			if mode == modeAutoWrap && on {
-				t.grid.place(t.grid.cursor.X, t.grid.cursor.Y)
-			}
 			t.grid.setMode(mode, on)
 		}
 	}

@@ -99,6 +99,39 @@ func (t *Terminal) put(char rune, width int) {
 	t.advance(x + width)
 }
 
+// repeat is REP, a row at a time. Whole rows past a screenful are left out,
+// which changes neither the screen nor the cursor.
+func (t *Terminal) repeat(char rune, count int) {
+	width := runeWidth(char)
+	if width == 0 || width > t.cols {
+		return
+	}
+	perRow := t.cols / width
+	if enough := perRow * (2*t.rows + 1); count > enough {
+		count = enough + (count-enough)%perRow
+	}
+	for count > 0 {
+		t.put(char, width) // which wraps, if that is due
+		count--
+		x, row := t.grid.cursor.X, t.grid.row(t.grid.cursor.Y)
+		if n := min(count, (t.cols-x)/width); n > 0 && !t.grid.pendingWrap() {
+			end := x + n*width
+			if t.modes.insert {
+				t.insertBlanks(n * width)
+			}
+			unpair(row, x, end)
+			for ; x < end; x += width {
+				copy(row[x:x+width], row[x-width:])
+			}
+			t.advance(end)
+			count -= n
+		}
+		if !t.grid.autoWrap() {
+			return
+		}
+	}
+}
+
 // join adds r to the character before the cursor if they form one cluster, and
 // reports whether r is dealt with. Joining on arrival makes chunking harmless.
 func (t *Terminal) join(r rune, width int) bool {
