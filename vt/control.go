@@ -41,6 +41,7 @@ func (t *Terminal) escape(intermediate, final byte) {
 		t.charsets.drawing[intermediate-'('] = final == '0'
 	case '#':
 		if final == '8' { // DECALN
+			t.spendScreen()
 			t.setMargins(0, t.rows-1)
 			t.grid.eraseWith(0)
 			t.grid.send("\x1b#8")
@@ -179,6 +180,7 @@ func (t *Terminal) softReset() {
 
 func (t *Terminal) hardReset() {
 	// vt10x's RIS neither swaps back nor clears more than a square.
+	t.spendScreen()
 	t.useAlternate(false)
 	t.grid.send("\x1bc\x1b[2J")
 	t.softReset()

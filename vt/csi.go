@@ -1,5 +1,7 @@
 package vt
 
+import "strings"
+
 // csi runs a control sequence. It is an allow-list on prefix, intermediate and
 // final byte together, because vt10x looks at the final byte alone.
 func (t *Terminal) csi(seq *sequence, final byte) {
@@ -147,6 +149,9 @@ func (t *Terminal) extended(seq *sequence, final byte) {
 
 // blanking sends vt10x a sequence that leaves blank cells behind.
 func (t *Terminal) blanking(n int, final byte) {
+	if t.spent += t.cols; strings.IndexByte("JLMST", final) >= 0 {
+		t.spendScreen()
+	}
 	t.flood.reach = t.cols
 	t.grid.eraseWith(t.eraseStyle())
 	t.grid.csi(n, final)

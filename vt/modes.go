@@ -127,6 +127,7 @@ func (t *Terminal) setPrivateMode(mode int, on bool) {
 // useAlternate swaps screens only on a real change: vt10x toggles regardless.
 func (t *Terminal) useAlternate(on bool) {
 	if on != t.grid.alternate() {
+		t.spendScreen()
 		t.grid.eraseWith(0)
 		t.grid.setMode(47, on)
 		t.modes.kitty[1] = kittyStack{}

@@ -29,7 +29,8 @@ func (t *Terminal) osc(body string, endedByBell bool) {
 	}
 	switch command, argument, _ := strings.Cut(body, ";"); command {
 	case "0", "2":
-		t.setTitle(Plain(argument[:min(len(argument), maxTitle)]))
+		// A clone, or the title would keep all of an overlong string alive.
+		t.setTitle(Plain(strings.Clone(argument[:min(len(argument), maxTitle)])))
 	case "4":
 		t.answerPalette(strings.SplitN(argument, ";", 2*256+1), end)
 	case "8":

@@ -13,20 +13,26 @@ const (
 	markPad     = 4
 )
 
+// maxLinkedRow is the packed length from which a row's text loses its links.
+// Each change of style spells the link out again.
+const maxLinkedRow = 16 << 10
+
+const styleFields = 5
+
 func packStyle(out []byte, s Style) []byte {
 	if s == (Style{}) {
 		return append(out, markPlain)
 	}
 	out = append(out, markStyle)
 	link := s.Link.String()
-	for _, n := range [...]uint32{uint32(s.FG), uint32(s.BG), uint32(s.UnderlineColor), uint32(s.Underline)<<8 | uint32(s.Attrs), uint32(len(link))} {
+	for _, n := range [styleFields]uint32{uint32(s.FG), uint32(s.BG), uint32(s.UnderlineColor), uint32(s.Underline)<<8 | uint32(s.Attrs), uint32(len(link))} {
 		out = binary.AppendUvarint(out, uint64(n))
 	}
 	return append(out, link...)
 }
 
 func unpackStyle(packed []byte) (Style, []byte) {
-	var fields [5]uint64
+	var fields [styleFields]uint64
 	for i := range fields {
 		value, n := binary.Uvarint(packed)
 		fields[i], packed = value, packed[n:]
@@ -42,7 +48,13 @@ func (tb *table) pack(out []byte, row []glyph) []byte {
 	var pen styleID
 	for x, g := range row {
 		if id := styleOf(g); id != pen && g.Char != spacer {
-			out, pen = append(out, tb.styles[id].packed...), id
+			if pen = id; len(out) < maxLinkedRow {
+				out = append(out, tb.styles[id].packed...)
+			} else {
+				style := tb.styles[id].Style
+				style.Link = Interned{}
+				out = packStyle(out, style)
+			}
 		}
 		switch {
 		case uint32(g.Char) < utf8.RuneSelf:
@@ -64,6 +76,32 @@ func widthAt(row []glyph, x int) int {
 		return 2
 	}
 	return 1
+}
+
+// leastWidth is a quick lower bound on the cells that a packed row's text takes,
+// and how many of them are blanks at its end.
+func leastWidth(packed []byte) (cells, trailing int) {
+	for len(packed) > 0 {
+		b, size := packed[0], 1
+		switch {
+		case b == markStyle:
+			var field uint64
+			for range styleFields {
+				var n int
+				field, n = binary.Uvarint(packed[size:])
+				size += n
+			}
+			size += int(field) // the last is the link's length
+		case b == markCluster:
+			size, cells, trailing = 3+int(packed[2]), cells+1, 0
+		case b == ' ':
+			cells, trailing = cells+1, trailing+1
+		case b > ' ' && utf8.RuneStart(b):
+			cells, trailing = cells+1, 0
+		}
+		packed = packed[size:]
+	}
+	return cells, trailing
 }
 
 // unpack appends a packed row's glyphs.

@@ -98,11 +98,12 @@ func (s *sequence) addParamByte(b byte) {
 	}
 }
 
-func (t *Terminal) parse(p []byte) {
+// parse returns what is left when the turn is over.
+func (t *Terminal) parse(p []byte) []byte {
 	if len(t.parser.partial) > 0 {
 		p = t.finishRune(p)
 	}
-	for len(p) > 0 {
+	for len(p) > 0 && !t.turnOver() {
 		switch t.parser.state {
 		case inText:
 			p = t.parseText(p)
@@ -115,6 +116,7 @@ func (t *Terminal) parse(p []byte) {
 			p = t.parseString(p)
 		}
 	}
+	return p
 }
 
 func (t *Terminal) parseText(p []byte) []byte {
@@ -143,7 +145,7 @@ func (t *Terminal) parseText(p []byte) []byte {
 				return p[1:]
 			}
 			t.parser.state = inCSI
-			if p = t.parseCSI(p[2:]); t.parser.state != inText {
+			if p = t.parseCSI(p[2:]); t.parser.state != inText || t.turnOver() {
 				return p
 			}
 		default:

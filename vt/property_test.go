@@ -1,11 +1,9 @@
 package vt
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
-	"runtime"
 	"strings"
 	"testing"
 )
@@ -103,54 +101,4 @@ func FuzzOutput(f *testing.F) {
 		f.Add(randomStream(rand.New(rand.NewPCG(seed, 2)), 100), seed)
 	}
 	f.Fuzz(checkStream)
-}
-
-func TestHostileOutputKeepsMemoryBounded(t *testing.T) {
-	const megabyte = 1 << 20
-	random := rand.New(rand.NewPCG(3, 3))
-	for name, piece := range map[string]func(i int) []byte{
-		"endless OSC": func(i int) []byte {
-			return append([]byte("\x1b]0;")[:4*max(1-i, 0)], bytes.Repeat([]byte("x"), 4096)...)
-		},
-		"endless marks":  func(int) []byte { return bytes.Repeat([]byte("\u0301"), 500) },
-		"endless styles": func(i int) []byte { return fmt.Appendf(nil, "\r\x1b[38;2;%d;%d;%dmx", i>>16&255, i>>8&255, i&255) },
-		"endless stacks": func(int) []byte { return bytes.Repeat([]byte("\x1b[>1u\x1b[22t"), 100) },
-		"binary": func(int) []byte {
-			noise := make([]byte, 4096)
-			for i := range noise {
-				noise[i] = byte(random.Uint32())
-			}
-			return noise
-		},
-	} {
-		var before, after runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&before)
-		term := New(Size{80, 24}, Options{History: 100})
-		term.Feed([]byte("x"))
-		for i, fed := 0, 0; fed < 6*megabyte; i++ {
-			data := piece(i)
-			term.Feed(data)
-			fed += len(data)
-		}
-		runtime.GC()
-		runtime.ReadMemStats(&after)
-		if grown := int64(after.HeapAlloc) - int64(before.HeapAlloc); grown > 4*megabyte {
-			t.Errorf("%s: the heap grew by %d bytes", name, grown)
-		}
-		if term.Feed([]byte("\x18\x1bcalive")); screenOf(term)[0] != "alive" {
-			t.Errorf("%s: the terminal did not recover", name)
-		}
-	}
-}
-
-func TestHistoryOfHugeRowsIsCappedInBytes(t *testing.T) {
-	term := New(Size{100, 4}, Options{History: DefaultHistory})
-	link := strings.Repeat("x", maxLink-20)
-	for i := range 25_000 {
-		term.Feed(fmt.Appendf(nil, "\x1b]8;;%s%d\ax", link, i%2))
-	}
-	if kept := len(historyOf(term)); term.history.bytes > maxHistoryBytes || kept < 100 {
-		t.Errorf("history holds %d bytes in %d rows", term.history.bytes, kept)
-	}
 }

@@ -24,7 +24,7 @@ func (t *Terminal) Resize(size Size) {
 	}
 	cursor, screenTop, full := t.moveToHistory(*main, x, y)
 	if size.Cols != t.cols {
-		t.rewrap(size.Cols, &cursor, &screenTop)
+		t.rewrap(size, &cursor, &screenTop)
 	}
 	t.resizeGrid(size)
 
@@ -76,73 +76,4 @@ func (t *Terminal) resizeGrid(size Size) {
 	}
 	*t.grid.cursor = cursor
 	t.cols, t.rows, t.top, t.bottom = size.Cols, size.Rows, 0, size.Rows-1
-}
-
-// rewrap rebuilds history at a new width, and moves the points with their text.
-func (t *Terminal) rewrap(cols int, points ...*point) {
-	old := t.history
-	t.history = history{}
-	was := make([]point, len(points))
-	for i, p := range points {
-		was[i] = *p
-	}
-	var line []glyph
-	var scratch table // history's styles must not pile up in the screen's table
-	for y := 0; y < old.len(); {
-		packed, wrapped := old.row(y)
-		if !wrapped && len(packed) <= cols && !slices.ContainsFunc(was, func(p point) bool { return p.y == y }) {
-			t.history.push(packed, false)
-			y++
-			continue
-		}
-		if scratch.full() {
-			scratch.reset(0)
-		}
-		offsets := map[*point]int{}
-		for line, wrapped = line[:0], true; wrapped && y < old.len(); y++ {
-			for i, p := range was {
-				if p.y == y {
-					offsets[points[i]] = len(line) + p.x
-				}
-			}
-			packed, wrapped = old.row(y)
-			if line = scratch.unpack(line, packed); wrapped && len(line) > 0 && line[len(line)-1].Char == pad {
-				line = line[:len(line)-1]
-			}
-		}
-		t.pushLine(&scratch, line, cols, offsets)
-	}
-}
-
-// pushLine cuts a logical line into rows, and sets each point from its offset.
-func (t *Terminal) pushLine(tb *table, line []glyph, cols int, offsets map[*point]int) {
-	line = line[:usedWidth(line)]
-	for _, offset := range offsets {
-		for len(line) < offset { // the space after a prompt
-			line = append(line, newGlyph(' ', 0))
-		}
-	}
-	h := &t.history
-	for start := 0; ; {
-		end := min(start+cols, len(line))
-		cutsPair := end < len(line) && line[end].Char == spacer
-		if cutsPair && cols == 1 {
-			line[start].Char, line[end].Char, cutsPair = ' ', ' ', false
-		} else if cutsPair {
-			end--
-		}
-		last := end == len(line)
-		for p, offset := range offsets {
-			if offset >= start && (offset < end || last) {
-				*p = point{offset - start, h.len()}
-			}
-		}
-		if h.scratch = tb.pack(h.scratch[:0], line[start:end]); cutsPair {
-			h.scratch = append(h.scratch, markPlain, markPad)
-		}
-		if h.push(h.scratch, !last); last {
-			return
-		}
-		start = end
-	}
 }

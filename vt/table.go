@@ -1,5 +1,7 @@
 package vt
 
+import "slices"
+
 // styleID indexes table.styles. Id 0 is the plain style.
 type styleID uint32
 
@@ -10,8 +12,13 @@ const (
 	firstCluster rune = -3 // this and below index table.clusters
 )
 
-// minTableSize is how many entries may pile up before unused ones are dropped.
-const minTableSize = 16384
+const (
+	// minTableSize is how many entries may pile up before unused ones are dropped.
+	minTableSize = 16384
+	// maxScreenLinks is the bytes of links that outlast a rebuild. As many again
+	// bring the next one on.
+	maxScreenLinks = 2 << 20
+)
 
 // table interns what does not fit in a glyph. Ids change when it is rebuilt,
 // so history stores values, and frames resolve ids under the terminal's lock.
@@ -21,6 +28,7 @@ type table struct {
 	clusters   []Interned
 	clusterIDs map[Interned]rune
 	room       int
+	linkBytes  int
 	generation int
 }
 
@@ -43,6 +51,9 @@ func (tb *table) style(s Style) styleID {
 		tb.styles = append(tb.styles, internedStyle{s, string(packStyle(nil, s))})
 		tb.styleIDs[s] = id
 		tb.room--
+		if tb.linkBytes += len(s.Link.String()); tb.linkBytes > 2*maxScreenLinks {
+			tb.room = 0
+		}
 	}
 	return id
 }
@@ -60,18 +71,29 @@ func (tb *table) cluster(text Interned) rune {
 
 func (tb *table) clusterText(char rune) Interned { return tb.clusters[firstCluster-char] }
 
-// collect rebuilds the table from what the two screens still use.
+// collect rebuilds the table from what the two screens still use. Where
+// links are too many to keep, the text nearest the top loses its own.
 func (t *Terminal) collect() {
 	t.settle()
 	old := t.table
 	t.table.reset(old.generation + 1)
+	t.spendScreen()
+	renamed := make([]styleID, len(old.styles))
 	for _, screen := range [][][]glyph{*t.grid.shown, *t.grid.hidden} {
-		for _, row := range screen {
+		for _, row := range slices.Backward(screen) {
 			for x, g := range row {
 				if g.Char <= firstCluster {
 					g.Char = t.table.cluster(old.clusterText(g.Char))
 				}
-				row[x] = newGlyph(g.Char, t.table.style(old.styles[styleOf(g)].Style))
+				id := styleOf(g)
+				if id != 0 && renamed[id] == 0 {
+					style := old.styles[id].Style
+					if t.table.linkBytes > maxScreenLinks {
+						style.Link = Interned{}
+					}
+					renamed[id] = t.table.style(style)
+				}
+				row[x] = newGlyph(g.Char, renamed[id])
 				row[x].Mode = g.Mode
 			}
 		}

@@ -16,6 +16,9 @@ const (
 	DefaultHistory = 10_000
 )
 
+// turnCells is about how many cells are touched before the lock is let go.
+const turnCells = 4 << 20
+
 // Size is a screen's extent in cells.
 type Size struct {
 	Cols int `json:"cols"`
@@ -67,6 +70,7 @@ type Terminal struct {
 	history history
 	flood   flood
 	effects Effects
+	spent   int // of turnCells
 
 	cols, rows  int
 	top, bottom int // the scroll region, inclusive
@@ -99,13 +103,32 @@ func New(size Size, options Options) *Terminal {
 
 // Feed interprets a chunk of output. Where chunks are cut makes no difference.
 func (t *Terminal) Feed(output []byte) Effects {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.parse(output)
-	effects := t.effects
-	t.effects = Effects{}
+	effects, rest := t.FeedSome(output)
+	for len(rest) > 0 {
+		var more Effects
+		more, rest = t.FeedSome(rest)
+		effects = Effects{append(effects.Reply, more.Reply...), append(effects.Notices, more.Notices...)}
+	}
 	return effects
 }
+
+// FeedSome interprets as much output as fits in one turn, and returns the rest.
+// Four bytes can rewrite a whole screen, so a chunk's length alone does not
+// bound how long readers would wait for the lock.
+func (t *Terminal) FeedSome(output []byte) (effects Effects, rest []byte) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.spent = 0
+	n := min(len(output), turnCells/(t.cols+t.rows)) // any byte may scroll
+	n -= len(t.parse(output[:n]))
+	effects, t.effects = t.effects, Effects{}
+	return effects, output[n:]
+}
+
+// spendScreen charges the turn for work that may touch every cell.
+func (t *Terminal) spendScreen() { t.spent += t.cols * t.rows }
+
+func (t *Terminal) turnOver() bool { return t.spent >= turnCells }
 
 // Size returns the screen's size.
 func (t *Terminal) Size() Size {

@@ -106,6 +106,7 @@ func (t *Terminal) repeat(char rune, count int) {
 	if width == 0 || width > t.cols {
 		return
 	}
+	t.spendScreen()
 	perRow := t.cols / width
 	if enough := perRow * (2*t.rows + 1); count > enough {
 		count = enough + (count-enough)%perRow

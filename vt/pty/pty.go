@@ -43,6 +43,7 @@ type Process struct {
 	raw    syscall.RawConn
 	slave  string
 	input  input
+	hungUp atomic.Bool
 
 	watchMu  sync.Mutex
 	watchers atomic.Pointer[[]chan<- struct{}]
@@ -131,7 +132,10 @@ func (p *Process) Done() <-chan struct{} { return p.done }
 func (p *Process) Outcome() *os.ProcessState { return p.outcome }
 
 // Close hangs up the terminal. The last screen stays readable.
-func (p *Process) Close() { _ = p.master.Close() }
+func (p *Process) Close() {
+	p.hungUp.Store(true) // closing waits for the reader, which need not finish its buffer
+	_ = p.master.Close()
+}
 
 // Resize changes the emulator's size and tells the program.
 func (p *Process) Resize(size vt.Size) {

@@ -54,21 +54,43 @@ func (p *Process) readBurst(fd int) (more, open bool) {
 	if n <= 0 {
 		return errors.Is(err, unix.EINTR), errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR)
 	}
-	if n >= bulkRead {
-		if p.input.idleFor() > attention {
-			p.spec.Throttle <- struct{}{}
-			defer func() { <-p.spec.Throttle }()
-		}
-		// A pty yields 4 KB at a time. One wake-up for many of them is cheaper.
-		for n < len(buffer) {
-			got, _ := unix.Read(fd, buffer[n:])
-			if got <= 0 {
-				break
-			}
-			n += got
-		}
+	rest := buffer[:n]
+	if n < bulkRead {
+		rest = p.feed(rest)
+	} else {
+		p.throttled(func() { rest = p.feed(topUp(fd, rest)) })
 	}
-	effects := p.Feed(buffer[:n])
+	// Each further turn queues again, so that costly output holds up no other pane.
+	for len(rest) > 0 && !p.hungUp.Load() {
+		p.throttled(func() { rest = p.feed(rest) })
+	}
+	return true, true
+}
+
+// topUp reads on to the buffer's capacity. A pty yields 4 KB at a time, and one
+// wake-up for many of them is cheaper.
+func topUp(fd int, output []byte) []byte {
+	for len(output) < cap(output) {
+		n, _ := unix.Read(fd, output[len(output):cap(output)])
+		if n <= 0 {
+			break
+		}
+		output = output[:len(output)+n]
+	}
+	return output
+}
+
+func (p *Process) throttled(work func()) {
+	if p.input.idleFor() > attention {
+		p.spec.Throttle <- struct{}{}
+		defer func() { <-p.spec.Throttle }()
+	}
+	work()
+}
+
+// feed gives the emulator one turn, and returns what that left.
+func (p *Process) feed(output []byte) []byte {
+	effects, rest := p.FeedSome(output)
 	if len(effects.Reply) > 0 {
 		p.answer(effects.Reply)
 	}
@@ -76,5 +98,5 @@ func (p *Process) readBurst(fd int) (more, open bool) {
 		p.spec.Notices(effects.Notices)
 	}
 	p.wake()
-	return true, true
+	return rest
 }
