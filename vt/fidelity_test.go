@@ -18,6 +18,7 @@ func TestCornersMatchTmuxAndXtermJS(t *testing.T) {
 		{"REP past a screenful keeps its column", "z\x1b[99b01", []string{"zzzzzzzzzz", "zzzzzzzzzz", "zzzzzzzzzz", "01"}},
 		{"REP looks past DEL", "h\x7f\x1b[2b", []string{"hhh", "", "", ""}},
 		{"a due wrap outlasts autowrap going off and on", "0123456789\x1b[?7l\x1b[?7hx", []string{"0123456789", "x", "", ""}},
+		{"but not a wide character that did not fit", "\x1b[?7l01234567世界\x1b[?7hx", []string{"01234567 x", "", "", ""}},
 		{"1049 leaves the shift", "\x0e\x1b[?1049l\x1b(0a", []string{"a", "", "", ""}},
 		{"1049 leaves the designations", "\x1b(0\x1b[?1049l\x0fq", []string{"─", "", "", ""}},
 		{"1049 leaves origin mode", "\x1b[2;3r\x1b[?6h\x1b[?1049lx", []string{"", "x", "", ""}},

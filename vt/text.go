@@ -79,6 +79,7 @@ func (t *Terminal) put(char rune, width int) {
 	}
 	if x := t.grid.cursor.X; x+width > t.cols {
 		if width > t.cols || !t.grid.autoWrap() {
+			t.grid.place(x, t.grid.cursor.Y) // no wrap is due after a dropped character
 			return
 		}
 		row := t.grid.row(t.grid.cursor.Y)
@@ -127,7 +128,8 @@ func (t *Terminal) repeat(char rune, count int) {
 			t.advance(end)
 			count -= n
 		}
-		if !t.grid.autoWrap() {
+		if !t.grid.autoWrap() && count > 0 {
+			t.put(char, width) // the rest all fall on the last column
 			return
 		}
 	}
