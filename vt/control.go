@@ -167,7 +167,7 @@ func (t *Terminal) restorePlaceAndPen() {
 
 // softReset is DECSTR: modes and pen go, the screen stays.
 func (t *Terminal) softReset() {
-	x, y := t.grid.cursor.X, t.grid.cursor.Y
+	cursor := *t.grid.cursor
 	t.modes.insert, t.modes.origin = false, false
 	t.pen, t.penStale, t.charsets = Style{}, true, charsets{}
 	t.saved[t.screenIndex()] = savedCursor{}
@@ -175,7 +175,7 @@ func (t *Terminal) softReset() {
 	t.grid.setMode(modeAutoWrap, true)
 	t.grid.setMode(modeCursorVisible, true)
 	t.setMargins(0, t.rows-1)
-	t.grid.place(x, y)
+	*t.grid.cursor = cursor
 }
 
 func (t *Terminal) hardReset() {

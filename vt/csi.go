@@ -35,8 +35,14 @@ func (t *Terminal) moveCursor(seq *sequence, final byte) bool {
 	switch final {
 	case 'A':
 		t.moveRows(x, -n)
-	case 'B', 'e':
+	case 'B':
 		t.moveRows(x, n)
+	case 'e': // unlike CUD it passes a margin, outside origin mode
+		if t.modes.origin {
+			t.moveRows(x, n)
+		} else {
+			t.moveTo(x, y+n)
+		}
 	case 'C', 'a':
 		t.grid.place(min(x+n, t.cols-1), y)
 	case 'D':
@@ -87,7 +93,7 @@ func (t *Terminal) edit(seq *sequence, final byte) bool {
 		t.keepScrolled(n)
 		t.blanking(n, final)
 	case 'T':
-		if seq.count <= 1 { // with more it is mouse highlighting
+		if seq.count < 5 { // with five it is mouse highlighting
 			t.blanking(seq.times(0, t.rows), final)
 		}
 	default:

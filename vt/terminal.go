@@ -119,14 +119,17 @@ func (t *Terminal) FeedSome(output []byte) (effects Effects, rest []byte) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.spent = 0
-	n := min(len(output), turnCells/(t.cols+t.rows)) // any byte may scroll
+	n := min(len(output), turnCells/t.scrollCost()) // any byte may scroll
 	n -= len(t.parse(output[:n]))
 	effects, t.effects = t.effects, Effects{}
 	return effects, output[n:]
 }
 
+// scrollCost is a row blanked, every row moved, and a call into vt10x.
+func (t *Terminal) scrollCost() int { return t.cols + t.rows + 256 }
+
 // spendScreen charges the turn for work that may touch every cell.
-func (t *Terminal) spendScreen() { t.spent += t.cols * t.rows }
+func (t *Terminal) spendScreen() { t.spent += t.rows * t.scrollCost() }
 
 func (t *Terminal) turnOver() bool { return t.spent >= turnCells }
 

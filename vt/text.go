@@ -20,10 +20,12 @@ func runeWidth(r rune) int {
 		return 1
 	case r >= 0x4e00 && r < 0xa000:
 		return 2
+	case r >= 0x1160 && r < 0x1200:
+		return 0 // the rest of a Hangul syllable, as macOS spells file names
 	}
 	width := displaywidth.Rune(r)
-	if width == 0 && unicode.Is(unicode.Mc, r) {
-		return 1 // wcwidth, which programs lay out by, gives a spacing mark a cell
+	if width == 0 && unicode.In(r, unicode.Mc, unicode.Prepended_Concatenation_Mark) {
+		return 1 // wcwidth, which programs lay out by, gives a visible mark a cell
 	}
 	return width
 }
