@@ -155,7 +155,7 @@ func (t *Terminal) extended(seq *sequence, final byte) {
 
 // blanking sends vt10x a sequence that leaves blank cells behind.
 func (t *Terminal) blanking(n int, final byte) {
-	if t.spent += t.cols; strings.IndexByte("JLMST", final) >= 0 {
+	if t.spent += t.scrollCost(); strings.IndexByte("JLMST", final) >= 0 {
 		t.spendScreen()
 	}
 	t.flood.reach = t.cols
