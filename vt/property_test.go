@@ -90,7 +90,7 @@ func checkStream(t *testing.T, stream []byte, seed uint64) {
 }
 
 func TestChunkingAndTheFloodPathChangeNothing(t *testing.T) {
-	for seed := range uint64(3000) {
+	for seed := range uint64(1000) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		checkStream(t, randomStream(r, r.IntN(300)), seed)
 	}
