@@ -53,8 +53,10 @@ func readQuestion(frame *vt.Frame, asked *agents.Tool, asking int) *agents.Quest
 		question.Subject = asked.Subject
 	}
 	// Spaces are left out, so that rewrapping the same dialog is no change.
-	asks := rows[max(first-1, 0):first]
-	content := strings.Join(strings.Fields(fmt.Sprint(question.Subject, asks, question.Choices)), "")
+	const lastWords = 20
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	asks := squeeze(question.Text)
+	content := squeeze(fmt.Sprint(question.Subject, question.Choices)) + asks[max(len(asks)-lastWords, 0):]
 	question.ID = fmt.Sprintf("%d-%.4x", asking, sha256.Sum256([]byte(content)))
 	return question
 }

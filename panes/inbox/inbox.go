@@ -22,6 +22,8 @@ const (
 	cols, rows, listRows = 110, 30, 8
 	// readingTime keeps a key meant for one question from answering the next.
 	readingTime = 700 * time.Millisecond
+	// retryTime is when an answer that the agent has not taken may be given again.
+	retryTime = 4 * time.Second
 )
 
 // Actions is what the inbox can have done.
@@ -43,6 +45,7 @@ type Inbox struct {
 	read     asking
 	readAt   time.Time
 	answered asking
+	answeredAt time.Time
 	scroll   int
 	page     int
 	warning  string
@@ -177,8 +180,8 @@ func (b *Inbox) answer(agent *agents.Agent, choice int) {
 		b.warning = "This is a new question, so nothing was sent. Read it first."
 	case choice > len(agent.Question.Choices):
 		b.warning = fmt.Sprintf("There is no choice %d.", choice)
-	case now != b.answered:
-		b.answered, b.warning = now, ""
+	case now != b.answered || time.Since(b.answeredAt) > retryTime:
+		b.answered, b.answeredAt, b.warning = now, time.Now(), ""
 		b.Actions.Answer(agent.Name, now.id, choice)
 	}
 }

@@ -134,9 +134,10 @@ func (c *Canvas) Show() {
 		if c.front[i] = cell; cell.open && fresh {
 			c.Writer.shown[i] = vt.Blank(vt.Style{})
 		}
-		if !cell.open {
-			c.Screen.Put(x, y, cell.text, c.styles[cell.style])
+		if cell.open {
+			cell.text = " " // tcell skips the cell after a wide character, even a locked one
 		}
+		c.Screen.Put(x, y, cell.text, c.styles[cell.style])
 	}
 	c.Screen.Show()
 	c.Writer.lost()

@@ -87,9 +87,9 @@ func (s *scene) some(most int, pieces []string) string {
 }
 
 var (
-	words  = []string{"a", "word ", "─", "e\u0301"}
+	words  = []string{"a", "word ", "─", "e\u0301", "世", "世界你好", "😀", "👩‍💻"}
 	output = append([]string{
-		"⚠️", "世", "世界你好", "😀", "👩‍💻", "a longer run of text", "\r\n", "\r", "\b", "\t", "\x1b[H", "\x1b[A", "\x1b[K", "\x1b[2J", "\x1b[P", "\x1b[@",
+		"⚠️", "a longer run of text", "\r\n", "\r", "\b", "\t", "\x1b[H", "\x1b[A", "\x1b[K", "\x1b[2J", "\x1b[P", "\x1b[@",
 		"\x1b[m", "\x1b[m", "\x1b[1;31m", "\x1b[2;9;44m", "\x1b[22;7m", "\x1b[4:3;58;5;9m", "\x1b[38;2;1;2;3m", "\x1b]8;;http://a\a", "\x1b]8;;\a",
 	}, words...)
 )
