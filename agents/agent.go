@@ -59,6 +59,7 @@ type Kind string
 const (
 	BossKind   Kind = "boss"
 	WorkerKind Kind = "worker"
+	RunKind    Kind = "run" // a workflow; it has no process of its own
 )
 
 // Spec is all that is needed to launch an agent, except the environment, which
@@ -73,11 +74,18 @@ type Spec struct {
 	Role   string   `json:"role,omitempty"`
 	Yolo   bool     `json:"yolo,omitempty"`
 	Args   []string `json:"args,omitempty"`
+	// Run is the workflow that the agent has a seat in.
+	Run Name `json:"run,omitempty"`
+	// Headless runs the CLI once for each message, with no terminal.
+	Headless bool `json:"headless,omitempty"`
 	// Branch is set when Dir is in a worktree made for this agent.
 	Branch string `json:"branch,omitempty"`
 	// Size holds while no client shows the pane.
 	Size vt.Size `json:"size,omitzero"`
 }
+
+// IsProgram reports whether the pane holds a plain program, which takes no messages.
+func (s Spec) IsProgram() bool { return s.Collar == "" && s.Kind != RunKind }
 
 // Witness is a source of knowledge about an agent.
 type Witness string
@@ -90,6 +98,7 @@ const (
 	ByTitle    Witness = "title"
 	ByScreen   Witness = "screen"
 	ByStream   Witness = "stream"
+	ByWorkflow Witness = "workflow"
 	ByWatchdog Witness = "watchdog"
 )
 

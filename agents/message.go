@@ -91,10 +91,25 @@ type Message struct {
 	Task TaskID `json:"task,omitempty"`
 	// Continues is set when it follows up earlier work, whose evidence then still counts.
 	Continues bool `json:"continues,omitempty"`
+	// Job is how a headless agent is to take the message.
+	Job *Job `json:"job,omitempty"`
 	// NotBefore schedules the message. Others pass it until then.
 	NotBefore time.Time `json:"notBefore,omitzero"`
 
 	Receipt Receipt `json:"-"`
+}
+
+// Job is one run of a headless CLI.
+type Job struct {
+	Dir string `json:"dir"`
+	// Without Writes, the CLI's own means keep it from changing anything.
+	Writes bool `json:"writes,omitempty"`
+	// Fork is a conversation to speak from. It is left as it is.
+	Fork Conversation `json:"fork,omitzero"`
+	// Silence ends a CLI that prints nothing for so long. Zero is never.
+	Silence time.Duration `json:"silence,omitempty"`
+	// Env may hold keys, so it is not logged.
+	Env []string `json:"-"`
 }
 
 // Compiled on first use, since every command pays for a package's start-up.

@@ -33,7 +33,20 @@ type Ending struct {
 	Reply   string  `json:"reply,omitempty"`
 	Error   string  `json:"error,omitempty"`
 	// Limited is set when the error is a usage limit.
-	Limited bool `json:"limited,omitempty"`
+	Limited bool  `json:"limited,omitempty"`
+	Spent   Spent `json:"spent,omitzero"`
+}
+
+// Spent is what a headless turn has cost, as far as its CLI reports.
+type Spent struct {
+	Input   int     `json:"inputTokens"`
+	Output  int     `json:"outputTokens"`
+	CostUSD float64 `json:"costUsd,omitempty"`
+}
+
+// Plus adds two.
+func (s Spent) Plus(more Spent) Spent {
+	return Spent{s.Input + more.Input, s.Output + more.Output, s.CostUSD + more.CostUSD}
 }
 
 // ToolResult is how a tool call ended.

@@ -4,6 +4,7 @@ package app
 import (
 	"context"
 	"errors"
+	"path/filepath"
 
 	"ggboss/agents"
 	"ggboss/app/client"
@@ -30,6 +31,7 @@ func Main(argv []string) int {
 }
 
 func run(argv []string) (wire.Reply, error) {
+	argv = append(argv[:1:1], command.Translate(filepath.Base(argv[0]), argv[1:])...)
 	invocation, err := command.Parse(argv[1:], command.Shell)
 	if err != nil {
 		return command.Render(nil, err, false), nil

@@ -24,10 +24,14 @@ const (
 	AliasVar = "GGBOSS_ALIAS"
 )
 
-// GangAlias is the name under which ggboss has Gangline's defaults.
-const GangAlias = "gang"
+// The names under which ggboss has another tool's defaults.
+const (
+	GangAlias     = "gang"
+	GGAlias       = "gg"
+	PanglossAlias = "pangloss"
+)
 
-// GangTeam is the default team under that name.
+// GangTeam is the default team as gang.
 const GangTeam = "gangline"
 
 // LockFile, in a team's folder, is locked by its server and holds that pid.

@@ -14,6 +14,7 @@ const (
 	tallEnough = 16
 	// A pane in the grid is at least this big, its header aside.
 	readableCols, readableRows = 60, 14
+	narrowCols                 = 32
 
 	columnWithBoss, columnAlone = 58, 46
 )
@@ -67,9 +68,12 @@ type Layout struct {
 
 // Team is what a layout needs to know of the team.
 type Team struct {
-	// Names leaves out the boss.
+	// Names are the agents of the grid.
 	Names []agents.Name
-	Boss  bool
+	// Head is the chat in the left column, if any: the boss's, or that of the workflow whose agents these are.
+	Head agents.Name
+	// Narrow is set when the agents are all headless, and so read well in narrow panes.
+	Narrow bool
 	// RosterRows is how many rows the roster would like.
 	RosterRows int
 	TaskRows   int
@@ -87,27 +91,27 @@ func Arrange(size vt.Size, view View, team Team) Layout {
 		}
 		return l
 	}
-	if !view.HideColumn || view.Focus == agents.BossName {
+	if !view.HideColumn || view.Focus == team.Head {
 		l.addColumn(team)
 	}
 	staged := max(slices.Index(team.Names, view.Staged), 0)
 	if view.Stage && len(team.Names) > 0 {
-		l.addGrid(team.Names[staged:staged+1], 0)
+		l.addGrid(team.Names[staged:staged+1], 0, readableCols)
 	} else if len(team.Names) > 0 {
-		l.addGrid(team.Names, staged)
+		l.addGrid(team.Names, staged, map[bool]int{true: narrowCols, false: readableCols}[team.Narrow])
 	}
 	return l
 }
 
 func (l *Layout) addColumn(team Team) {
 	column := Rect{0, l.Area.Y, columnAlone, l.Area.H}
-	if l.Roster = column; team.Boss {
+	if l.Roster = column; team.Head != "" {
 		column.W = columnWithBoss
 		var chat Rect
 		l.Roster, chat = column.SplitTop(min(1+team.RosterRows, column.H*2/5))
 		l.Tasks, chat = chat.SplitTop(min(team.TaskRows, chat.H/4))
 		header, body := chat.SplitTop(1)
-		l.Panes = append(l.Panes, Pane{agents.BossName, header, body})
+		l.Panes = append(l.Panes, Pane{team.Head, header, body})
 	}
 	l.Dividers = append(l.Dividers, Rect{column.W, column.Y, 1, column.H})
 	l.Area.X, l.Area.W = column.W+1, l.Area.W-column.W-1
@@ -115,11 +119,13 @@ func (l *Layout) addColumn(team Team) {
 
 // addGrid shows the page that names[shown] is on. The last page keeps the others'
 // shape, so that turning pages rewraps nothing.
-func (l *Layout) addGrid(names []agents.Name, shown int) {
+func (l *Layout) addGrid(names []agents.Name, shown, least int) {
 	area := l.Area
-	cols := min(max((area.W+1)/(readableCols+1), 1), len(names))
+	cols := min(max((area.W+1)/(least+1), 1), len(names))
 	rows := min(max(area.H/(readableRows+1), 1), (len(names)+cols-1)/cols)
-	cols = min(cols, (len(names)+rows-1)/rows)
+	if least != narrowCols { // narrow panes stay side by side
+		cols = min(cols, (len(names)+rows-1)/rows)
+	}
 	each := cols * rows
 	l.Page, l.Pages = shown/each+1, (len(names)+each-1)/each
 	edge := func(col int) int { return area.X + col*(area.W+1)/cols }

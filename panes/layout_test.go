@@ -13,12 +13,12 @@ func TestPanesNeverOverlapAndTheFocusIsAlwaysShown(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	flip := func() bool { return random.IntN(2) == 0 }
 	for range 3000 {
-		size, team := vt.Size{Cols: 1 + random.IntN(260), Rows: 1 + random.IntN(70)}, Team{Boss: flip(), RosterRows: random.IntN(40), TaskRows: random.IntN(4)}
+		size, team := vt.Size{Cols: 1 + random.IntN(260), Rows: 1 + random.IntN(70)}, Team{Head: map[bool]agents.Name{true: agents.BossName}[flip()], Narrow: flip(), RosterRows: random.IntN(40), TaskRows: random.IntN(4)}
 		for i := range 1 + random.IntN(30) {
 			team.Names = append(team.Names, agents.Name(strconv.Itoa(i)))
 		}
 		view := View{Staged: team.Names[random.IntN(len(team.Names))], Stage: flip(), Zoom: flip() && flip(), HideColumn: flip()}
-		if view.Focus = view.Staged; team.Boss && flip() {
+		if view.Focus = view.Staged; team.Head != "" && flip() {
 			view.Focus = agents.BossName
 		}
 		l := Arrange(size, view, team)

@@ -18,6 +18,7 @@ import (
 	"ggboss/agents/backlog"
 	"ggboss/agents/collar"
 	"ggboss/agents/driver"
+	"ggboss/agents/feed"
 	"ggboss/agents/team"
 	"ggboss/config"
 )
@@ -52,7 +53,7 @@ type Options struct {
 
 // Boss runs the boss of one team.
 type Boss struct {
-	Chat     *Chat
+	Chat     *feed.Feed
 	Plan     *Plan
 	team     *team.Team
 	recorder *recorder
@@ -73,7 +74,7 @@ type record struct {
 	work work
 	// judged is closed once its latest turn has been reported.
 	judged chan struct{}
-	card   *Card
+	card   *feed.Card
 	// recent are its last turns, for a CLI that must take over from another.
 	recent  []*agents.Turn
 	collar  string
@@ -92,7 +93,7 @@ func (b *Boss) of(worker agents.Name) *record {
 // New returns a boss that is yet to be started.
 func New(t *team.Team, options Options) *Boss {
 	b := &Boss{team: t, options: options, workers: map[agents.Name]*record{}, recorder: &recorder{home: options.Store, log: t.Log}}
-	b.Chat, b.Plan = newChat(b.recorder.entry), newPlan(b)
+	b.Chat, b.Plan = feed.New(b.recorder.entry), newPlan(b)
 	return b
 }
 
@@ -106,10 +107,10 @@ func (b *Boss) Start() error {
 	}
 	model := options.Models.Boss
 	hitch := team.Hitch{
-		Spec:    agents.Spec{Name: agents.BossName, Kind: agents.BossKind, Collar: cmp.Or(model.Collar, "claude"), Model: model.Model, Effort: model.Effort, Dir: dir},
-		Env:     options.Env,
-		Brief:   b.brief,
-		Stream:  b.stream,
+		Spec:   agents.Spec{Name: agents.BossName, Kind: agents.BossKind, Collar: cmp.Or(model.Collar, "claude"), Model: model.Model, Effort: model.Effort, Dir: dir},
+		Env:    options.Env,
+		Brief:  b.brief,
+		Stream: b.stream, Feed: b.Chat,
 		Compose: b.compose,
 		Compact: b.compact, CompactAt: compactAt,
 	}
@@ -117,12 +118,12 @@ func (b *Boss) Start() error {
 		if err := b.recorder.reopen(earlier); err != nil {
 			return err
 		}
-		b.Chat.restore(earlier.Entries)
+		b.Chat.Restore(earlier.Entries)
 		hitch.Earlier = earlier.conversationOf(hitch.Spec)
 	}
 	if model.Collar == "" {
 		hitch.Fault = errNoCLI
-		b.Chat.Add(Entry{Kind: NoticeEntry, Text: installHint(t.Collars)})
+		b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: installHint(t.Collars)})
 	}
 	t.Observe(b.observe)
 	if err := t.Hitch(hitch); err != nil {
@@ -132,7 +133,7 @@ func (b *Boss) Start() error {
 	t.Go("the backlog", b.Plan.run)
 	b.Plan.open()
 	if err := options.Store.Watch(t.Context(), map[string]func(){backlog.FileName: b.Plan.reload, config.LinksFile: b.linkFollower()}); err != nil {
-		b.Chat.Add(Entry{Kind: ProblemEntry, Text: "Outside edits to tasks and links will not be followed: " + err.Error()})
+		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: "Outside edits to tasks and links will not be followed: " + err.Error()})
 	}
 	return b.restore(options.Earlier)
 }
@@ -157,12 +158,12 @@ func (b *Boss) settings() Options {
 }
 
 func (b *Boss) stream(output driver.Output) {
-	kind := AnswerEntry
+	kind := feed.AnswerEntry
 	if output.Thinking {
-		kind = ThinkingEntry
+		kind = feed.ThinkingEntry
 	}
 	if !b.isCompacting() {
-		b.Chat.stream(kind, output.Text)
+		b.Chat.Stream(kind, output.Text)
 	}
 }
 

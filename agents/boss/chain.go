@@ -13,6 +13,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/backlog"
 	"ggboss/agents/evidence"
+	"ggboss/agents/feed"
 )
 
 // gate is what a project waits for before it goes on by itself.
@@ -56,7 +57,7 @@ func carries(worker *agents.Agent, task agents.TaskID) bool {
 }
 
 // settle writes a turn's result to its task, and returns the task, or none.
-func (p *Plan) settle(worker *agents.Agent, card *Card) backlog.Task {
+func (p *Plan) settle(worker *agents.Agent, card *feed.Card) backlog.Task {
 	id, turn := p.taskOf(worker), worker.Last
 	if id == "" {
 		return backlog.Task{}

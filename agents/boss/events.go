@@ -8,6 +8,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/backlog"
+	"ggboss/agents/feed"
 	"ggboss/vt"
 )
 
@@ -23,7 +24,7 @@ const eventSender = "event"
 // observe turns the team's events into chat entries and reports.
 func (b *Boss) observe(event agents.Event, state agents.Team) {
 	if receipt, gives := event.Receipt(); gives && receipt != agents.Typing {
-		b.Chat.setReceipt(event.ID, receipt, event.Reason)
+		b.Chat.SetReceipt(event.ID, receipt, event.Reason)
 	}
 	b.recorder.note(b.team.Place.Name, b.settings().Yolo, event, state)
 	b.Plan.observe(event)
@@ -35,16 +36,16 @@ func (b *Boss) observe(event agents.Event, state agents.Team) {
 	case agent == nil:
 	case event.Type == agents.MessageQueued && event.Message.From == fromBacklog():
 		title, _, _ := strings.Cut(event.Message.Text, "\n")
-		b.Chat.follow(event.ID, Entry{Kind: DispatchEntry, Who: string(agent.Name), Text: title, Receipt: agents.Queued})
+		b.Chat.Follow(event.ID, feed.Entry{Kind: feed.DispatchEntry, Who: string(agent.Name), Text: title, Receipt: agents.Queued})
 	case event.Type == agents.LoopCapped:
-		b.Chat.Add(Entry{Kind: ProblemEntry, Text: fmt.Sprintf("A message from %s was refused: %s.", agent.Name, event.Reason)})
+		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: fmt.Sprintf("A message from %s was refused: %s.", agent.Name, event.Reason)})
 	case agent.Kind == agents.BossKind:
 		b.observeBoss(event)
-	case event.Type == agents.MessageQueued && event.Message.From.Origin == agents.FromUser && !event.Message.Compact:
-		b.Chat.follow(event.ID, Entry{Kind: DispatchEntry, Who: string(agent.Name), Text: "from you: " + event.Message.Text, Receipt: agents.Queued})
+	case event.Type == agents.MessageQueued && event.Message.From.Origin == agents.FromUser && !event.Message.Compact && agent.Kind != agents.RunKind:
+		b.Chat.Follow(event.ID, feed.Entry{Kind: feed.DispatchEntry, Who: string(agent.Name), Text: "from you: " + event.Message.Text, Receipt: agents.Queued})
 	case event.Type == agents.MessageQueued && event.Message.From == fromBoss():
-		b.Chat.endStream()
-		b.Chat.follow(event.ID, Entry{Kind: DispatchEntry, Who: string(agent.Name), Text: strings.TrimSuffix(event.Message.Text, reminder), Receipt: agents.Queued})
+		b.Chat.EndStream()
+		b.Chat.Follow(event.ID, feed.Entry{Kind: feed.DispatchEntry, Who: string(agent.Name), Text: strings.TrimSuffix(event.Message.Text, reminder), Receipt: agents.Queued})
 	case event.Type == agents.TurnEnded && agent.Kind == agents.WorkerKind:
 		b.judgeLater(agent)
 	case event.Type == agents.StateChanged && agent.Kind == agents.WorkerKind && agent.State == agents.Wedged:
@@ -59,22 +60,27 @@ func (b *Boss) observeBoss(event agents.Event) {
 		if m.From.Origin != agents.FromUser {
 			who = m.From.Name
 		}
-		b.Chat.follow(m.ID, Entry{Kind: PromptEntry, Who: who, Text: m.Text, Scope: m.Scope, Receipt: agents.Queued})
+		b.Chat.Follow(m.ID, feed.Entry{Kind: feed.PromptEntry, Who: who, Text: m.Text, Scope: m.Scope, Receipt: agents.Queued})
 	case b.isCompacting():
 	case event.Type == agents.ToolStarted:
-		if b.Chat.endStream(); !strings.Contains(event.Tool.Name, "prompt_worker") { // which has its own row
+		if b.Chat.EndStream(); !strings.Contains(event.Tool.Name, "prompt_worker") { // which has its own row
 			name, _, _ := strings.Cut(event.Tool.Name, " ")
-			b.Chat.Add(Entry{Kind: ToolEntry, Text: strings.TrimPrefix(name, "mcp__ggboss__")})
+			b.Chat.Add(feed.Entry{Kind: feed.ToolEntry, Text: strings.TrimPrefix(name, "mcp__ggboss__")})
 		}
 	case event.Type == agents.TurnEnded:
-		if b.Chat.endStream(); event.Ending.Outcome == agents.Errored {
-			b.Chat.Add(Entry{Kind: ProblemEntry, Text: "The boss's turn failed: " + event.Ending.Error})
+		if b.Chat.EndStream(); event.Ending.Outcome == agents.Errored {
+			b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: "The boss's turn failed: " + event.Ending.Error})
 		} else if event.Ending.Outcome == agents.Interrupted {
-			b.Chat.Add(Entry{Kind: NoticeEntry, Text: "Interrupted. The workers go on."})
+			b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: "Interrupted. The workers go on."})
 		}
 	case event.Type == agents.StateChanged && event.Reading.State.Ended() && event.Reading.Detail != errNoCLI.Error():
-		b.Chat.Add(Entry{Kind: ProblemEntry, Text: "The boss has stopped: " + event.Reading.Detail})
+		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: "The boss has stopped: " + event.Reading.Detail})
 	}
+}
+
+// TellOfRun gives the boss the result of a workflow that it started.
+func (b *Boss) TellOfRun(name agents.Name, result string, hops int) {
+	b.tell(agents.Message{Text: fmt.Sprintf("[event:run_finished] run=%q timestamp=%s\n%s", name, stamp(time.Now()), quoted(result)), Hops: hops})
 }
 
 // tell queues an event for the boss, behind anything that the user says.
@@ -90,7 +96,7 @@ func (b *Boss) tell(event agents.Message) agents.MessageID {
 
 func stamp(at time.Time) string { return at.UTC().Format("2006-01-02T15:04:05.000Z") }
 
-func turnEvent(worker agents.Name, turn *agents.Turn, card *Card, task backlog.Task) string {
+func turnEvent(worker agents.Name, turn *agents.Turn, card *feed.Card, task backlog.Task) string {
 	about := ""
 	if task.ID != "" {
 		about = "task: " + quoted(describeTasks(backlog.List{task})) + "\n"

@@ -9,32 +9,13 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/evidence"
+	"ggboss/agents/feed"
 	"ggboss/agents/git"
 	"ggboss/config"
 	"ggboss/vt"
 )
 
 const snapshotTime = 30 * time.Second
-
-// Card is a worker's finished turn: what it claims, beside what was seen.
-type Card struct {
-	evidence.Summary
-	Turn    int            `json:"turn,omitempty"`
-	Task    string         `json:"task,omitempty"`
-	Outcome agents.Outcome `json:"outcome"`
-	Error   string         `json:"error,omitempty"`
-	Tools   []agents.Tool  `json:"tools,omitempty"`
-	// Evidence is nil in a session of gg-boss.
-	Evidence *evidence.Evidence `json:"evidence,omitempty"`
-}
-
-// Verdict is the status that the turn has earned.
-func (c *Card) Verdict() evidence.Status {
-	if c.Evidence == nil {
-		return c.Status
-	}
-	return c.Evidence.Verdict
-}
 
 // work is a task or a dispatch, with its follow-ups.
 type work struct {
@@ -121,7 +102,7 @@ func (b *Boss) gather(ctx context.Context, worker *agents.Agent, summary evidenc
 	}
 	settings := b.team.Config()
 	if command := settings.Verify[string(worker.Name)]; command != "" && (summary.Status == evidence.Done || summary.Status == evidence.Unverified) {
-		b.Chat.Add(Entry{Kind: ToolEntry, Text: fmt.Sprintf("checking %s: %s", worker.Name, command)})
+		b.Chat.Add(feed.Entry{Kind: feed.ToolEntry, Text: fmt.Sprintf("checking %s: %s", worker.Name, command)})
 		limited, cancel := context.WithTimeoutCause(ctx, settings.VerifyTimeout.Duration, errors.New("it ran past verify_timeout"))
 		defer cancel()
 		seen.Verify = evidence.Check(limited, command, worker.Dir, env)
@@ -132,7 +113,7 @@ func (b *Boss) gather(ctx context.Context, worker *agents.Agent, summary evidenc
 
 func (b *Boss) report(ctx context.Context, worker *agents.Agent, w work) {
 	turn := worker.Last
-	card := &Card{Summary: evidence.ParseSummary(turn.Reply), Turn: turn.Number, Outcome: turn.Outcome, Error: turn.Error, Tools: turn.Tools}
+	card := &feed.Card{Summary: evidence.ParseSummary(turn.Reply), Turn: turn.Number, Outcome: turn.Outcome, Error: turn.Error, Tools: turn.Tools}
 	if card.Evidence = b.gather(ctx, worker, card.Summary, w); ctx.Err() != nil {
 		return
 	}
@@ -141,7 +122,7 @@ func (b *Boss) report(ctx context.Context, worker *agents.Agent, w work) {
 	b.mu.Lock()
 	b.of(worker.Name).card = card
 	b.mu.Unlock()
-	b.Chat.Add(Entry{Kind: CardEntry, Who: string(worker.Name), Card: card})
+	b.Chat.Add(feed.Entry{Kind: feed.CardEntry, Who: string(worker.Name), Card: card})
 	cause := turn.Cause()
 	event := b.tell(agents.Message{Text: turnEvent(worker.Name, turn, card, task), Scope: cause.Scope, Hops: cause.Hops, Task: task.ID})
 	b.Plan.afterTurn(worker, task, event)
@@ -151,7 +132,7 @@ func (b *Boss) report(ctx context.Context, worker *agents.Agent, w work) {
 }
 
 // LastCard is the card of a worker's last turn, or nil until that has been judged.
-func (b *Boss) LastCard(worker *agents.Agent) *Card {
+func (b *Boss) LastCard(worker *agents.Agent) *feed.Card {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if card := b.of(worker.Name).card; card != nil && worker.Last != nil && card.Turn == worker.Last.Number {
@@ -188,7 +169,7 @@ func (b *Boss) watchSilence(worker *agents.Agent, now time.Time) {
 	s.flagged = worker.Turn.Number
 	b.team.Go("reporting a stuck worker", func(context.Context) {
 		age := time.Since(worker.Turn.Started).Round(time.Second)
-		b.Chat.Add(Entry{Kind: ProblemEntry, Text: fmt.Sprintf("%s seems stuck, %s into its turn.", worker.Name, age)})
+		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: fmt.Sprintf("%s seems stuck, %s into its turn.", worker.Name, age)})
 		b.tell(agents.Message{Text: fmt.Sprintf("[event:worker_stuck] project=%q reason=silent timestamp=%s\n%s", worker.Name, stamp(now), b.activity(worker))})
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/feed"
 )
 
 const (
@@ -37,19 +38,19 @@ func (b *Boss) brief() string {
 }
 
 // recall retells entries, back to the latest summary.
-func recall(entries []*Entry) string {
+func recall(entries []*feed.Entry) string {
 	const each = 1500
 	var text strings.Builder
 	for _, entry := range entries {
 		switch {
-		case entry.Kind == SummaryEntry:
+		case entry.Kind == feed.SummaryEntry:
 			text.Reset()
 			text.WriteString(entry.Text + "\n")
-		case entry.Kind == PromptEntry && entry.Receipt == agents.Delivered:
+		case entry.Kind == feed.PromptEntry && entry.Receipt == agents.Delivered:
 			fmt.Fprintf(&text, "%s said: %s\n", cmp.Or(map[string]string{"you": "The user"}[entry.Who], entry.Who), agents.Clip(entry.Text, each))
-		case entry.Kind == AnswerEntry:
+		case entry.Kind == feed.AnswerEntry:
 			fmt.Fprintf(&text, "You said: %s\n", agents.Clip(entry.Text, each))
-		case entry.Kind == DispatchEntry:
+		case entry.Kind == feed.DispatchEntry:
 			fmt.Fprintf(&text, "%s was sent: %s\n", entry.Who, agents.Clip(entry.Text, each))
 		}
 	}
@@ -78,24 +79,24 @@ func (b *Boss) compact(ctx context.Context, ask func(string) agents.Ending) erro
 	slow := time.AfterFunc(summaryTime, func() { _, _ = b.team.Interrupt(ctx, agents.BossName) })
 	ending := ask(summaryPrompt)
 	if inTime := slow.Stop(); ending.Outcome == agents.Interrupted && inTime || ctx.Err() != nil {
-		b.Chat.Add(Entry{Kind: NoticeEntry, Text: "The compaction was interrupted, and nothing has changed."})
+		b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: "The compaction was interrupted, and nothing has changed."})
 		return errors.New("it was interrupted")
 	}
 	summary := recall(b.Chat.Tail(40))
 	if ending.Outcome == agents.Completed {
-		last := slices.DeleteFunc(b.Chat.Tail(lastExchanges), func(e *Entry) bool { return e.Kind == SummaryEntry })
+		last := slices.DeleteFunc(b.Chat.Tail(lastExchanges), func(e *feed.Entry) bool { return e.Kind == feed.SummaryEntry })
 		summary = agents.Clip(ending.Reply, mostSummary) + "\n\nThe last exchanges:\n" + recall(last)
 	}
 	b.recorder.turnOver()
-	b.Chat.Add(Entry{Kind: SummaryEntry, Text: summary})
+	b.Chat.Add(feed.Entry{Kind: feed.SummaryEntry, Text: summary})
 	return b.team.Restart(agents.BossName, true)
 }
 
 // Clear empties the chat and gives the boss a new conversation. Workers keep theirs.
 func (b *Boss) Clear() error {
 	b.recorder.turnOver()
-	b.Chat.restore(nil)
+	b.Chat.Restore(nil)
 	err := b.team.Restart(agents.BossName, true)
-	b.Chat.restore(nil) // of what ending its turn has added
+	b.Chat.Restore(nil) // of what ending its turn has added
 	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/backlog"
+	"ggboss/agents/feed"
 	"ggboss/agents/team"
 )
 
@@ -125,7 +126,7 @@ func (p *Plan) open() {
 		for i, task := range *list {
 			if left(task) {
 				(*list)[i].Set(backlog.Blocked, "It was in progress when its team stopped. Check it, then run it again or mark it done.")
-				p.boss.Chat.Add(Entry{Kind: NoticeEntry, Text: fmt.Sprintf("%s: %q was in progress when the team stopped. It is blocked until you have checked it.", task.Project, task.Title)})
+				p.boss.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: fmt.Sprintf("%s: %q was in progress when the team stopped. It is blocked until you have checked it.", task.Project, task.Title)})
 			}
 		}
 		return nil

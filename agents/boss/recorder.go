@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/feed"
 	"ggboss/config"
 )
 
@@ -90,10 +91,10 @@ func (r *recorder) turnOver() {
 	}
 }
 
-func (r *recorder) entry(e *Entry) {
+func (r *recorder) entry(e *feed.Entry) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if e.Kind != NoticeEntry && e.Kind != ProblemEntry {
+	if e.Kind != feed.NoticeEntry && e.Kind != feed.ProblemEntry {
 		r.begin()
 	}
 	if r.file == nil {
@@ -102,11 +103,11 @@ func (r *recorder) entry(e *Entry) {
 	line := sessionLine{Entry: e}
 	switch {
 	case r.saved[e.Serial]:
-	case e.Kind == PromptEntry:
+	case e.Kind == feed.PromptEntry:
 		line.Role, line.Content = "user", config.CompactJSON(withScope(e.Scope, e.Text))
-	case e.Kind == SummaryEntry:
+	case e.Kind == feed.SummaryEntry:
 		line.Role, line.Content = "user", config.CompactJSON(e.Text)
-	case e.Kind == AnswerEntry:
+	case e.Kind == feed.AnswerEntry:
 		line.Role, line.Content = "assistant", config.CompactJSON(e.Text)
 	}
 	r.saved[e.Serial] = true

@@ -17,6 +17,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/collar"
 	"ggboss/agents/evidence"
+	"ggboss/agents/feed"
 	"ggboss/config"
 )
 
@@ -28,7 +29,7 @@ type Session struct {
 	ID      SessionID
 	Path    string
 	Changed time.Time
-	Entries []*Entry
+	Entries []*feed.Entry
 	Team    SavedTeam
 	// View is the workspace's own: its layout and draft.
 	View json.RawMessage
@@ -52,7 +53,7 @@ type SavedAgent struct {
 type sessionLine struct {
 	Role    string          `json:"role,omitempty"`
 	Content json.RawMessage `json:"content,omitempty"`
-	Entry   *Entry          `json:"entry,omitempty"`
+	Entry   *feed.Entry     `json:"entry,omitempty"`
 	Team    *SavedTeam      `json:"team,omitempty"`
 	View    json.RawMessage `json:"view,omitempty"`
 }
@@ -101,13 +102,13 @@ func (s *Session) Read() error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	entries, next := map[int]*Entry{}, 0
+	entries, next := map[int]*feed.Entry{}, 0
 	lines := bufio.NewScanner(config.AsUTF8(file))
 	for lines.Buffer(nil, config.MaxFile); lines.Scan(); {
 		var line sessionLine
 		switch {
 		case json.Unmarshal(lines.Bytes(), &line) != nil:
-		case line.Entry != nil && (line.Entry.Kind != CardEntry || line.Entry.Card != nil):
+		case line.Entry != nil && (line.Entry.Kind != feed.CardEntry || line.Entry.Card != nil):
 			entries[line.Entry.Serial], next = line.Entry, max(next, line.Entry.Serial+1)
 		case line.Team != nil:
 			s.Team = *line.Team
@@ -129,28 +130,28 @@ func (s *Session) Read() error {
 }
 
 // foreignEntries reads a message that gg-boss wrote.
-func foreignEntries(line sessionLine) (entries []Entry) {
+func foreignEntries(line sessionLine) (entries []feed.Entry) {
 	for _, part := range gjson.ParseBytes(line.Content).Array() {
 		text, kind := cmp.Or(part.Get("text").Str, part.Str), part.Get("type").Str
 		switch {
 		case kind == "tool_call" && part.Get("name").Str == "prompt_worker":
-			entries = append(entries, Entry{Kind: DispatchEntry, Who: part.Get("args.project").Str, Text: part.Get("args.message").Str, Receipt: agents.Delivered})
+			entries = append(entries, feed.Entry{Kind: feed.DispatchEntry, Who: part.Get("args.project").Str, Text: part.Get("args.message").Str, Receipt: agents.Delivered})
 		case kind == "tool_call":
-			entries = append(entries, Entry{Kind: ToolEntry, Text: part.Get("name").Str})
+			entries = append(entries, feed.Entry{Kind: feed.ToolEntry, Text: part.Get("name").Str})
 		case text == "":
 		case kind == "thinking":
-			entries = append(entries, Entry{Kind: ThinkingEntry, Text: text})
+			entries = append(entries, feed.Entry{Kind: feed.ThinkingEntry, Text: text})
 		case line.Role == "assistant":
-			entries = append(entries, Entry{Kind: AnswerEntry, Text: text})
+			entries = append(entries, feed.Entry{Kind: feed.AnswerEntry, Text: text})
 		case line.Role == "user" && strings.HasPrefix(text, "[event:"):
 			_, project, _ := strings.Cut(text, `project="`)
 			project, _, _ = strings.Cut(project, `"`)
 			_, reply, _ := strings.Cut(text, "final_text:\n")
 			reply, _, _ = strings.Cut(reply, "\nother_workers:")
-			entries = append(entries, Entry{Kind: CardEntry, Who: project, Card: &Card{Summary: evidence.ParseSummary(cmp.Or(reply, text)), Outcome: agents.Completed}})
+			entries = append(entries, feed.Entry{Kind: feed.CardEntry, Who: project, Card: &feed.Card{Summary: evidence.ParseSummary(cmp.Or(reply, text)), Outcome: agents.Completed}})
 		case line.Role == "user":
 			scope, text := cutScope(text)
-			entries = append(entries, Entry{Kind: PromptEntry, Who: "you", Text: text, Scope: scope, Receipt: agents.Delivered})
+			entries = append(entries, feed.Entry{Kind: feed.PromptEntry, Who: "you", Text: text, Scope: scope, Receipt: agents.Delivered})
 		}
 	}
 	return entries

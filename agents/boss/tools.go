@@ -9,6 +9,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/evidence"
+	"ggboss/agents/feed"
 	"ggboss/agents/team"
 )
 
@@ -49,6 +50,15 @@ func (b *Boss) inScope(project agents.Name) (*agents.Agent, agents.Name, error) 
 	return worker, scope, err
 }
 
+// Folder returns a project's folder, if the project is in scope.
+func (b *Boss) Folder(project agents.Name) (string, error) {
+	worker, _, err := b.inScope(project)
+	if err != nil {
+		return "", err
+	}
+	return worker.Dir, nil
+}
+
 // PromptWorker queues a message for a worker, and says how far it has come.
 // In answer to that worker's event, it follows up the same work and the same task.
 func (b *Boss) PromptWorker(ctx context.Context, project agents.Name, text string, fresh bool, task agents.TaskID) (string, error) {
@@ -67,7 +77,7 @@ func (b *Boss) PromptWorker(ctx context.Context, project agents.Name, text strin
 		ticket, err = b.Plan.followUp(project, message, task)
 	}
 	if err != nil {
-		b.Chat.Add(Entry{Kind: DispatchEntry, Who: string(project), Text: text, Receipt: "refused", Reason: err.Error()})
+		b.Chat.Add(feed.Entry{Kind: feed.DispatchEntry, Who: string(project), Text: text, Receipt: "refused", Reason: err.Error()})
 		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, receiptWait)

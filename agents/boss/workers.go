@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ggboss/agents"
+	"ggboss/agents/feed"
 	"ggboss/agents/team"
 	"ggboss/config"
 )
@@ -96,7 +97,7 @@ func (b *Boss) linkFollower() func() {
 	return func() {
 		now, err := Linked(options.Store, options.Env)
 		if err != nil {
-			b.Chat.Add(Entry{Kind: ProblemEntry, Text: err.Error() + "; the workers stay as they are"})
+			b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: err.Error() + "; the workers stay as they are"})
 			return
 		}
 		for _, project := range known {
@@ -128,17 +129,17 @@ func (b *Boss) retire(ctx context.Context, name agents.Name, project config.Proj
 	}
 	if pane := b.team.Pane(name); pane != nil {
 		if draft, _ := pane.Draft(); draft != "" {
-			b.Chat.Add(Entry{Kind: NoticeEntry, Text: fmt.Sprintf("%s is no longer linked. It holds a draft of yours, so drop it yourself.", name)})
+			b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: fmt.Sprintf("%s is no longer linked. It holds a draft of yours, so drop it yourself.", name)})
 			return
 		}
 	}
-	b.Chat.Add(Entry{Kind: NoticeEntry, Text: fmt.Sprintf("%s is no longer linked, so its worker has stopped.", name)})
+	b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: fmt.Sprintf("%s is no longer linked, so its worker has stopped.", name)})
 	b.problem(b.team.Drop(name))
 }
 
 func (b *Boss) problem(err error) {
 	if err != nil && b.team.Context().Err() == nil {
-		b.Chat.Add(Entry{Kind: ProblemEntry, Text: err.Error()})
+		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: err.Error()})
 	}
 }
 
@@ -151,7 +152,7 @@ func (b *Boss) restore(earlier *Session) error {
 	var errs []error
 	for _, saved := range earlier.Team.Agents {
 		isShell := slices.Equal(saved.Args, []string{b.settings().Env.Shell()})
-		if saved.Kind != agents.BossKind && b.team.State().Agent(saved.Name) == nil && (saved.Collar != "" || isShell) {
+		if saved.Kind != agents.BossKind && b.team.State().Agent(saved.Name) == nil && saved.Run == "" && (saved.Collar != "" || isShell) {
 			errs = append(errs, b.hitch(team.Hitch{Spec: saved.Spec, Number: saved.Number, Earlier: saved.Conversation}))
 		}
 	}

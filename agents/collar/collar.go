@@ -27,7 +27,9 @@ type Collar struct {
 	Hidden bool `toml:"hidden"`
 
 	// Unset names the marks that the CLI leaves in its own tools' environment.
-	Unset []string          `toml:"unset"`
+	Unset []string `toml:"unset"`
+	// Extra arguments go with every way of running the CLI.
+	Extra []string          `toml:"extra"`
 	Needs []string          `toml:"needs"`
 	Env   map[string]string `toml:"env"`
 	Files map[string]string `toml:"files"`
@@ -36,6 +38,7 @@ type Collar struct {
 	Models     Models     `toml:"models"`
 	Pane       *Pane      `toml:"pane"`
 	Headless   *Headless  `toml:"headless"`
+	Exec       *Exec      `toml:"exec"`
 	Hooks      Hooks      `toml:"hooks"`
 	Transcript Transcript `toml:"transcript"`
 	Home       *Home      `toml:"home"`

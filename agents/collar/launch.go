@@ -69,6 +69,8 @@ func jsonText[T any](value T) string {
 // Check returns why the CLI cannot be launched so, before anything is changed.
 func (c *Collar) Check(l Launch) error {
 	switch {
+	case c.RunsHeadless(l.Spec):
+		return c.checkExec(l)
 	case l.Kind == agents.BossKind && c.Headless == nil:
 		return fmt.Errorf("%s cannot be the boss, since it takes no MCP servers; choose another with --boss-model", c.Name)
 	case l.Kind != agents.BossKind && c.Pane == nil:
@@ -100,12 +102,7 @@ func (c *Collar) Command(l Launch) (*exec.Cmd, error) {
 	if err := c.Check(l); err != nil {
 		return nil, err
 	}
-	program, _ := c.Find(l.Env, l.Self)
 	v := c.variables(l)
-	if err := c.writeFiles(l, v); err != nil {
-		return nil, fmt.Errorf("write %s's launch files: %w", c.Name, err)
-	}
-	env := l.Env
 	var arguments Arguments
 	var wiring []string
 	if l.Kind == agents.BossKind {
@@ -113,6 +110,25 @@ func (c *Collar) Command(l Launch) (*exec.Cmd, error) {
 	} else if arguments = c.Pane.Arguments; c.Hooks.Wiring == codexWiring {
 		wiring = c.Hooks.codexFlags(v["hook"])
 	}
+	cmd, err := c.command(l, v, arguments.Env, append(arguments.used(l), c.Extra...))
+	if err != nil {
+		return nil, err
+	}
+	if cmd.Args = slices.Concat(cmd.Args, wiring, l.Args); l.Kind == agents.BossKind && c.Headless.InRun {
+		cmd.Dir, cmd.Env = l.Run, config.Environment(cmd.Env).With("PWD", l.Run)
+	}
+	return cmd, nil
+}
+
+func (c *Collar) command(l Launch, v variables, ownEnv map[string]string, templates []string) (*exec.Cmd, error) {
+	program, err := c.Find(l.Env, l.Self)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.writeFiles(l, v); err != nil {
+		return nil, fmt.Errorf("write %s's launch files: %w", c.Name, err)
+	}
+	env := l.Env
 	if c.Home != nil {
 		dir, err := c.Home.build(v["cli_home"], l.Run, v.expand(c.Home.Merge, l.Env))
 		if err != nil {
@@ -120,7 +136,7 @@ func (c *Collar) Command(l Launch) (*exec.Cmd, error) {
 		}
 		env = env.With(c.Home.Variable, dir)
 	}
-	for _, set := range []map[string]string{c.Env, arguments.Env} {
+	for _, set := range []map[string]string{c.Env, ownEnv} {
 		for name, template := range set {
 			// A name that ends in ? is a default, which the user's own value beats.
 			if name, soft := strings.CutSuffix(name, "?"); !soft || env.Get(name) == "" {
@@ -128,15 +144,11 @@ func (c *Collar) Command(l Launch) (*exec.Cmd, error) {
 			}
 		}
 	}
-	var argv []string
-	for _, template := range arguments.used(l) {
-		argv = append(argv, v.expand(template, l.Env))
+	cmd := exec.Command(program)
+	for _, template := range templates {
+		cmd.Args = append(cmd.Args, v.expand(template, env))
 	}
-	cmd := exec.Command(program, slices.Concat(argv, wiring, l.Args)...)
 	cmd.Dir, cmd.Env = l.Dir, env
-	if l.Kind == agents.BossKind && c.Headless.InRun {
-		cmd.Dir, cmd.Env = l.Run, env.With("PWD", l.Run)
-	}
 	return cmd, nil
 }
 
@@ -146,7 +158,7 @@ func (c *Collar) variables(l Launch) variables {
 		"brief": l.Brief, "brief_file": filepath.Join(l.Run, "brief.md"), "session": l.Resume,
 		"yolo": strconv.FormatBool(l.Yolo), "hook": shellquote.Join(l.Self, "hook"), "hooks": "{}",
 	}
-	if l.Kind != agents.BossKind {
+	if l.Kind != agents.BossKind && !l.Headless {
 		v["hooks"] = c.Hooks.settings(v["hook"])
 	}
 	if l.Resume == "" {
@@ -169,14 +181,15 @@ func (c *Collar) writeFiles(l Launch, v variables) error {
 
 // used puts Resume first, since for some CLIs it is a subcommand.
 func (a Arguments) used(l Launch) []string {
-	when := func(needed bool, templates []string) []string {
-		if needed {
-			return templates
-		}
-		return nil
-	}
 	return slices.Concat(
 		when(l.Resume != "", a.Resume), a.Args, when(l.Resume == "", a.NewSession),
 		when(l.Model != "", a.Model), when(l.Effort != "", a.Effort), when(l.Yolo, a.Yolo), when(l.Brief != "", a.Brief),
 	)
+}
+
+func when(needed bool, templates []string) []string {
+	if needed {
+		return templates
+	}
+	return nil
 }

@@ -156,7 +156,10 @@ func (s Set) layer(c *Collar, name string, depth int) (top config.File, err erro
 // inline one replace it, and how a table is spelled must not matter.
 func (c *Collar) overlay(file config.File) error {
 	env, files, events := maps.Clone(c.Env), maps.Clone(c.Files), maps.Clone(c.Hooks.Events)
-	var paneEnv, headlessEnv map[string]string
+	var paneEnv, headlessEnv, execEnv map[string]string
+	if c.Exec != nil {
+		execEnv = maps.Clone(c.Exec.Env)
+	}
 	if c.Pane != nil {
 		paneEnv = maps.Clone(c.Pane.Env)
 	}
@@ -165,6 +168,9 @@ func (c *Collar) overlay(file config.File) error {
 	}
 	if err := file.DecodeTOML(c); err != nil {
 		return err
+	}
+	if c.Exec != nil {
+		keep(c.Exec.Env, execEnv)
 	}
 	keep(c.Env, env)
 	keep(c.Files, files)
@@ -198,7 +204,9 @@ func (c *Collar) validate(file config.File) error {
 	switch {
 	case c.Program == "":
 		return blame(`name the CLI's command, as in program = "mycli"`)
-	case c.Pane == nil && c.Headless == nil:
+	case c.Exec != nil && !slices.Contains(outputs(), c.Exec.Output):
+		return blame(fmt.Sprintf("output must be one of %s", outputs()), "exec", "output")
+	case c.Pane == nil && c.Headless == nil && c.Exec == nil:
 		return blame("add a [pane] table, a [headless] table, or both")
 	case c.Headless != nil && !slices.Contains([]Protocol{StreamJSON, AppServer, ACP}, c.Headless.Protocol):
 		return blame("protocol must be stream-json, app-server or acp", "headless", "protocol")

@@ -37,6 +37,12 @@ type Driver interface {
 	Close()
 }
 
+// Answerer is a driver whose agent asks the user questions.
+type Answerer interface {
+	// Answer picks a numbered choice, but only of the very question that the user read.
+	Answer(ctx context.Context, question string, choice int) error
+}
+
 // ErrNotSent wraps why a delivery was given up before it could land.
 var ErrNotSent = errors.New("not sent")
 

@@ -22,7 +22,6 @@ import (
 
 const (
 	maxStreamLine = 64 << 20
-	maxComplaint  = 2048
 	openTime      = time.Minute
 )
 
@@ -71,7 +70,7 @@ type Headless struct {
 	reply     strings.Builder
 	afterTool bool
 	usage     agents.Usage
-	complaint []byte
+	complaint agents.Tail
 }
 
 // StartHeadless launches a CLI.
@@ -88,7 +87,7 @@ func StartHeadless(spec HeadlessSpec) (*Headless, error) {
 	}
 	cmd := spec.Command
 	output, stdout := io.Pipe()
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, complaints{h}, 200*time.Millisecond
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, &h.complaint, 200*time.Millisecond
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	var err error
 	if h.stdin, err = cmd.StdinPipe(); err == nil {
@@ -128,7 +127,7 @@ func (h *Headless) read(output *io.PipeReader, cancel func()) {
 	exit := describeExit(h.spec.Command.ProcessState)
 	reading := agents.Reading{State: agents.Exited, Witness: agents.ByProcess, Evidence: exit, Detail: exit}
 	if !h.opened {
-		reading.State, reading.Detail = agents.Failed, cmp.Or(strings.TrimSpace(vt.Plain(string(h.complaint))), exit)
+		reading.State, reading.Detail = agents.Failed, cmp.Or(vt.Plain(h.complaint.String()), exit)
 	}
 	h.set(reading)
 }
@@ -166,17 +165,6 @@ func (h *Headless) set(reading agents.Reading) {
 		h.reading = reading
 		h.spec.Host.reportReading(reading)
 	}
-}
-
-// complaints keeps the end of the CLI's standard error.
-type complaints struct{ h *Headless }
-
-func (c complaints) Write(p []byte) (int, error) {
-	c.h.mu.Lock()
-	defer c.h.mu.Unlock()
-	all := append(c.h.complaint, p...)
-	c.h.complaint = all[max(len(all)-maxComplaint, 0):]
-	return len(p), nil
 }
 
 // send writes one line of JSON.

@@ -66,7 +66,7 @@ func indent(row, alsoSkip string) int {
 	return len([]rune(row)) - len([]rune(strings.TrimLeft(row, frameRunes+alsoSkip)))
 }
 
-// Answer picks a numbered choice, but only of the very question that the user read.
+// Answer implements Answerer.
 func (p *Pane) Answer(ctx context.Context, id string, choice int) error {
 	var err error
 	open := func() bool { return p.reported.Question != nil && p.reported.Question.ID == id }

@@ -66,19 +66,10 @@ func (e *Evidence) Judge(s Summary, work Work) {
 
 // Size is the diff in a few characters, such as "3 files +84 -12".
 func (e *Evidence) Size() string {
-	added, deleted := 0, 0
-	for _, file := range e.Files {
-		added, deleted = added+file.Added, deleted+file.Deleted
-	}
-	switch {
-	case e.NoDiff != "":
+	if e.NoDiff != "" {
 		return "no diff"
-	case len(e.Files) == 0:
-		return "no change"
-	case len(e.Files) == 1:
-		return fmt.Sprintf("1 file +%d -%d", added, deleted)
 	}
-	return fmt.Sprintf("%d files +%d -%d", len(e.Files), added, deleted)
+	return git.Size(e.Files)
 }
 
 // Describe is the verdict and the diff, as lines of text.

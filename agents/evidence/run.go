@@ -13,12 +13,8 @@ import (
 
 	"ggboss/agents"
 	"ggboss/config"
-	"ggboss/vt"
 	"ggboss/vt/proc"
 )
-
-// keptOutput is how much of the end of a check's output is kept, in bytes.
-const keptOutput = 2000
 
 // Run is a command that ggboss ran itself.
 type Run struct {
@@ -39,23 +35,15 @@ func (r *Run) Outcome() string {
 	return fmt.Sprintf("failed with exit %d", r.Exit)
 }
 
-type tail struct{ data []byte }
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.data = append(t.data, p...)
-	t.data = t.data[max(len(t.data)-keptOutput, 0):]
-	return len(p), nil
-}
-
 // Check runs a shell command until it ends or ctx does, and leaves none of its processes behind.
 func Check(ctx context.Context, command, dir string, env config.Environment) *Run {
-	var output tail
+	var output agents.Tail
 	mark := "GGBOSS_CHECK=" + agents.NewID()
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(slices.Clone(env), mark), &output, &output
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
 	err := errors.Join(cmd.Run(), proc.End(proc.Tree{Mark: mark}))
-	run := &Run{Command: command, Exit: cmd.ProcessState.ExitCode(), Output: strings.TrimSpace(vt.PlainLines(string(output.data)))}
+	run := &Run{Command: command, Exit: cmd.ProcessState.ExitCode(), Output: output.String()}
 	if run.Exit < 0 {
 		run.Output = strings.TrimSpace(run.Output + "\n" + cmp.Or(context.Cause(ctx), err).Error())
 	}

@@ -1,4 +1,4 @@
-// Package git is the only caller of git. It never changes a user's checkout,
+// Package git is the only caller of git. Only Advance changes a user's checkout,
 // index or branch.
 package git
 
@@ -44,11 +44,18 @@ func (r Repo) runWith(ctx context.Context, env []string, args ...string) (string
 	var output bounded
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &complaint, time.Second
 	if err := cmd.Run(); output.full {
-		return "", fmt.Errorf("the output of git %s is over the limit of %d MiB; run git yourself in %s", args[0], maxOutput>>20, r.Dir)
+		return "", fmt.Errorf("the output of git %s is over the limit of %d MiB; run git yourself in %s", verb(args), maxOutput>>20, r.Dir)
 	} else if err != nil {
-		return "", fmt.Errorf("git %s in %s: %s", args[0], r.Dir, cmp.Or(strings.TrimSpace(complaint.String()), err.Error()))
+		return "", fmt.Errorf("git %s in %s: %s", verb(args), r.Dir, cmp.Or(strings.TrimSpace(complaint.String()), err.Error()))
 	}
 	return strings.TrimSuffix(string(output.data), "\n"), nil
+}
+
+func verb(args []string) string {
+	for args[0] == "-c" {
+		args = args[2:]
+	}
+	return args[0]
 }
 
 const maxOutput = 16 << 20
@@ -64,25 +71,6 @@ func (b *bounded) Write(p []byte) (int, error) {
 	}
 	b.data = append(b.data, p...)
 	return len(p), nil
-}
-
-// AddWorktree checks out HEAD at root, on a new branch. It returns the folder
-// there that matches r.Dir.
-func (r Repo) AddWorktree(ctx context.Context, root, branch string) (string, error) {
-	within, err := r.run(ctx, "rev-parse", "--show-prefix")
-	if err != nil {
-		return "", fmt.Errorf("a worktree needs a git repository: %w", err)
-	}
-	if _, err := r.run(ctx, "rev-parse", "--verify", "HEAD"); err != nil {
-		return "", fmt.Errorf("a worktree needs a commit to start from, and %s has none; make one first", r.Dir)
-	}
-	if within != "" {
-		if _, err := r.run(ctx, "cat-file", "-e", "HEAD:"+within); err != nil {
-			return "", fmt.Errorf("%s is not committed, so a worktree would not have it; commit it, or start above it", r.Dir)
-		}
-	}
-	_, err = r.run(ctx, "worktree", "add", "--quiet", "-b", branch, "--", root, "HEAD")
-	return filepath.Join(root, within), err
 }
 
 // Unseen reports whether a file is ignored, or outside the folder.

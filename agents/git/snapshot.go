@@ -96,14 +96,7 @@ func (s Snapshots) diff(ctx context.Context, from, to Snapshot, format ...string
 // Between lists the files and commits from one snapshot to another.
 func (s Snapshots) Between(ctx context.Context, from, to Snapshot) (change Change, err error) {
 	counts, err := s.diff(ctx, from, to, "--numstat", "-z")
-	for entry := range strings.SplitSeq(counts, "\x00") {
-		if fields := strings.SplitN(entry, "\t", 3); len(fields) == 3 {
-			file := FileChange{Path: fields[2]}
-			file.Added, _ = strconv.Atoi(fields[0]) // a binary file has dashes
-			file.Deleted, _ = strconv.Atoi(fields[1])
-			change.Files = append(change.Files, file)
-		}
-	}
+	change.Files = parseCounts(counts)
 	if err != nil || to.Head == from.Head || to.Head == "" {
 		return change, err
 	}
@@ -118,4 +111,40 @@ func (s Snapshots) Between(ctx context.Context, from, to Snapshot) (change Chang
 func (s Snapshots) Patch(ctx context.Context, from, to Snapshot) (string, error) {
 	patch, err := s.diff(ctx, from, to, "--patch", "--find-renames")
 	return patch + "\n", err
+}
+
+func parseCounts(counts string) (files []FileChange) {
+	for entry := range strings.SplitSeq(counts, "\x00") {
+		if fields := strings.SplitN(entry, "\t", 3); len(fields) == 3 {
+			file := FileChange{Path: fields[2]}
+			file.Added, _ = strconv.Atoi(fields[0]) // a binary file has dashes
+			file.Deleted, _ = strconv.Atoi(fields[1])
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// Size is a diff in a few characters, such as "3 files +84 -12".
+func Size(files []FileChange) string {
+	added, deleted := 0, 0
+	for _, file := range files {
+		added, deleted = added+file.Added, deleted+file.Deleted
+	}
+	switch len(files) {
+	case 0:
+		return "no change"
+	case 1:
+		return fmt.Sprintf("1 file +%d -%d", added, deleted)
+	}
+	return fmt.Sprintf("%d files +%d -%d", len(files), added, deleted)
+}
+
+// Paths lists the files of a diff.
+func Paths(files []FileChange) []string {
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = file.Path
+	}
+	return paths
 }

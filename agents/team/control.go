@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/driver"
 )
 
 const (
@@ -103,16 +105,36 @@ func (t *Team) Ready(ctx context.Context, name agents.Name) (*agents.Agent, erro
 
 // Answer picks one of the numbered choices of a question, if that is still the one being asked.
 func (t *Team) Answer(ctx context.Context, name agents.Name, question string, choice int) error {
-	if _, _, err := t.running(name); err != nil {
+	_, d, err := t.running(name)
+	if err != nil {
 		return err
 	}
-	pane := t.Pane(name)
-	if pane == nil {
+	answerer, asks := d.(driver.Answerer)
+	if !asks {
 		return agents.Refuse("%s asks no questions", name)
 	}
-	err := pane.Answer(ctx, question, choice)
+	err = answerer.Answer(ctx, question, choice)
 	if !errors.Is(err, agents.ErrRefused) {
 		t.noteLocking(agents.Event{Type: agents.QuestionAnswered, Agent: name, Reason: fmt.Sprintf("choice %d of question %s", choice, question)})
 	}
 	return err
+}
+
+// Abort ends a headless agent's turn, and returns once its processes are gone. It works while the team is stopping too.
+func (t *Team) Abort(name agents.Name) {
+	deadline := time.After(interruptTime)
+	for {
+		state, changed := t.Watch()
+		_, d, _ := t.member(name)
+		agent := state.Agent(name)
+		if agent == nil || d == nil || agent.Turn == nil && !slices.ContainsFunc(agent.Inbox, func(m agents.Message) bool { return m.Receipt == agents.Typing }) {
+			return
+		}
+		_ = d.Interrupt() // a headless agent's cannot fail
+		select {
+		case <-changed:
+		case <-deadline:
+			return
+		}
+	}
 }

@@ -108,6 +108,8 @@ func next(agent *agents.Agent, now time.Time) (message agents.Message, hold stri
 	// What the CLI has accepted begins its next turn, with no idle to wait for between.
 	accepted := slices.ContainsFunc(agent.Inbox, func(m agents.Message) bool { return m.Receipt == agents.Accepted })
 	switch byPerson := queued[0].From.Origin == agents.FromUser || queued[0].From.Origin == agents.SelfDeclared; {
+	case agent.Kind == agents.RunKind && !agent.State.Ended():
+		return queued[0], ""
 	case agent.State == agents.Idle && agent.Turn == nil && (!accepted || now.Sub(agent.Since) > time.Second):
 		return queued[0], ""
 	case urgent >= 0 && (agent.State == agents.Working || agent.State == agents.Limited) && agent.Kind != agents.BossKind:
@@ -185,7 +187,7 @@ func (c *courier) claim(message agents.Message) (text func() string, claimed boo
 		if compose := c.member.hitch.Compose; compose != nil {
 			message.Text = compose(message, state)
 		}
-		if c.member.hitch.Kind == agents.BossKind {
+		if c.member.hitch.Kind == agents.BossKind || message.Job != nil {
 			return message.Text
 		}
 		return message.Envelope(preface + message.Text)

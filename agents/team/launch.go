@@ -60,7 +60,9 @@ func (t *Team) plan(h Hitch, spec agents.Spec) (p plan, err error) {
 	} else if !info.IsDir() {
 		return p, fmt.Errorf("not a folder: %s", spec.Dir)
 	}
-	if spec.Collar == "" {
+	if h.Own != nil {
+		return p, nil
+	} else if spec.Collar == "" {
 		p.program, err = h.Env.With("PATH", t.path(h.Env)).LookPath(spec.Args[0], spec.Dir)
 		return p, err
 	}
@@ -131,7 +133,7 @@ func (t *Team) launch(m *member, fresh bool, fault error) {
 	}
 	agent, previous := t.State().Agent(name), t.Pane(name)
 	p, err := t.plan(m.hitch, agent.Spec)
-	if err = cmp.Or(fault, err); err == nil && !fresh && agent.Prompted && p.collar != nil && p.collar.Resumes(agent.Kind) {
+	if err = cmp.Or(fault, err); err == nil && !fresh && agent.Prompted && p.collar != nil && p.collar.Resumes(agent.Kind) && !p.collar.RunsHeadless(agent.Spec) {
 		p.Resume, p.resumed, err = agent.Conversation.ID, agent.Conversation, transcriptKept(agent)
 	}
 	p.Env = t.environment(m, agent.Spec, id)
@@ -139,7 +141,7 @@ func (t *Team) launch(m *member, fresh bool, fault error) {
 	t.mu.Lock()
 	size := cmp.Or(agent.Size, t.paneSize)
 	m.launch, m.driver, m.preface = id, nil, ""
-	if err == nil && p.collar != nil && agent.Kind != agents.BossKind && !p.collar.TakesBrief() && p.Resume == "" {
+	if err == nil && p.collar != nil && agent.Kind != agents.BossKind && !p.collar.RunsHeadless(agent.Spec) && !p.collar.TakesBrief() && p.Resume == "" {
 		m.preface = p.Brief + "\n"
 	}
 	t.note(agents.Event{Type: agents.AgentLaunched, Agent: name, Launch: id, Fresh: err == nil && p.Resume == ""})
@@ -177,6 +179,11 @@ func transcriptKept(agent *agents.Agent) error {
 }
 
 func (t *Team) start(m *member, p plan, host driver.Host, size vt.Size) (driver.Driver, error) {
+	if m.hitch.Own != nil {
+		return m.hitch.Own(host), nil
+	} else if p.collar != nil && p.collar.RunsHeadless(p.Spec) {
+		return driver.StartExec(driver.ExecSpec{Host: host, Collar: p.collar, Launch: p.Launch, Feed: m.hitch.Feed}), nil
+	}
 	cmd := &exec.Cmd{Path: p.program, Args: p.Args, Dir: p.Dir, Env: p.Env}
 	if p.collar != nil {
 		var err error
@@ -244,6 +251,8 @@ func (t *Team) Restart(name agents.Name, fresh bool) error {
 	defer m.life.Unlock()
 	if now, _, _ := t.member(name); now != m || t.ctx.Err() != nil {
 		return unknown(name)
+	} else if m.hitch.Own != nil {
+		return agents.Refuse("%s is a workflow that has ended; start another, or close it with ggboss drop %[1]s", name)
 	}
 	if err := endAll(t.retire(m)); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/driver"
+	"ggboss/agents/feed"
 	"ggboss/config"
 	"ggboss/vt/proc"
 )
@@ -30,6 +31,10 @@ type Hitch struct {
 	Earlier agents.Conversation
 	// Fault makes the agent fail for that reason instead of launching.
 	Fault error
+	// Feed is what an agent with no terminal shows. A headless one is given its own.
+	Feed *feed.Feed
+	// Own makes the driver of an agent that is no program.
+	Own func(driver.Host) driver.Driver
 	// Stream takes a headless agent's output.
 	Stream func(driver.Output)
 	// Compose rewrites a message's text as it is delivered. A pane gets that in an envelope.
@@ -67,6 +72,7 @@ func (m *member) nudge() {
 // the roster, failed, with the cause; Check finds most causes beforehand.
 func (t *Team) Hitch(h Hitch) error {
 	ctx, stop := context.WithCancel(t.ctx)
+	h.Feed = cmp.Or(h.Feed, feed.New(nil))
 	m := &member{hitch: h, wake: make(chan struct{}, 1), stop: stop}
 	m.life.Lock()
 	defer m.life.Unlock()
@@ -144,6 +150,15 @@ func (t *Team) Pane(name agents.Name) *driver.Pane {
 	return pane
 }
 
+// Feed returns what an agent with no terminal shows, or nil for any other.
+func (t *Team) Feed(name agents.Name) *feed.Feed {
+	m, d, _ := t.member(name)
+	if _, isPane := d.(*driver.Pane); m == nil || isPane || d == nil && m.hitch.Kind != agents.BossKind && m.hitch.Kind != agents.RunKind {
+		return nil
+	}
+	return m.hitch.Feed
+}
+
 // Caller returns the agent that a launch belongs to, and the environment that it was hitched with.
 func (t *Team) Caller(launch agents.LaunchID) (name agents.Name, env config.Environment, known bool) {
 	t.mu.Lock()
@@ -205,7 +220,7 @@ func endAll(drivers ...driver.Driver) error {
 	return proc.End(trees...)
 }
 
-// Drop stops an agent and all that it started, and takes it off the roster.
+// Drop stops an agent and all that it started, and takes it off the roster. A run's seats go with it.
 func (t *Team) Drop(name agents.Name) error {
 	m, _, err := t.member(name)
 	if err != nil {
@@ -218,6 +233,11 @@ func (t *Team) Drop(name agents.Name) error {
 		return unknown(name)
 	}
 	err = errors.Join(endAll(t.retire(m)), os.RemoveAll(t.Place.Path("agents", string(name))))
+	for _, seat := range t.State().Agents {
+		if seat.Run == name {
+			_ = t.Drop(seat.Name) // the run may be dropping it too
+		}
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, message := range t.state.Agent(name).Inbox {
@@ -231,6 +251,11 @@ func (t *Team) Drop(name agents.Name) error {
 // Stop ends every agent's processes, and closes the log.
 func (t *Team) Stop() error {
 	t.cancel()
+	for _, agent := range t.State().Agents { // a run saves its seats' work and drops them, so it ends first
+		if _, d, _ := t.member(agent.Name); agent.Kind == agents.RunKind && d != nil {
+			d.Close()
+		}
+	}
 	var drivers []driver.Driver
 	for _, agent := range t.State().Agents {
 		if m, _, err := t.member(agent.Name); err == nil {

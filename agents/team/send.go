@@ -62,7 +62,7 @@ func (t *Team) admitMessage(to agents.Name, message *agents.Message, maxHops int
 	switch {
 	case agent == nil:
 		return unknown(to)
-	case agent.Collar == "":
+	case agent.IsProgram():
 		return agents.Refuse("%s is a plain program, and a message typed there could run as a command; use ggboss keys %[1]s --text", to)
 	case agent.State.Ended() && agent.Kind != agents.BossKind: // the boss is launched again for its mail
 		return ended(agent)

@@ -4,6 +4,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -115,13 +116,35 @@ func exchange(conn *wire.Conn, request wire.Request) (reply wire.Reply, err erro
 	if err := conn.SendJSON(wire.RequestFrame, request); err != nil {
 		return reply, fmt.Errorf("send the command: %w", err)
 	}
-	if err := conn.ReceiveJSON(wire.ReplyFrame, &reply); err != nil {
+	if err := awaitReply(conn, &reply); err != nil {
 		return reply, failure{errors.New("the server went away before it answered; see debug.log"), wire.ExitUnknown}
 	}
 	if reply.Closing {
 		_, _, _ = conn.Receive() // returns when the server has exited
 	}
 	return reply, nil
+}
+
+func awaitReply(conn *wire.Conn, reply *wire.Reply) error {
+	for {
+		switch kind, payload, err := conn.Receive(); {
+		case err != nil:
+			return err
+		case kind == wire.StdoutFrame:
+			_, _ = os.Stdout.Write(payload) // the result's own write reports a failure
+		case kind == wire.StderrFrame:
+			_, _ = os.Stderr.Write(payload)
+		case kind == wire.WantInputFrame:
+			go func() {
+				for buffer, n := make([]byte, 64<<10), 1; n > 0; {
+					n, _ = os.Stdin.Read(buffer)
+					_ = conn.Send(wire.InputFrame, buffer[:n]) // a broken connection shows above
+				}
+			}()
+		default:
+			return json.Unmarshal(payload, reply)
+		}
+	}
 }
 
 // Call sends a request to a running team. Ending ctx withdraws it.

@@ -12,7 +12,7 @@ import (
 	"ggboss/vt"
 )
 
-// The boss has no terminal, so its chat is laid out for one of this size.
+// A feed has no terminal, so it is laid out for one of this size.
 const chatCols, chatRows = 100, 50
 
 // Capture prints a pane.
@@ -36,8 +36,8 @@ func (Captured) verbatim() {}
 
 // text returns an agent's screen with at most above rows of history.
 func (c *Call) text(agent *agents.Agent, above int) (terminal.Text, error) {
-	if agent.Kind == agents.BossKind {
-		return new(chat.Transcript).Tail(c.Host.Boss().Chat, max(min(above, math.MaxInt32), chatRows), paint.Dracula(), chatCols), nil
+	if shown := c.Team.Feed(agent.Name); shown != nil {
+		return (&chat.Transcript{Headless: agent.Kind != agents.BossKind}).Tail(shown, max(min(above, math.MaxInt32), chatRows), paint.Dracula(), chatCols), nil
 	}
 	_, pane, err := c.pane(agent.Name)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/boss"
+	"ggboss/agents/flow"
 	"ggboss/agents/team"
 	"ggboss/app/wire"
 	"ggboss/config"
@@ -114,10 +115,16 @@ type Call struct {
 	Host Host
 
 	// These are set for a command given in a workspace. View is only for those that need a Screen.
-	View      View
-	Focus     agents.Name
+	View  View
+	Focus agents.Name
+	// Scope is the project that the chat is set to, if any.
+	Scope     agents.Name
 	Workspace bool
 
+	// Script is the standard streams of a caller in a shell.
+	Script *flow.Script
+	// Passing is set by a command that does not need the team once it has returned.
+	Passing bool
 	// Then is a command line that the workspace is to run next.
 	Then string
 	// Attach is set by a command that wants the caller's terminal.

@@ -18,7 +18,7 @@ func (c *Call) pane(name agents.Name) (*agents.Agent, *driver.Pane, error) {
 	}
 	pane := c.Team.Pane(agent.Name)
 	if pane == nil {
-		return nil, nil, agents.Refuse("%s has no terminal: it is %s", agent.Name, map[bool]string{true: "headless; use ggboss send", false: describe(agent).summary()}[agent.Kind == agents.BossKind])
+		return nil, nil, agents.Refuse("%s has no terminal: it is %s", agent.Name, map[bool]string{true: "headless; use ggboss send", false: describe(agent).summary()}[c.Team.Feed(agent.Name) != nil])
 	}
 	return agent, pane, nil
 }

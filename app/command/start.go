@@ -9,6 +9,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/boss"
 	"ggboss/agents/collar"
+	"ggboss/agents/feed"
 	"ggboss/agents/git"
 	"ggboss/agents/history"
 	"ggboss/app/scripted"
@@ -152,7 +153,7 @@ func (d *Demo) Do(_ context.Context, c *Call) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.Chat.Add(boss.Entry{Kind: boss.NoticeEntry, Text: scripted.Welcome})
+	b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: scripted.Welcome})
 	if err := b.AddProjects(stage.Projects); err != nil {
 		return nil, err
 	}

@@ -12,6 +12,11 @@ func opens(name, help string, aliases ...string) Row {
 	return Row{Name: name, Aliases: aliases, Help: help, On: Slash, Needs: Screen, New: func() Command { return &opener{name} }}
 }
 
+// starts is the boss's tool for a workflow.
+func starts(name, workflow, help string) Row {
+	return Row{Name: name, Help: help + " Returns at once.", On: BossTool, Needs: Team, New: func() Command { return &StartFlow{workflow: workflow} }}
+}
+
 // Table lists every command. Help, the / menu, MCP schemas and the reference are made from it.
 func Table() []Row {
 	const both = Shell | Slash
@@ -40,6 +45,10 @@ func Table() []Row {
 		row[Down]("down", Shell, TeamIfRunning, "Stop a team and delete its state and log."),
 		row[Teams]("teams", both, Nothing, "List the teams."),
 
+		row[Pair]("pair", both, NewTeam, "Have one agent code while another reviews, and pauses it when it objects."),
+		row[Panel]("panel", both, NewTeam, "Put each message to several agents, and get one checked answer.", "-i", "--interactive"),
+		row[Oneshot]("oneshot", both, NewTeam, "Have several agents do one task, and put the best on a merge branch."),
+
 		row[Hitch]("hitch", both, NewTeam, "Start an agent, or any program, in a new pane."),
 		row[Send]("send", both, Team, "Send an agent a message, and print its receipt."),
 		row[Queue]("queue", both, Team, "List the messages that are still held here."),
@@ -62,7 +71,7 @@ func Table() []Row {
 		row[Log]("log", Shell, Nothing, "Print the team's events, as JSON lines."),
 		row[Replay]("replay", Shell, Nothing, "Print the roster that a log ends in. Needs no server."),
 		row[Config]("config", both, Nothing, "Show each setting, with its source."),
-		row[Alias]("alias", Shell, Nothing, "Link this binary as gang."),
+		row[Alias]("alias", Shell, Nothing, "Link this binary as gg, gang and pangloss."),
 		row[Models]("models", Shell, Nothing, "List a CLI's models, or OpenRouter's."),
 		row[CollarList]("collar list", both, Nothing, "List the agent CLIs that ggboss knows."),
 		row[CollarCheck]("collar check", Shell, Nothing, "Try a collar against its CLI, in a private team."),
@@ -89,6 +98,9 @@ func Table() []Row {
 		row[ListTasks]("list_tasks", BossTool, Team, "List the backlog."),
 		row[UpdateTask]("update_task", BossTool, Team, "Change a task's status or notes."),
 		row[DispatchPending]("dispatch_pending", BossTool, Team, "Start the next pending task of each project. The rest then follow by themselves."),
+		starts("start_pair", "pair", "Have one model code in the project's checkout while another reviews."),
+		starts("start_panel", "panel", "Put one question to several models, and have their answers checked against the code."),
+		starts("start_oneshot", "oneshot", "Have several models do one task in worktrees, and put the best on a merge branch."),
 		row[SendMessage]("send_message", AgentTool, Team, "Send another agent of the team a message. Returns a receipt; any answer comes later, as a message."),
 		row[Roster]("list_agents", AgentTool, Team, "List the agents of the team, with their states."),
 	}

@@ -43,7 +43,7 @@ func startLab(t testing.TB) lab {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(root) })
-	l := lab{models: new(mock.Models)}
+	l := lab{models: &mock.Models{Scripts: filepath.Join(root, "tmp")}}
 	server := httptest.NewServer(l.models)
 	t.Cleanup(server.Close)
 	l.session = startIn(t, root)

@@ -87,7 +87,7 @@ func (h *headless) turn(ctx context.Context, prompt string) (result, failure *ac
 		return func(text string) { h.update(acpBody{Kind: kind, Content: &acpBody{Text: text}}) }
 	}
 	chunks("agent_thought_chunk")("")
-	for _, step := range plan(prompt) {
+	for _, step := range plan("", prompt) {
 		switch step.Action {
 		case Say:
 			speak(ctx, step.Text, chunks("agent_message_chunk"))

@@ -40,15 +40,16 @@ const (
 // options are the CLI's flags. The last group makes it misbehave as real CLIs do.
 type options struct {
 	// Again takes the role's name, which comes twice when the resume arguments go first.
-	Again   string `arg:"" optional:""`
-	ACP     bool   `name:"acp"`
-	Hook    string
-	Session string
-	Resumed bool
-	Model   string
-	Effort  string
-	Brief   string
-	Yolo    bool
+	Again          string `arg:"" optional:""`
+	ACP            bool   `name:"acp"`
+	Exec, ReadOnly bool
+	Hook           string
+	Session        string
+	Resumed        bool
+	Model          string
+	Effort         string
+	Brief          string
+	Yolo           bool
 
 	Trust        bool          `help:"Start on a trust dialog."`
 	SlowStart    time.Duration `help:"Show a composer but discard input for this long."`
@@ -72,6 +73,9 @@ func Main(args []string) error {
 	if o.ACP {
 		return serveACP()
 	}
+	if o.Exec {
+		return runOnce(o)
+	}
 	return runPane(o)
 }
 
@@ -85,9 +89,9 @@ func record(kind RecordKind, text string) {
 	}
 }
 
-// plan is the prompt's own script, else the demo's, else a plain "ok".
-func plan(prompt string) []Step {
-	if steps := Parse(prompt); len(steps) > 0 {
+// plan is the model's script, else the prompt's own, else the demo's, else a plain "ok".
+func plan(model, prompt string) []Step {
+	if steps := Parse(ForModel(os.Getenv(LogVar), model, prompt)); len(steps) > 0 {
 		return steps
 	}
 	if os.Getenv(demoVar) != "" {

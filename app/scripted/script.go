@@ -4,7 +4,9 @@
 package scripted
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -72,4 +74,23 @@ func Parse(prompt string) []Step {
 		steps = append(steps, step)
 	}
 	return steps
+}
+
+// ForModel returns the script for a role whose prompts ggboss writes, or else the prompt.
+// dir/MODEL.script has sections, each under a line "@@ TEXT"; the first whose text is in
+// the prompt holds. A $ before the text makes it hold only once.
+func ForModel(dir, model, prompt string) string {
+	path := filepath.Join(dir, filepath.Base(model)+".script")
+	text, err := os.ReadFile(path)
+	if dir == "" || err != nil {
+		return prompt
+	}
+	for i, section := range strings.Split("\n"+string(text), "\n@@ ")[1:] {
+		marker, script, _ := strings.Cut(section, "\n")
+		marker, once := strings.CutPrefix(marker, "$")
+		if strings.Contains(prompt, marker) && (!once || os.Mkdir(fmt.Sprint(path, ".used", i), 0o700) == nil) {
+			return script
+		}
+	}
+	return ""
 }

@@ -29,6 +29,7 @@ type payload struct {
 type toolInput struct {
 	Command string `json:"command,omitempty"`
 	Path    string `json:"file_path,omitempty"`
+	Content string `json:"content,omitempty"`
 }
 
 // fire runs a hook and waits for it, as the real CLIs do.
@@ -56,7 +57,7 @@ func (p *pane) turn(ctx context.Context, prompt string) string {
 	}
 	p.fire("Prompt", payload{Text: prompt})
 	reply := ""
-	for _, step := range plan(prompt) {
+	for _, step := range plan(p.Model, prompt) {
 		if step.Action == Fail {
 			p.change(func() { p.print("✕ "+step.Text+"\n", vt.Style{FG: vt.Indexed(1)}) })
 			p.fire("Failure", payload{Text: step.Text})

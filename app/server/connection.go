@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/flow"
 	"ggboss/app/command"
 	"ggboss/app/wire"
 	"ggboss/app/workspace"
@@ -70,8 +71,16 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 		return wire.Reply{ReadStdin: agents.MaxMessage + int64(len("\r\n")) + 1} // enough to tell that it is too long
 	}
 	call.HasTerminal = call.HasTerminal && !invocation.JSON
+	serial := s.commands.Add(1)
+	s.active.Add(1)
+	defer s.active.Add(-1)
 	result, err := s.do(conn, invocation, call)
-	if err != nil && s.served.Load() == 1 && len(s.team.State().Agents) == 0 {
+	if first := serial == 1; first && (err != nil || call.Passing) {
+		s.passing.Store(true)
+	} else if err == nil && invocation.Needs == command.NewTeam && !call.Passing {
+		s.passing.Store(false)
+	}
+	if s.passing.Load() && s.active.Load() == 1 && len(s.team.State().Agents) == 0 {
 		s.withdraw()
 	}
 	if err != nil || call.Attach == nil {
@@ -107,10 +116,12 @@ func (s *Server) identify(call *command.Call, launch agents.LaunchID, tool bool)
 func (s *Server) do(conn *wire.Conn, invocation *command.Invocation, call *command.Call) (command.Result, error) {
 	ctx, cancel := context.WithCancel(s.stopping)
 	watched := make(chan struct{})
+	script := newScript(conn, invocation.JSON)
+	call.Script = &flow.Script{Progress: script.progress, Answer: script.answer, ReadLine: script.readLine}
 	go func() {
 		defer close(watched)
 		defer cancel()
-		_, _, _ = conn.Receive() // a client says nothing more until it has its reply
+		script.receive()
 	}()
 	defer func() {
 		_ = conn.SetReadDeadline(time.Now())
@@ -124,7 +135,7 @@ func (s *Server) do(conn *wire.Conn, invocation *command.Invocation, call *comma
 	return result, err
 }
 
-// withdraw undoes starting the team for a command that then failed.
+// withdraw undoes starting the team for a command that failed, or for a workflow that has ended.
 func (s *Server) withdraw() {
 	removal := command.KeepLog
 	if s.team.FirstRun() {

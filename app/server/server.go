@@ -43,9 +43,12 @@ type Server struct {
 	// stopping ends when the team is told to stop.
 	stopping context.Context
 	stop     func()
-	served   atomic.Int64
-	clients  sync.WaitGroup
-	stopped  sync.Once
+	// commands counts those given so far, and active those not yet answered.
+	commands, active atomic.Int64
+	// passing is set while nobody has asked for the team to stay.
+	passing atomic.Bool
+	clients sync.WaitGroup
+	stopped sync.Once
 
 	bossMu  sync.Mutex
 	boss    atomic.Pointer[boss.Boss]
@@ -140,7 +143,6 @@ func (s *Server) accept() {
 			time.Sleep(100 * time.Millisecond)
 			continue
 		}
-		s.served.Add(1)
 		s.clients.Go(func() { s.serve(conn) })
 	}
 	_ = s.Stop(command.KeepLog) // waits for the stop that closed the listener

@@ -36,6 +36,11 @@ const (
 	InputFrame
 	OutputFrame
 	ResizeFrame
+	// Ahead of its reply, a command may print to standard output and error, and ask for
+	// standard input. That comes as input frames, and an empty one is its end.
+	StdoutFrame
+	StderrFrame
+	WantInputFrame
 )
 
 // The exit codes, beside 0.
@@ -125,7 +130,7 @@ func (c *Conn) Receive() (Kind, []byte, error) {
 		return 0, nil, err
 	}
 	size := binary.BigEndian.Uint32(header[1:])
-	if kind := Kind(header[0]); kind < RequestFrame || kind > ResizeFrame || size > MaxPayload {
+	if kind := Kind(header[0]); kind < RequestFrame || kind > WantInputFrame || size > MaxPayload {
 		return 0, nil, fmt.Errorf("not a ggboss frame: kind %d, %d bytes", kind, size)
 	}
 	c.payload = slices.Grow(c.payload[:0], int(size))[:size]

@@ -6,6 +6,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/driver"
+	"ggboss/agents/feed"
 	"ggboss/panes"
 	"ggboss/panes/chat"
 	"ggboss/panes/paint"
@@ -20,8 +21,9 @@ const gestureTime = 2 * time.Second
 type body struct {
 	name agents.Name
 	area panes.Rect
-	// pane is nil for the boss, and for an agent that has not launched.
-	pane    *driver.Pane
+	pane *driver.Pane
+	// feed is what an agent with no terminal shows.
+	feed    *feed.Feed
 	unwatch func()
 	live    terminal.Live
 	chat    chat.Transcript
@@ -47,15 +49,8 @@ func (w *Workspace) arrange() {
 	w.theme = w.settings.Theme
 	w.theme.Depth = w.depth
 	w.keepFocus()
-	shape := panes.Team{}
-	for _, agent := range w.team.Agents {
-		if agent.Kind == agents.BossKind {
-			shape.Boss = true
-		} else {
-			shape.Names = append(shape.Names, agent.Name)
-		}
-	}
-	if w.taskCounts, w.taskRows = w.upcoming(); w.taskCounts != "" {
+	shape := w.shape()
+	if w.taskCounts, w.taskRows = w.upcoming(); w.taskCounts != "" && shape.Head == agents.BossName {
 		shape.TaskRows = 1 + len(w.taskRows)
 	}
 	shape.RosterRows = len(w.team.Agents)
@@ -69,8 +64,32 @@ func (w *Workspace) arrange() {
 	w.tellFocus()
 }
 
+// shape is whom the screen is for. A workflow that has the focus takes all of it, with its own pane in the boss's place.
+func (w *Workspace) shape() (shape panes.Team) {
+	var run agents.Name
+	if focused := w.team.Agent(w.view.Focus); focused != nil {
+		if run = focused.Run; focused.Kind == agents.RunKind {
+			run = focused.Name
+		}
+	}
+	shape.Narrow = run != ""
+	for _, agent := range w.team.Agents {
+		if agent.Name == cmp.Or(run, agents.BossName) {
+			shape.Head = agent.Name
+		} else if agent.Run == run && agent.Kind != agents.BossKind {
+			shape.Names, shape.Narrow = append(shape.Names, agent.Name), shape.Narrow && agent.Headless
+		}
+	}
+	return shape
+}
+
 // keepFocus moves the focus only off an agent that is gone.
 func (w *Workspace) keepFocus() {
+	for _, agent := range w.team.Agents { // or onto the editor that the user has just asked a workflow for
+		if agent.Run != "" && agent.Run == w.view.Focus && agent.IsProgram() && agent.Launch != w.editing {
+			w.previous, w.view.Focus, w.editing = w.view.Focus, agent.Name, agent.Launch
+		}
+	}
 	if w.team.Agent(w.view.Focus) == nil {
 		w.view.Focus = ""
 		for _, agent := range w.team.Agents {
@@ -80,7 +99,7 @@ func (w *Workspace) keepFocus() {
 			}
 		}
 	}
-	if w.view.Focus != agents.BossName {
+	if focused := w.team.Agent(w.view.Focus); focused != nil && !hasEditor(focused) {
 		w.view.Staged = w.view.Focus
 	}
 	if w.team.Agent(w.scope) == nil {
@@ -93,16 +112,19 @@ func (w *Workspace) showBodies() {
 	w.bodies = map[agents.Name]*body{}
 	for _, place := range w.layout.Panes {
 		b, pane := old[place.Name], w.shared.team.Pane(place.Name)
-		if b != nil && b.pane == pane {
+		shown, agent := w.shared.team.Feed(place.Name), w.team.Agent(place.Name)
+		if b != nil && b.pane == pane && b.feed == shown {
 			delete(old, place.Name)
-		} else if b = (&body{name: place.Name, pane: pane}); pane != nil {
+		} else if b = (&body{name: place.Name, pane: pane, feed: shown}); shown != nil {
+			b.unwatch, b.chat.Headless = shown.Watch(w.wake), agent.Kind != agents.BossKind
+		} else if pane != nil {
 			b.live.Source, b.unwatch, b.bells = pane, pane.Watch(w.wake), pane.Bells()
 		}
-		if w.bodies[place.Name] = b; place.Name != agents.BossName || b.area.W == 0 {
+		if w.bodies[place.Name] = b; !hasEditor(agent) || b.area.W == 0 {
 			b.area = place.Body // the chat's is what its editor leaves
 		}
 		if pane != nil {
-			wants[pane] = want{shown: place.Body.Size(), hidden: w.team.Agent(place.Name).Size}
+			wants[pane] = want{shown: place.Body.Size(), hidden: agent.Size}
 			w.shared.team.SetPaneSize(place.Body.Size())
 		}
 	}
@@ -137,7 +159,7 @@ func (w *Workspace) tellFocus() {
 // paintBody draws one pane's inside, and returns its cursor.
 func (w *Workspace) paintBody(b *body, all bool) (cursor vt.Cursor, held bool) {
 	writer := &w.canvas.Writer
-	switch boss := w.shared.host.Boss(); {
+	switch {
 	case b.area.W <= 0 || b.area.H <= 0:
 	case b.reader != nil:
 		cursor = b.reader.Paint(writer, b.area, w.theme)
@@ -145,8 +167,12 @@ func (w *Workspace) paintBody(b *body, all bool) (cursor vt.Cursor, held bool) {
 		held = b.live.Paint(writer, b.area, all)
 		cursor = b.live.Cursor(b.area)
 		w.passOn(b)
-	case b.name == agents.BossName:
-		writer.Rows(b.area, b.chat.Tail(boss.Chat, b.area.H, w.theme, b.area.W), w.theme.Text())
+	case b.feed != nil:
+		rows := b.chat.Tail(b.feed, b.area.H, w.theme, b.area.W)
+		if agent := w.team.Agent(b.name); spins(agent) && !hasEditor(agent) {
+			rows = append(rows[max(len(rows)-b.area.H+1, 0):], vt.Row{Cells: w.spinner(agent)})
+		}
+		writer.Rows(b.area, rows, w.theme.Text())
 	case all:
 		writer.Rows(b.area, w.explain(w.team.Agent(b.name), b.area.W), w.theme.Text())
 	}
@@ -193,14 +219,14 @@ func (w *Workspace) freeze(b *body) *terminal.Reader {
 }
 
 // textOf copies all that can be scrolled through of an agent.
-func (w *Workspace) textOf(name agents.Name, width int) (text terminal.Text, any bool) {
+func (w *Workspace) textOf(name agents.Name, width int) (text terminal.Text, has bool) {
 	rows := w.settings.Config.History
 	if b := w.bodies[name]; b != nil && b.pane != nil {
 		return b.pane.Scrollback(rows), true
 	} else if pane := w.shared.team.Pane(name); pane != nil {
 		return pane.Scrollback(rows), true
-	} else if name == agents.BossName {
-		return new(chat.Transcript).Tail(w.shared.host.Boss().Chat, rows, w.theme, width), true
+	} else if shown := w.shared.team.Feed(name); shown != nil {
+		return (&chat.Transcript{Headless: name != agents.BossName}).Tail(shown, rows, w.theme, width), true
 	}
 	return chat.Rows{}, false
 }

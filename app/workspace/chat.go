@@ -1,15 +1,24 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/gdamore/tcell/v2"
+	"github.com/rivo/tview"
+
 	"ggboss/agents"
+	"ggboss/agents/feed"
 	"ggboss/app/command"
 	"ggboss/keymap"
+	"ggboss/panes"
 	"ggboss/panes/chat"
+	"ggboss/panes/paint"
+	"ggboss/panes/roster"
 	"ggboss/panes/terminal"
 )
 
@@ -24,50 +33,102 @@ func slashCommands() []chat.Slash {
 	return commands
 }
 
+// hasEditor reports whether an agent's pane is a chat with a box of ggboss's own.
+func hasEditor(agent *agents.Agent) bool {
+	return agent != nil && (agent.Kind == agents.BossKind || agent.Kind == agents.RunKind)
+}
+
+// editorOf returns a chat's box. A workflow's own commands go ahead of ggboss's.
+func (w *Workspace) editorOf(b *body) *chat.Editor {
+	if w.editors[b.name] == nil {
+		var commands []chat.Slash
+		shown := cmp.Or(b.feed, &feed.Feed{})
+		for _, own := range shown.Commands {
+			commands = append(commands, chat.Slash{Name: own.Name, Help: own.Help})
+		}
+		w.editors[b.name] = chat.NewEditor("", cmp.Or(shown.Hint, "Answer a question here, or type /"), append(commands, slashCommands()...))
+	}
+	return w.editors[b.name]
+}
+
+const spinStep = 200 * time.Millisecond
+
+func spins(agent *agents.Agent) bool {
+	return agent.State == agents.Working && agent.Kind != agents.BossKind && agent.Turn != nil
+}
+
+// spinner is the live bar of a workflow, or of a headless agent.
+func (w *Workspace) spinner(agent *agents.Agent) paint.Line {
+	frames, elapsed := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"), max(time.Since(agent.Turn.Started), 0)
+	return paint.Line{}.Add(" "+string(frames[int(elapsed/spinStep)%len(frames)])+" ", w.theme.In(w.theme.Pink)).
+		Add(elapsed.Truncate(time.Second).String()+"  ", w.theme.Faint()).Add(agent.Detail, w.theme.Text())
+}
+
+func (w *Workspace) drawEditor(screen tcell.Screen, b *body, area panes.Rect) panes.Rect {
+	agent, editor := w.team.Agent(b.name), w.editorOf(b)
+	pill, footer := string(agent.Name), paint.Line{}.Add(" "+cmp.Or(agent.Detail, string(agent.State)), w.theme.Faint())
+	if agent.Kind == agents.BossKind {
+		facts := []string{cmp.Or(agent.Model, agent.Collar), "thinking " + map[bool]string{true: "on", false: "off"}[agent.Effort != ""], roster.Context(agent.Usage)}
+		if agent.Usage.CostUSD > 0 {
+			facts = append(facts, fmt.Sprintf("$%.2f", agent.Usage.CostUSD))
+		}
+		pill = string(cmp.Or(w.scope, "All"))
+		footer = paint.Line{}.Add(" "+strings.Join(slices.DeleteFunc(facts, func(s string) bool { return s == "" }), " · "), w.theme.Faint())
+	} else if spins(agent) {
+		footer = w.spinner(agent)
+	}
+	if editor.Blur(); w.view.Focus == b.name && w.dialog == nil {
+		editor.Focus(func(tview.Primitive) {})
+	}
+	return editor.Show(screen, area, w.theme, pill, footer)
+}
+
 // Chat implements command.View.
 func (w *Workspace) Chat(action string) error {
-	boss, b := w.shared.host.Boss(), w.bodies[agents.BossName]
-	if boss == nil || b == nil {
-		return errors.New("the boss chat is not shown")
+	b, agent := w.focused(), w.team.Agent(w.view.Focus)
+	if !hasEditor(agent) {
+		return errors.New("the boss chat does not have the focus")
 	}
-	twice := time.Since(w.input.cancelAt) < twiceTime
+	editor, isBoss, twice := w.editorOf(b), agent.Kind == agents.BossKind, time.Since(w.input.cancelAt) < twiceTime
 	w.input.cancelAt = time.Time{}
 	switch action {
 	case "send":
 		b.reader = nil
-		return w.submit()
+		return w.submit(b, editor)
 	case "newline":
-		w.editor.Edit(keymap.Paste{Text: "\n"})
+		editor.Edit(keymap.Paste{Text: "\n"})
 	case "scope":
-		if _, completed := w.editor.Complete(); !completed {
+		if _, completed := editor.Complete(); !completed && isBoss {
 			w.nextScope()
 		}
 	case "thinking":
-		return boss.ToggleThinking()
+		if isBoss {
+			return w.shared.host.Boss().ToggleThinking()
+		}
 	case "earlier", "later":
-		w.editor.Vertical(map[string]int{"earlier": -1, "later": 1}[action], w.shared.earlierPrompts())
+		editor.Vertical(map[string]int{"earlier": -1, "later": 1}[action], w.shared.earlierPrompts())
 	case "page-up", "page-down":
 		pages := map[string]int{"page-up": -1, "page-down": 1}[action]
 		w.scrollBy(b, pages < 0, func(r *terminal.Reader) { r.Page(pages) })
 	case "escape":
-		if !w.editor.CloseMenu() && b.reader == nil && w.team.Agent(agents.BossName).State == agents.Working {
-			w.runArgv(nil, "interrupt", string(agents.BossName))
+		if !editor.CloseMenu() && b.reader == nil && agent.Turn != nil {
+			w.runArgv(nil, "interrupt", string(agent.Name))
 		}
 		b.reader = nil
 	case "cancel":
-		w.cancel(twice)
+		w.cancel(editor, twice)
 	}
 	return nil
 }
 
-func (w *Workspace) cancel(twice bool) {
+func (w *Workspace) cancel(editor *chat.Editor, twice bool) {
 	if twice {
 		w.Quit()
 		return
 	}
-	if draft := w.editor.GetText(); draft != "" {
+	if draft := editor.GetText(); draft != "" {
 		w.shared.remember(draft) // Up brings it back
-		w.editor.Set("")
+		editor.Set("")
 	}
 	w.input.cancelAt = time.Now()
 	w.tell("%s again exits.", w.settings.Keys.KeyFor(keymap.InBoss, "chat cancel"))
@@ -82,20 +143,25 @@ func (w *Workspace) nextScope() {
 }
 
 // submit sends the editor's text, or runs it. On any error the text stays.
-func (w *Workspace) submit() error {
-	_, completed := w.editor.Complete()
-	text := w.editor.GetText()
+func (w *Workspace) submit(b *body, editor *chat.Editor) error {
+	_, completed := editor.Complete()
+	text := editor.GetText()
 	line, slashed := strings.CutPrefix(text, "/")
 	first, _, _ := strings.Cut(line, " ")
 	names, direct, err := w.addressed(text)
+	agent := w.team.Agent(b.name)
+	own := slashed && !agent.State.Ended() && b.feed != nil && slices.ContainsFunc(b.feed.Commands, func(c feed.Command) bool { return c.Name == first })
 	switch {
+	case strings.TrimSpace(text) == "" && agent.Question != nil: // the capital in [y/N]
+		_, err := w.shared.team.Send(b.name, fromUser("no"))
+		return err
 	case strings.TrimSpace(text) == "" || err != nil:
 		return err
 	case len(names) > 0:
 		if refused, err := w.post(names, fromUser(direct)); len(refused) == len(names) {
 			return err
 		}
-	case slashed && !strings.Contains(first, "/"): // a path, or //, is text
+	case slashed && !own && !strings.Contains(first, "/"): // a path, or //, is text
 		invocation, err := command.ParseLine(line)
 		if err != nil && completed {
 			return nil // it waits for its arguments
@@ -108,11 +174,11 @@ func (w *Workspace) submit() error {
 		if message.Scope = w.scope; strings.HasPrefix(text, "//") {
 			message.Text = line
 		}
-		if _, err := w.shared.team.Send(agents.BossName, message); err != nil {
+		if _, err := w.shared.team.Send(b.name, message); err != nil {
 			return err
 		}
 	}
 	w.shared.remember(strings.TrimRight(text, " "))
-	w.editor.Set("")
+	editor.Set("")
 	return nil
 }

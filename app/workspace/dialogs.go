@@ -139,7 +139,7 @@ func (w *Workspace) confirmDrop() error {
 	}
 	w.dialog = &dialog.Question{
 		Title: "Drop " + string(agent.Name) + "?",
-		Text:  fmt.Sprintf("It is %s, with %d messages held. All that it started will be stopped; its files stay.", agent.State, agent.Queued()),
+		Text:  fmt.Sprintf("It is %s, with %d messages held. All that it started will be stopped; its files and branches stay.", agent.State, agent.Queued()),
 		Options: []dialog.Option{
 			{Key: 'y', Label: "drop it", Then: func() { w.runArgv(nil, "drop", string(agent.Name)) }},
 			{Key: 'n', Label: "keep it"},

@@ -1,14 +1,12 @@
 package workspace
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/gdamore/tcell/v2"
-	"github.com/rivo/tview"
 
 	"ggboss/agents"
 	"ggboss/keymap"
@@ -38,6 +36,8 @@ func (w *Workspace) frame(out []byte, chrome bool) (_ []byte, next time.Duration
 		own, held := w.paintBody(b, all)
 		if held {
 			next = vt.SyncTimeout
+		} else if all && b.feed != nil && spins(w.team.Agent(b.name)) {
+			next = min(next, spinStep)
 		}
 		if b.name == w.view.Focus && w.dialog == nil && (b.pane != nil || b.reader != nil && b.reader.Keyed) {
 			cursor = own
@@ -96,8 +96,8 @@ func (w *Workspace) drawChrome(screen tcell.Screen, x, y, width, height int) (in
 	for _, place := range l.Panes {
 		b := w.bodies[place.Name]
 		t.Draw(screen, place.Header, w.header(r, b, place.Header.W))
-		if place.Name == agents.BossName {
-			b.area = w.drawEditor(screen, place.Body)
+		if hasEditor(w.team.Agent(b.name)) && b.feed != nil {
+			b.area = w.drawEditor(screen, b, place.Body)
 		}
 		w.canvas.Open(b.area)
 	}
@@ -134,7 +134,7 @@ func (w *Workspace) pageNumber() string {
 // drawEmpty fills the agents' area, for what the panes leave of it.
 func (w *Workspace) drawEmpty(screen tcell.Screen) {
 	var lines []paint.Line
-	if !slices.ContainsFunc(w.layout.Panes, func(p panes.Pane) bool { return p.Name != agents.BossName }) {
+	if focused := w.team.Agent(w.view.Focus); (focused == nil || focused.Kind != agents.RunKind) && !slices.ContainsFunc(w.layout.Panes, func(p panes.Pane) bool { return p.Body.X >= w.layout.Area.X }) {
 		lines = []paint.Line{nil, paint.Line{}.Add("  No agents yet. "+w.chord("open new")+" starts one, or a shell.", w.theme.Faint())}
 	}
 	w.theme.Draw(screen, w.layout.Area, lines...)
@@ -146,7 +146,9 @@ func (w *Workspace) header(r roster.Roster, b *body, width int) paint.Line {
 	if agent.Kind == agents.BossKind {
 		facts = []string{w.shared.host.Boss().Label()}
 	}
-	if agent.State.Ended() || agent.State == agents.Suspended {
+	if agent.Kind == agents.RunKind && agent.State.Ended() {
+		facts = []string{w.chord("open drop") + " closes"}
+	} else if agent.State.Ended() || agent.State == agents.Suspended {
 		facts = slices.Insert(facts, 0, w.chord("resume .")+" resumes")
 	}
 	var right paint.Line
@@ -159,19 +161,6 @@ func (w *Workspace) header(r roster.Roster, b *body, width int) paint.Line {
 		right = append(paint.Line{}.Add(" scroll "+b.reader.Position()+" ", t.Badge(t.Yellow)).Add(" ", t.Text()), right...)
 	}
 	return r.Header(agent, facts, right, width)
-}
-
-func (w *Workspace) drawEditor(screen tcell.Screen, area panes.Rect) panes.Rect {
-	boss := w.team.Agent(agents.BossName)
-	facts := []string{cmp.Or(boss.Model, boss.Collar), "thinking " + map[bool]string{true: "on", false: "off"}[boss.Effort != ""], roster.Context(boss.Usage)}
-	if boss.Usage.CostUSD > 0 {
-		facts = append(facts, fmt.Sprintf("$%.2f", boss.Usage.CostUSD))
-	}
-	footer := paint.Line{}.Add(" "+strings.Join(slices.DeleteFunc(facts, func(s string) bool { return s == "" }), " · "), w.theme.Faint())
-	if w.editor.Blur(); w.view.Focus == agents.BossName && w.dialog == nil {
-		w.editor.Focus(func(tview.Primitive) {})
-	}
-	return w.editor.Show(screen, area, w.theme, string(cmp.Or(w.scope, "All")), footer)
 }
 
 // prefix names the prefix as it must be pressed here. Inside tmux, whose own

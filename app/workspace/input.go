@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"ggboss/agents"
 	"ggboss/app/command"
 	"ggboss/keymap"
 	"ggboss/vt/pty"
@@ -99,7 +98,7 @@ func (w *Workspace) bound(key keymap.Key) bool {
 	case w.dialog != nil:
 	case reader != nil && reader.Keyed:
 		places = append(places, keymap.InScroll)
-	case w.view.Focus == agents.BossName:
+	case hasEditor(w.team.Agent(w.view.Focus)):
 		places = append(places, keymap.InBoss)
 	}
 	for _, place := range places {
@@ -117,14 +116,16 @@ func (w *Workspace) deliver(event keymap.Event) {
 	switch {
 	case w.dialog != nil:
 		w.inDialog(event)
-	case b.name == agents.BossName:
-		w.editor.Edit(event)
+	case hasEditor(w.team.Agent(b.name)):
+		w.editorOf(b).Edit(event)
 		w.input.cancelAt, w.dirty = time.Time{}, true
 	case b.pane != nil:
 		if b.reader != nil { // typing returns to the live screen
 			b.reader, w.dirty = nil, true
 		}
 		w.typeInto(b, event)
+	case b.feed != nil:
+		w.tell("%s is headless, and takes no keys. %s interrupts it, and %s scrolls.", b.name, w.chord("open interrupt"), w.chord("scroll start"))
 	}
 }
 
@@ -178,7 +179,7 @@ func (w *Workspace) runArgv(then func(), argv ...string) {
 
 func (w *Workspace) invoke(invocation *command.Invocation, then func()) {
 	call := w.call
-	call.Focus = w.view.Focus
+	call.Focus, call.Scope = w.view.Focus, w.scope
 	finish := func(result command.Result, err error) {
 		if err != nil {
 			w.say(invocation.Name, err.Error(), w.theme.Red)

@@ -20,7 +20,7 @@ func fromUser(text string) agents.Message {
 
 // write asks for recipients and then for text. A quote goes under that text.
 func (w *Workspace) write(verb, quote string) error {
-	takesMail := func(a *agents.Agent) bool { return a.Collar != "" && (quote == "" || a.Name != w.view.Focus) }
+	takesMail := func(a *agents.Agent) bool { return !a.IsProgram() && (quote == "" || a.Name != w.view.Focus) }
 	picker := w.pickAgent(verb+" to", takesMail, nil)
 	if len(picker.Items) == 0 {
 		return errors.New("there is no agent to write to")

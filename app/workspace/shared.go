@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"ggboss/agents"
-	"ggboss/agents/boss"
 	"ggboss/agents/driver"
 	"ggboss/agents/evidence"
+	"ggboss/agents/feed"
 	"ggboss/agents/team"
 	"ggboss/app/command"
 	"ggboss/app/sound"
@@ -138,7 +138,7 @@ func (s *Shared) join(env config.Environment) (*viewer, memory) {
 		_, saved := b.Session()
 		_ = json.Unmarshal(saved, &s.left) // with none, the defaults hold
 		for _, entry := range b.Chat.Tail(10 * maxPrompts) {
-			if entry.Kind == boss.PromptEntry && entry.Who == "you" {
+			if entry.Kind == feed.PromptEntry && entry.Who == "you" {
 				s.prompts = append(s.prompts, entry.Text)
 			}
 		}
@@ -225,7 +225,7 @@ func (s *Shared) markSeen(agent *agents.Agent) {
 
 // unseen is the verdict on a finished turn that nobody has looked at, or "".
 func (s *Shared) unseen(agent *agents.Agent) (verdict, detail string) {
-	if agent.State != agents.Idle || agent.Kind == agents.BossKind || agent.Last == nil || agent.Last.Outcome != agents.Completed {
+	if agent.State != agents.Idle || agent.Kind == agents.BossKind || agent.Run != "" || agent.Last == nil || agent.Last.Outcome != agents.Completed {
 		return "", ""
 	}
 	s.mu.Lock()

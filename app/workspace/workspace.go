@@ -62,7 +62,9 @@ type Workspace struct {
 	dirty bool
 	outer outer
 
-	editor  *chat.Editor
+	editors map[agents.Name]*chat.Editor
+	// editing is the launch of the last editor pane that was given the focus.
+	editing agents.LaunchID
 	scope   agents.Name
 	dialog  dialog.Dialog
 	radio   sound.Status // as last shown
@@ -105,7 +107,7 @@ func Run(ctx context.Context, shared *Shared, conn *wire.Conn, size vt.Size, cal
 }
 
 func newWorkspace(shared *Shared, size vt.Size, call command.Call) *Workspace {
-	call.Workspace, call.Attach = true, nil
+	call.Workspace, call.Attach, call.Script = true, nil, nil
 	return &Workspace{
 		shared: shared, call: call, depth: paint.ColorDepth(call.Env),
 		wake: make(chan struct{}, 1), pressed: make(chan struct{}, 1), jobs: make(chan func(context.Context), 64),
@@ -166,7 +168,8 @@ func (w *Workspace) open(attachment command.Attachment) error {
 
 	var left memory
 	w.viewer, left = w.shared.join(w.call.Env)
-	w.view, w.scope, w.editor = left.View, left.Scope, chat.NewEditor(left.Draft, slashCommands())
+	w.view, w.scope = left.View, left.Scope
+	w.editors = map[agents.Name]*chat.Editor{agents.BossName: chat.NewEditor(left.Draft, "Tell the boss what you want, or type /", slashCommands())}
 	if attachment != (command.Attachment{}) {
 		w.view.Focus, w.view.Zoom = cmp.Or(attachment.Focus, w.view.Focus), attachment.Zoom
 	}
@@ -183,7 +186,7 @@ func (w *Workspace) close() []byte {
 	for _, b := range w.bodies {
 		b.close()
 	}
-	w.shared.leave(w.viewer, memory{View: w.view, Draft: w.editor.GetText(), Scope: w.scope, at: time.Now()})
+	w.shared.leave(w.viewer, memory{View: w.view, Draft: w.editors[agents.BossName].GetText(), Scope: w.scope, at: time.Now()})
 	w.remote.output = append(w.remote.output, "\x1b[0 q"...)
 	w.app.Stop()
 	return w.remote.output
@@ -233,7 +236,6 @@ func (w *Workspace) work(stopping, attached context.Context) {
 func (w *Workspace) pump(ctx context.Context) {
 	due, rest := time.NewTimer(0), time.NewTimer(0)
 	_, teamChanged := w.shared.team.Watch()
-	var chatChanged <-chan struct{}
 	var frame []byte
 	var drawn time.Time
 	for urgent := 0; ; urgent = max(urgent-1, 0) {
@@ -242,8 +244,6 @@ func (w *Workspace) pump(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-w.wake:
-			chrome = false
-		case <-chatChanged:
 			chrome = false
 		case <-due.C:
 		case <-teamChanged:
@@ -264,9 +264,6 @@ func (w *Workspace) pump(ctx context.Context) {
 		}
 		if chrome {
 			_, teamChanged = w.shared.team.Watch()
-		}
-		if b := w.shared.host.Boss(); b != nil {
-			chatChanged = b.Chat.Changed()
 		}
 		var next time.Duration
 		if frame, next = w.frame(frame[:0], chrome); next > 0 {

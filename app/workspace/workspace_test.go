@@ -13,6 +13,7 @@ import (
 	"ggboss/agents/backlog"
 	"ggboss/agents/boss"
 	"ggboss/agents/evidence"
+	"ggboss/agents/feed"
 	"ggboss/agents/git"
 	"ggboss/agents/team"
 	"ggboss/app/command"
@@ -52,11 +53,11 @@ func openWorkspace(t testing.TB, tasks, messages int) *Workspace {
 		}
 		return nil
 	}))
-	card := &boss.Card{Summary: evidence.Summary{Changed: "世界"}, Outcome: agents.Completed, Tools: []agents.Tool{{Name: "Shell", Subject: "世界"}},
+	card := &feed.Card{Summary: evidence.Summary{Changed: "世界"}, Outcome: agents.Completed, Tools: []agents.Tool{{Name: "Shell", Subject: "世界"}},
 		Evidence: &evidence.Evidence{Reasons: []string{"世界"}, Change: git.Change{Files: []git.FileChange{{Path: "世界"}}}}}
-	kinds := []boss.EntryKind{boss.PromptEntry, boss.AnswerEntry, boss.DispatchEntry, boss.CardEntry, boss.SummaryEntry}
+	kinds := []feed.EntryKind{feed.PromptEntry, feed.AnswerEntry, feed.DispatchEntry, feed.CardEntry, feed.SummaryEntry}
 	for i := range messages {
-		h.boss.Chat.Add(boss.Entry{Kind: kinds[i%len(kinds)], Who: "世界", Card: card, Reason: "世", Text: "> - 世界\n\n|a|b|\n|-|-|\n|世|c|\n\n```go\nreturn\n```"})
+		h.boss.Chat.Add(feed.Entry{Kind: kinds[i%len(kinds)], Who: "世界", Card: card, Reason: "世", Text: "> - 世界\n\n|a|b|\n|-|-|\n|世|c|\n\n```go\nreturn\n```"})
 	}
 	question := &agents.Question{ID: "1", Subject: "世界", Text: "Go on?", Choices: []string{"Yes", "世界"}}
 	must(t, agentTeam.Record(agents.Event{Type: agents.StateChanged, Agent: "api", Reading: &agents.Reading{State: agents.Blocked, Question: question}}))

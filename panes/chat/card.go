@@ -6,13 +6,13 @@ import (
 	"strings"
 
 	"ggboss/agents"
-	"ggboss/agents/boss"
 	"ggboss/agents/evidence"
+	"ggboss/agents/feed"
 	"ggboss/panes/paint"
 	"ggboss/vt"
 )
 
-func (t *Transcript) card(worker string, card *boss.Card) []vt.Row {
+func (t *Transcript) card(worker string, card *feed.Card) []vt.Row {
 	theme, width := t.theme, t.width-4
 	verdict, color := cmp.Or(string(card.Verdict()), "NO STATUS"), theme.Orange
 	switch {

@@ -26,10 +26,12 @@ type Slash struct {
 	Help    string
 }
 
-// Editor is where the user writes to the boss.
+// Editor is where the user writes to the boss, or to a workflow.
 type Editor struct {
 	*tview.TextArea
 	Commands []Slash
+	// Hint is shown while the box is empty.
+	Hint string
 	// recalled counts how many prompts back the text is, or is 0 for the user's own.
 	recalled int
 	chosen   int
@@ -38,8 +40,8 @@ type Editor struct {
 }
 
 // NewEditor returns an editor that holds a draft.
-func NewEditor(draft string, commands []Slash) *Editor {
-	return &Editor{TextArea: tview.NewTextArea().SetText(draft, true), Commands: commands}
+func NewEditor(draft, hint string, commands []Slash) *Editor {
+	return &Editor{TextArea: tview.NewTextArea().SetText(draft, true), Commands: commands, Hint: hint}
 }
 
 // Edit applies a key or a paste.
@@ -131,7 +133,7 @@ func (e *Editor) Show(screen tcell.Screen, area panes.Rect, theme paint.Theme, s
 	theme.Draw(screen, rule, paint.Line{}.Fill(rule.W, '─', theme.Faint()))
 	theme.Draw(screen, box, pill)
 	e.SetTextStyle(theme.Style(theme.Text())).SetSelectedStyle(theme.Style(theme.Badge(theme.Purple))).
-		SetPlaceholder("Tell the boss what you want, or type /").SetPlaceholderStyle(theme.Style(theme.Faint())).
+		SetPlaceholder(e.Hint).SetPlaceholderStyle(theme.Style(theme.Faint())).
 		SetBackgroundColor(theme.Color(theme.Background)).SetRect(box.X+len(pill), box.Y, width, box.H)
 	if rows <= box.H { // it has grown since tview scrolled it
 		e.SetOffset(0, 0)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"ggboss/agents"
-	"ggboss/agents/boss"
+	"ggboss/agents/feed"
 	"ggboss/panes/paint"
 	"ggboss/vt"
 )
@@ -30,19 +30,22 @@ func (r Rows) Row(i int) vt.Row { return r[i] }
 
 // Transcript lays out a chat from its end, so its cost does not grow with the chat.
 type Transcript struct {
+	// Headless is set for any feed but the boss's, where one agent speaks and needs no label.
+	Headless bool
+
 	theme paint.Theme
 	width int
-	cache map[*boss.Entry][]vt.Row
+	cache map[*feed.Entry][]vt.Row
 }
 
 // Tail returns the last n rows of a chat.
-func (t *Transcript) Tail(chat *boss.Chat, n int, theme paint.Theme, width int) Rows {
+func (t *Transcript) Tail(chat *feed.Feed, n int, theme paint.Theme, width int) Rows {
 	old := t.cache
 	if theme != t.theme || width != t.width {
 		old = nil
 	}
-	t.theme, t.width, t.cache = theme, width, map[*boss.Entry][]vt.Row{}
-	entries := chat.Tail(n + 1)
+	t.theme, t.width, t.cache = theme, width, map[*feed.Entry][]vt.Row{}
+	entries := chat.Shown(n + 1)
 	var parts [][]vt.Row
 	for i, count := len(entries)-1, 0; i >= 0 && count < n; i-- {
 		rows, cached := old[entries[i]]
@@ -60,33 +63,48 @@ func (t *Transcript) Tail(chat *boss.Chat, n int, theme paint.Theme, width int) 
 	return rows[max(len(rows)-n, 0):]
 }
 
-func standsApart(above, below boss.EntryKind) bool {
-	isRow := below == boss.DispatchEntry || below == boss.ToolEntry
-	return !isRow || above == boss.PromptEntry || above == boss.CardEntry || above == boss.NoticeEntry
+func standsApart(above, below feed.EntryKind) bool {
+	if above == feed.NoticeEntry && below == feed.NoticeEntry {
+		return false
+	}
+	isRow := below == feed.DispatchEntry || below == feed.ToolEntry
+	return !isRow || above == feed.PromptEntry || above == feed.CardEntry || above == feed.NoticeEntry
 }
 
-func (t *Transcript) render(e *boss.Entry) []vt.Row {
+func (t *Transcript) render(e *feed.Entry) []vt.Row {
 	theme, width := t.theme, t.width-gutter-1
 	labelled := func(label string, color vt.Color, rows []vt.Row) []vt.Row {
 		first := paint.Line{}.Column(" "+label, gutter-1, theme.In(color).With(vt.Bold)).Add(" ", theme.Text())
 		return paint.Indent(rows, first, paint.Line{}.Fill(gutter, ' ', theme.Text()))
 	}
 	switch e.Kind {
-	case boss.PromptEntry:
+	case feed.PromptEntry:
 		return labelled("you", theme.Pink, t.prompt(e, width))
-	case boss.AnswerEntry:
+	case feed.AnswerEntry:
+		if t.Headless {
+			return t.answer(e.Text)
+		}
 		return labelled("boss", theme.Purple, renderMarkdown(e.Text, theme, width))
-	case boss.ThinkingEntry:
+	case feed.CallEntry:
+		return t.call(e.Call)
+	case feed.BoxEntry:
+		return t.box(e.Who, toneColor(e.Tone, theme), renderMarkdown(e.Text, theme, t.width-boxMargin))
+	case feed.BoardEntry:
+		return t.board(e.Rows)
+	case feed.ThinkingEntry:
+		if bar := (paint.Line{}).Add(" ▎ ", theme.Faint()); t.Headless {
+			return paint.Indent(paint.Paragraphs(strings.TrimSpace(e.Text), theme.Faint().With(vt.Dim|vt.Italic), t.width-len(bar)), bar, bar)
+		}
 		return labelled("", theme.Muted, paint.Paragraphs(strings.TrimSpace(e.Text), theme.Faint().With(vt.Dim|vt.Italic), width))
-	case boss.ToolEntry:
+	case feed.ToolEntry:
 		return labelled("", theme.Muted, []vt.Row{{Cells: paint.Line{}.Add("· "+e.Text, theme.Faint()).Fit(width)}})
-	case boss.DispatchEntry:
+	case feed.DispatchEntry:
 		return labelled("", theme.Muted, t.dispatch(e, width))
-	case boss.CardEntry:
+	case feed.CardEntry:
 		return t.card(e.Who, e.Card)
-	case boss.SummaryEntry:
+	case feed.SummaryEntry:
 		return []vt.Row{{Cells: paint.Line{}.Add("── compacted: the boss goes on from a summary ", theme.Faint()).Fit(t.width).Fill(t.width, '─', theme.Faint())}}
-	case boss.ProblemEntry:
+	case feed.ProblemEntry:
 		return labelled("!", theme.Red, paint.Paragraphs(e.Text, theme.In(theme.Red), width))
 	default:
 		margin := paint.Line{}.Add(" ", theme.Text())
@@ -102,7 +120,7 @@ func (t *Transcript) cut(rows []vt.Row, most int) []vt.Row {
 	return append(rows[:most-1:most-1], vt.Row{Cells: more})
 }
 
-func (t *Transcript) prompt(e *boss.Entry, width int) []vt.Row {
+func (t *Transcript) prompt(e *feed.Entry, width int) []vt.Row {
 	text := e.Text
 	if e.Scope != "" {
 		text = "[" + string(e.Scope) + "] " + text
@@ -128,7 +146,7 @@ func (t *Transcript) receiptStyle(receipt agents.Receipt) vt.Style {
 	}
 }
 
-func (t *Transcript) dispatch(e *boss.Entry, width int) []vt.Row {
+func (t *Transcript) dispatch(e *feed.Entry, width int) []vt.Row {
 	theme := t.theme
 	receipt := paint.Line{}.Add("  "+string(e.Receipt), t.receiptStyle(e.Receipt))
 	gist := e.Text[:min(len(e.Text), 4*max(width, 1))]

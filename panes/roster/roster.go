@@ -105,6 +105,14 @@ func Detail(a *agents.Agent) string {
 	return detail[:min(len(detail), most)]
 }
 
+// label is an agent's name in the list, where a workflow's agents are indented under it.
+func label(a *agents.Agent) string {
+	if role, seated := strings.CutPrefix(string(a.Name), string(a.Run)+"-"); seated && a.Run != "" {
+		return " " + role
+	}
+	return string(a.Name)
+}
+
 func program(a *agents.Agent) string {
 	if a.Collar != "" || len(a.Args) == 0 {
 		return a.Collar
@@ -123,7 +131,7 @@ type columnWidths struct{ name, program int }
 
 func (r Roster) widths() (w columnWidths) {
 	for _, a := range r.Team.Agents {
-		w.name = max(w.name, min(len(paint.Line{}.Add(string(a.Name), vt.Style{})), maxNameWidth))
+		w.name = max(w.name, min(len(paint.Line{}.Add(label(a), vt.Style{})), maxNameWidth))
 		w.program = max(w.program, min(len(program(a)), 8))
 	}
 	return w
@@ -142,7 +150,7 @@ func (r Roster) summary(a *agents.Agent, w columnWidths) paint.Line {
 	if a.State == agents.Running {
 		age = ""
 	}
-	return paint.Line{}.Add(fmt.Sprintf("%s%2d ", pointer, a.Number), name).Column(string(a.Name), w.name, name).
+	return paint.Line{}.Add(fmt.Sprintf("%s%2d ", pointer, a.Number), name).Column(label(a), w.name, name).
 		Column(" "+program(a), w.program+1, t.Faint()).Column(" "+badge.Mark+" "+badge.Word, wordWidth+1, t.In(badge.Color)).
 		Add(fmt.Sprintf("%4s ", age), t.Faint())
 }

@@ -37,7 +37,7 @@ func (r Roster) Status(title, right string, width int) paint.Line {
 		if badge.Mark == "+" {
 			badge.Word, badge.Color = "to review", t.Green
 		}
-		if a.Kind != agents.BossKind {
+		if a.Kind != agents.BossKind && a.Run == "" {
 			counts[badge.Word]++
 			colors[badge.Word] = badge.Color
 		}

@@ -34,6 +34,11 @@ type Request struct {
 
 // Models is an http.Handler that remembers the conversation turns that it has served.
 type Models struct {
+	// Scripts is a folder of scripts by model, as scripted.ForModel reads them.
+	Scripts string
+
+	// chosen keeps a turn on one script through its tool calls.
+	chosen   sync.Map
 	mu       sync.Mutex
 	requests []Request
 	ids      int
@@ -121,7 +126,12 @@ func (x *exchange) script(request Request) ([]scripted.Step, bool) {
 	x.mu.Unlock()
 	var steps []scripted.Step
 	answered := len(request.Results)
-	for _, step := range scripted.Parse(request.Prompt) {
+	key := [2]string{request.Model, request.Prompt}
+	if _, known := x.chosen.Load(key); answered == 0 || !known {
+		x.chosen.Store(key, scripted.ForModel(x.Scripts, request.Model, request.Prompt))
+	}
+	script, _ := x.chosen.Load(key)
+	for _, step := range scripted.Parse(fmt.Sprint(script)) {
 		calls := step.Action == scripted.Shell || step.Action == scripted.Tool
 		switch {
 		case answered > 0 && calls:

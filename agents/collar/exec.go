@@ -1,0 +1,91 @@
+package collar
+
+import (
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"ggboss/agents"
+)
+
+// Output names a decoder for what a CLI prints in one headless turn.
+type Output string
+
+// The outputs. Text is any CLI's: all that it prints is the answer.
+const (
+	TextOutput    Output = "text"
+	ClaudeOutput  Output = "claude"
+	CodexOutput   Output = "codex"
+	GeminiOutput  Output = "gemini"
+	CursorOutput  Output = "cursor"
+	GGCoderOutput Output = "ggcoder"
+)
+
+func outputs() []Output {
+	return []Output{TextOutput, ClaudeOutput, CodexOutput, GeminiOutput, CursorOutput, GGCoderOutput}
+}
+
+// maxArgument is under Linux's limit for one argument.
+const maxArgument = 120 << 10
+
+// Exec is how to run the CLI for one turn with no terminal. Workflows use it.
+type Exec struct {
+	Output Output   `toml:"output"`
+	Args   []string `toml:"args"`
+	// One of these three follows Args.
+	ReadOnly []string `toml:"read_only"`
+	Write    []string `toml:"write"`
+	Yolo     []string `toml:"yolo"`
+	Model    []string `toml:"model"`
+	Effort   []string `toml:"effort"`
+	Fork     []string `toml:"fork"`
+	// Last ends the line. Unless it has {prompt}, the prompt goes to standard input.
+	Last []string          `toml:"last"`
+	Env  map[string]string `toml:"env"`
+}
+
+// RunsHeadless reports whether an agent gets no terminal. A worker whose pane could
+// not be read would never be given a message.
+func (c *Collar) RunsHeadless(spec agents.Spec) bool {
+	return spec.Headless || spec.Kind == agents.WorkerKind && c.Exec != nil && (c.Pane == nil || !c.Pane.Composer.Known())
+}
+
+func (c *Collar) checkExec(l Launch) error {
+	switch {
+	case c.Exec == nil:
+		return fmt.Errorf("%s has no [exec] table, so it cannot run headless; add one to its collar, or choose another", c.Name)
+	case l.Model != "" && len(c.Exec.Model) == 0:
+		return fmt.Errorf("%s takes no model; leave it out", c.Name)
+	}
+	_, err := c.Find(l.Env, l.Self)
+	return err
+}
+
+// ExecCommand writes the launch's files, and returns the command for one turn.
+func (c *Collar) ExecCommand(l Launch, job agents.Job, prompt string) (*exec.Cmd, error) {
+	e := c.Exec
+	mode := e.ReadOnly
+	switch {
+	case job.Writes && l.Yolo:
+		mode = e.Yolo
+	case job.Writes:
+		mode = e.Write
+	case len(mode) == 0:
+		return nil, fmt.Errorf("%s cannot be kept from writing, since its collar has no read_only; choose another for this role", c.Name)
+	}
+	inArgument := slices.ContainsFunc(e.Last, func(arg string) bool { return strings.Contains(arg, "{prompt") })
+	if inArgument && len(prompt) > maxArgument {
+		return nil, fmt.Errorf("%s takes its prompt as an argument, and this one is over the limit of %d KiB", c.Name, maxArgument>>10)
+	}
+	l.Dir, l.Resume, l.Headless, l.Env = job.Dir, job.Fork.ID, true, append(slices.Clone(l.Env.With("PWD", job.Dir)), job.Env...)
+	v := c.variables(l)
+	v["prompt"], v["transcript"] = prompt, job.Fork.Transcript
+	cmd, err := c.command(l, v, e.Env, slices.Concat(
+		e.Args, c.Extra, mode, when(l.Model != "", e.Model), when(l.Effort != "", e.Effort), when(job.Fork.ID != "", e.Fork), e.Last,
+	))
+	if err == nil && !inArgument {
+		cmd.Stdin = strings.NewReader(prompt)
+	}
+	return cmd, err
+}

@@ -1,0 +1,203 @@
+package oneshot
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ggboss/agents"
+	"ggboss/agents/evidence"
+	"ggboss/agents/feed"
+	"ggboss/agents/flow"
+	"ggboss/agents/flow/gang"
+	"ggboss/agents/git"
+)
+
+const (
+	mostDiffs = 72 << 10
+
+	reviewPrompt = `Choose the best of several agents' solutions to one task. You cannot change anything.
+Read the diffs below, and the files in each agent's folder. Answer with one JSON object:
+
+{"status": "approve" or "revise",
+ "mergePlan": {"order": ["branch"], "parts": [{"branch": "", "paths": [""]}], "notes": "why"},
+ "revisions": [{"agent": "", "instructions": ""}]}
+
+To approve, list in order the branches to merge, which is usually just the best one. parts may add whole files from other branches, such as better tests. To revise, say what each agent that you name must change.`
+
+	conflictPrompt = `Resolve the merge conflicts in this folder. Two solutions to one task are being merged; keep the best of both, and remove every conflict marker. Do not commit or abort.`
+)
+
+// decision is the reviewer's reply.
+type decision struct {
+	Status    string `json:"status"`
+	MergePlan struct {
+		Order []string `json:"order"`
+		Parts []struct {
+			Branch string   `json:"branch"`
+			Paths  []string `json:"paths"`
+		} `json:"parts"`
+		Notes string `json:"notes"`
+		// Checks are shown and never run: only the user names commands.
+		Checks []string `json:"postMergeChecks"`
+	} `json:"mergePlan"`
+	Revisions []struct {
+		Agent        string `json:"agent"`
+		Instructions string `json:"instructions"`
+	} `json:"revisions"`
+
+	picked []*Entry
+	orders map[*Entry]string
+}
+
+func find(entries []*Entry, name string) (*Entry, error) {
+	var branches []string
+	for _, e := range entries {
+		if branches = append(branches, e.Branch); e.Branch == name || e.Agent == name {
+			return e, nil
+		}
+	}
+	return nil, fmt.Errorf("%q is not one of %s", name, branches)
+}
+
+// check makes a decision name only work that exists. A failed agent can be sent back, but not merged.
+func (d *decision) check(usable, all []*Entry) error {
+	d.Status, d.orders = strings.ToLower(d.Status), map[*Entry]string{}
+	if d.Status == "revise" && len(d.Revisions) > 0 {
+		for _, revision := range d.Revisions {
+			e, err := find(all, revision.Agent)
+			if err != nil {
+				return err
+			}
+			d.orders[e] += "Your work so far is in this folder. The reviewer asks: " + revision.Instructions + "\n"
+		}
+		return nil
+	}
+	if d.Status != "approve" || len(d.MergePlan.Order) == 0 {
+		return errors.New("it must approve with a branch in mergePlan.order, or revise with revisions")
+	}
+	for _, name := range d.MergePlan.Order {
+		e, err := find(usable, name)
+		if err != nil {
+			return err
+		}
+		d.picked = append(d.picked, e)
+	}
+	for i, part := range d.MergePlan.Parts {
+		e, err := find(usable, part.Branch)
+		if err != nil {
+			return err
+		}
+		if at := slices.IndexFunc(part.Paths, func(path string) bool { return !slices.Contains(git.Paths(e.files), path) }); at >= 0 || len(part.Paths) == 0 {
+			return fmt.Errorf("the paths of a part must be files that %s has changed", e.Agent)
+		}
+		d.MergePlan.Parts[i].Branch = e.Branch
+	}
+	return nil
+}
+
+func (o *oneshot) review(ctx context.Context, usable []*Entry) (d decision, err error) {
+	r := o.run
+	if o.Reviewer.Collar == "" {
+		return decision{Status: "approve", picked: usable, orders: map[*Entry]string{}}, nil
+	}
+	if o.reviewer == nil {
+		if o.reviewer, err = r.Seat("reviewer", o.Reviewer, false); err != nil {
+			return d, err
+		}
+	}
+	r.Phase("reviewing · round %d of %d", o.report.Rounds, o.Rounds)
+	prompt := reviewPrompt + "\n\n# The task\n\n" + o.Task
+	for _, e := range o.report.Agents {
+		if !slices.Contains(usable, e) {
+			prompt += fmt.Sprintf("\n\n# Agent %s\n\nIt cannot be merged: %s, %s.", e.Agent, e.Status, e.Stats)
+			continue
+		}
+		prompt += fmt.Sprintf("\n\n# Agent %s\n\nBranch: %s\nFolder: %s\nIt said: %s\n", e.Agent, e.Branch, e.tree.Dir, flow.Excerpt(e.said, 2000))
+		for _, check := range e.Checks {
+			prompt += fmt.Sprintf("The check `%s` %s.\n", check.Command, check.Outcome())
+		}
+		if failed := failure(e.Checks); failed != nil {
+			prompt += failed.Output + "\n"
+		}
+		patch, _ := r.Repo.Diff(ctx, o.base, "refs/heads/"+e.Branch) // one that is too large is read in the folder
+		prompt += "\n" + flow.Excerpt(patch, mostDiffs/len(usable))
+	}
+	ctx, cancel := flow.Within(ctx, o.Settings.ReviewerTimeout)
+	defer cancel()
+	d, err = flow.Judge(ctx, o.reviewer, prompt, agents.Job{Dir: filepath.Join(o.WorkRoot, o.stamp)}, flow.JSON(func(d *decision) error { return d.check(usable, o.report.Agents) }))
+	if err == nil {
+		text := d.MergePlan.Notes + flow.Bullets("Merge", d.MergePlan.Order) + flow.Bullets("Suggested checks, which are not run", d.MergePlan.Checks)
+		for _, revision := range d.Revisions {
+			text += fmt.Sprintf("\n\n%s: %s", revision.Agent, revision.Instructions)
+		}
+		r.Box("reviewer: "+d.Status, feed.Reviewer, strings.TrimSpace(text))
+		o.log(gang.Record{Type: "reviewer_verdict", Agent: "reviewer", Text: d.Status + "\n" + text})
+	}
+	return d, err
+}
+
+// integrate makes the merge branch, and returns the check that fails on it, if one does.
+func (o *oneshot) integrate(ctx context.Context, d decision) (failed *evidence.Run, err error) {
+	r, branch := o.run, "ai-merge-"+flow.Stamp()
+	r.Phase("merging")
+	tree, err := r.Repo.Checkout(ctx, filepath.Join(o.WorkRoot, o.stamp, branch), branch, o.base)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { r.Warn(r.Repo.Discard(ctx, tree)) }() // all that is in it is on the agents' branches or its own
+	o.report.Notes = d.MergePlan.Notes
+	for _, e := range d.picked {
+		conflicts, err := tree.Merge(ctx, e.Branch)
+		if err != nil {
+			return nil, err
+		}
+		if unresolved := o.resolve(ctx, tree, e, conflicts); unresolved != nil {
+			note := fmt.Sprintf("%s is left out, since its conflicts were not resolved: %s", e.Branch, unresolved)
+			o.report.Notes += "\n\n" + note
+			r.Warn(errors.New(note))
+			err = tree.Restore(ctx)
+		} else {
+			_, err = tree.Save(ctx, branch, "Merge "+e.Branch)
+		}
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+			return nil, err
+		}
+	}
+	for _, part := range d.MergePlan.Parts {
+		if err := tree.Borrow(ctx, "refs/heads/"+part.Branch, part.Paths); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := tree.Save(ctx, branch, "Take parts of other solutions"); err != nil {
+		return nil, err
+	}
+	r.Phase("checking the merge")
+	o.report.MergeBranch = branch
+	return failure(o.check(ctx, tree)), context.Cause(ctx)
+}
+
+func (o *oneshot) resolve(ctx context.Context, tree git.Repo, e *Entry, conflicts []string) error {
+	if len(conflicts) == 0 {
+		return nil
+	}
+	o.run.Note("%s conflicts in %s, and %s resolves that.", e.Branch, strings.Join(conflicts, ", "), e.Agent)
+	ctx, cancel := flow.Within(ctx, o.Settings.Timeout)
+	defer cancel()
+	prompt := conflictPrompt + flow.Bullets("Files", conflicts) + "\n\n# The task\n\n" + o.Task
+	if _, err := e.seat.Ask(ctx, prompt, agents.Job{Dir: tree.Dir, Writes: true, Silence: o.Settings.IdleTimeout}); err != nil {
+		return err
+	}
+	for _, name := range conflicts {
+		if text, _ := os.ReadFile(filepath.Join(tree.Dir, name)); bytes.Contains(append([]byte("\n"), text...), []byte("\n<<<<<<< ")) {
+			return fmt.Errorf("%s still has conflict markers", name)
+		}
+	}
+	return nil
+}

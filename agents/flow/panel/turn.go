@@ -1,0 +1,297 @@
+package panel
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/feed"
+	"ggboss/agents/flow"
+	"ggboss/agents/flow/gang"
+	"ggboss/agents/git"
+	"ggboss/config"
+)
+
+const (
+	askMode, codeMode = "ask", "code"
+	// What is retold is bounded, so that a long session still fits a prompt.
+	mostHistory, mostAnswer, mostDiff = 40 << 10, 8 << 10, 12 << 10
+
+	orchestratorPrompt = `Check the answers of several coding agents against the code, and give the best one. You cannot change anything.
+Open the files that they speak of. Where they differ, decide from the code, and cite it as path:line from the top of the repository. Answer with one JSON object:
+
+{"intent": "ask" or "code",
+ "agreement": ["a point that all share"],
+ "disagreement": [{"topic": "", "positions": {"AGENT": ""}, "verdict": "", "evidence": ["path:line"]}],
+ "best_answer": "Markdown, for the user",
+ "merge_plan": {"pick": "AGENT or hybrid", "branches": ["in the order to merge them"], "rationale": "", "followups": [""]}}
+
+The intent is code if the user asked for a change. Give merge_plan only then, and name only branches from below.
+
+`
+)
+
+// answer is one agent's part in a turn, as the orchestrator is shown it.
+type answer struct {
+	ID          string   `json:"id"`
+	Model       string   `json:"model"`
+	Status      string   `json:"status"`
+	Branch      string   `json:"branch,omitempty"`
+	Said        string   `json:"stdoutTail"`
+	DiffSummary string   `json:"diffSummary,omitempty"`
+	DiffPaths   []string `json:"diffPaths,omitempty"`
+	Diff        string   `json:"diff,omitempty"`
+	// Worktree has its files, until the turn ends.
+	Worktree string `json:"worktree,omitempty"`
+
+	member member
+}
+
+// verdict is the orchestrator's reply.
+type verdict struct {
+	gang.Synthesis
+	Best string          `json:"best_answer"`
+	Plan *gang.MergePlan `json:"merge_plan"`
+}
+
+func (p *panel) recent() []exchange {
+	all, size := p.history(), 0
+	for i, e := range slices.Backward(all) {
+		if size += len(e.User) + len(e.Assistant); size > mostHistory {
+			all[i].Assistant, all[i].User = flow.Excerpt(e.Assistant, mostAnswer), flow.Excerpt(e.User, mostAnswer)
+			return all[i:]
+		}
+	}
+	return all
+}
+
+func (p *panel) turn(ctx context.Context, message, mode string, members []member) error {
+	r := p.run
+	base, noCommit := r.Repo.Resolve(ctx, "HEAD")
+	canWrite := r.Repo.Dir != "" && noCommit == nil
+	switch {
+	case message == "" || len(members) == 0:
+		return errors.New("there is no message, or nobody to put it to")
+	case mode == codeMode && !canWrite:
+		return errors.New("a change needs a git repository with a commit")
+	}
+	writes := canWrite && mode != askMode
+	if dirty, _ := r.Repo.Status(ctx); writes && dirty != "" {
+		r.Note("Your uncommitted changes are not in the agents' worktrees. /ask reads the checkout as it is.")
+	}
+	history := p.recent()
+	p.log(gang.Record{Type: gang.UserRecord, Text: message, ForcedMode: mode})
+	answers, stamp := make([]*answer, len(members)), flow.Stamp()
+	for i, m := range members {
+		if answers[i] = (&answer{ID: m.name, Model: m.seat.Model.Model, Status: "failed", member: m}); writes {
+			answers[i].Branch = "agents/" + m.name + "/" + stamp
+		}
+	}
+	defer p.tidy(ctx, answers, base)
+	r.Phase("asking %d agents", len(members))
+	flow.Each(r, answers, len(answers), func(a *answer) { p.consult(ctx, a, base, prompt(message, mode, writes, history)) })
+	for _, a := range answers {
+		p.log(gang.Record{Type: gang.AgentEndRecord, Agent: a.ID, Status: a.Status, DiffSummary: a.DiffSummary, Branch: a.Branch, Detail: config.CompactJSON(map[string]string{"base": base})})
+	}
+	if !slices.ContainsFunc(answers, func(a *answer) bool { return a.Status == "ok" }) {
+		return cmp.Or(context.Cause(ctx), errors.New("every agent failed"))
+	}
+	synthesis, err := p.synthesize(ctx, message, mode, history, answers)
+	if err != nil {
+		for _, a := range answers {
+			r.Reply(a.ID+", unchecked", feed.Warning, strings.TrimSpace(a.Said+"\n\n"+a.Branch))
+		}
+		return fmt.Errorf("the orchestrator gave no verdict: %w", err)
+	}
+	p.log(gang.Record{Type: gang.OrchestratorRecord, Payload: &synthesis})
+	p.result.Turns = append(p.result.Turns, synthesis)
+	p.present(synthesis)
+	if synthesis.MergePlan == nil {
+		return nil
+	}
+	return p.offer(ctx, *synthesis.MergePlan)
+}
+
+func prompt(message, mode string, writes bool, history []exchange) string {
+	text := message + "\n\n---\nAnswer the message above. Cite code as path:line. "
+	switch {
+	case !writes:
+		text += "You can only read."
+	case mode == codeMode:
+		text += "Make the change, and check it. " + flow.InWorktree
+	default:
+		text += "If it is a question, change nothing. If it asks for a change, make it and check it. " + flow.InWorktree
+	}
+	if len(history) > 0 {
+		text += "\n\nThe conversation before it:"
+	}
+	for _, e := range history {
+		text += fmt.Sprintf("\n\nUser: %s\nAnswer: %s", e.User, e.Assistant)
+	}
+	return text
+}
+
+func (p *panel) consult(ctx context.Context, a *answer, base, prompt string) {
+	r, job := p.run, agents.Job{Dir: p.run.Dir, Silence: p.Settings.IdleTimeout}
+	tree := git.Repo{Env: r.Env}
+	var err error
+	if a.Branch != "" {
+		if tree, err = r.Repo.Checkout(ctx, filepath.Join(p.Session.Dir, "worktrees", path.Base(a.Branch), a.ID), a.Branch, base); err != nil {
+			r.Warn(err)
+			a.Branch = ""
+			return
+		}
+		a.Worktree, job.Dir, job.Writes = tree.Dir, r.Inside(tree), true
+	}
+	limited, cancel := flow.Within(ctx, p.Settings.Timeout)
+	defer cancel()
+	began := time.Now()
+	a.Said, err = a.member.seat.Ask(limited, prompt, job)
+	if a.Status, a.Said = flow.Status(err), flow.Excerpt(a.Said, mostAnswer); err != nil {
+		r.Warn(fmt.Errorf("%s: %w", a.ID, err))
+	} else {
+		r.Note("%s has answered, in %s.", a.ID, time.Since(began).Round(time.Second))
+	}
+	if a.Branch == "" {
+		return
+	}
+	head, err := tree.Save(ctx, a.Branch, "Panel: the work of "+a.ID)
+	var files []git.FileChange
+	if err == nil {
+		files, err = r.Repo.Changed(ctx, base, head)
+	}
+	if r.Warn(err); len(files) > 0 {
+		patch, _ := r.Repo.Diff(ctx, base, head) // one that is too large is read in the worktree
+		a.DiffSummary, a.DiffPaths, a.Diff = git.Size(files), git.Paths(files[:min(len(files), 200)]), flow.Excerpt(patch, mostDiff)
+	}
+}
+
+// tidy removes the turn's worktrees, and the branches that hold nothing.
+func (p *panel) tidy(ctx context.Context, answers []*answer, base string) {
+	for _, a := range answers {
+		if a.Worktree != "" {
+			p.run.Warn(p.run.Repo.Remove(ctx, git.Repo{Dir: a.Worktree, Env: p.run.Env}))
+			_ = p.run.Repo.DeleteBranch(ctx, a.Branch, base) // refused if it has work
+			_ = p.run.Team.Change(a.member.seat.Name, func(spec *agents.Spec) { spec.Dir = p.run.Dir })
+		}
+	}
+}
+
+func (p *panel) synthesize(ctx context.Context, message, mode string, history []exchange, answers []*answer) (s gang.Synthesis, err error) {
+	r := p.run
+	if p.orchestrator == nil {
+		if p.orchestrator, err = r.Seat("orchestrator", p.Orchestrator, false); err != nil {
+			return s, err
+		}
+	}
+	r.Phase("checking the answers")
+	input := config.CompactJSON(struct {
+		Message string     `json:"userMessage"`
+		Mode    string     `json:"forcedMode,omitempty"`
+		History []exchange `json:"history,omitempty"`
+		Agents  []*answer  `json:"agents"`
+	}{message, mode, history, answers})
+	offered := map[string]string{}
+	for _, a := range answers {
+		if a.Status == "ok" && len(a.DiffPaths) > 0 {
+			offered[a.ID] = a.Branch
+		}
+	}
+	ctx, cancel := flow.Within(ctx, p.Settings.ReviewerTimeout)
+	defer cancel()
+	v, err := flow.Judge(ctx, p.orchestrator, orchestratorPrompt+string(input), agents.Job{Dir: cmp.Or(r.Repo.Dir, r.Dir)}, flow.JSON(func(v *verdict) error {
+		v.BestAnswer, v.MergePlan, v.Intent = cmp.Or(v.Best, v.BestAnswer), cmp.Or(v.Plan, v.MergePlan), cmp.Or(mode, v.Intent)
+		if v.Intent != codeMode || len(offered) == 0 {
+			v.MergePlan = nil
+		}
+		if v.BestAnswer == "" {
+			return errors.New("best_answer is missing")
+		} else if v.MergePlan != nil {
+			return resolve(v.MergePlan, offered)
+		}
+		return nil
+	}))
+	v.Agreement, v.Disagreement = append([]string{}, v.Agreement...), append([]gang.Disagreement{}, v.Disagreement...)
+	for _, d := range v.Disagreement {
+		for i, citation := range d.Evidence {
+			d.Evidence[i] = citation + p.doubt(citation, answers)
+		}
+	}
+	return v.Synthesis, err
+}
+
+// resolve makes a plan name only branches that were offered. An agent's name stands for its branch.
+func resolve(plan *gang.MergePlan, offered map[string]string) error {
+	if len(plan.Branches) == 0 {
+		plan.Branches = []string{plan.Pick}
+	}
+	for i, name := range plan.Branches {
+		if plan.Branches[i] = cmp.Or(offered[name], name); !slices.Contains(slices.Collect(maps.Values(offered)), plan.Branches[i]) {
+			return fmt.Errorf("%q is not one of the branches %s", name, slices.Sorted(maps.Values(offered)))
+		}
+	}
+	if picked := offered[plan.Pick]; picked != "" {
+		plan.Branches = []string{picked}
+	}
+	return nil
+}
+
+var citation = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("^`?(.+?)(?::(\\d+)(?:[-–](\\d+))?(?:[:`\\s].*)?|`)?$")
+})
+
+// doubt says what is wrong with a citation, or returns "". It may be of the checkout or of any agent's worktree.
+func (p *panel) doubt(cited string, answers []*answer) string {
+	match := citation().FindStringSubmatch(strings.TrimSpace(cited))
+	if match == nil {
+		return " (not a citation)"
+	}
+	first, _ := strconv.Atoi(match[2])
+	last, _ := strconv.Atoi(match[3])
+	roots, problem := []string{cmp.Or(p.run.Repo.Dir, p.run.Dir), p.run.Dir}, " (no such file)"
+	for _, a := range answers {
+		roots = append(roots, cmp.Or(a.Worktree, p.run.Dir))
+	}
+	for _, root := range roots {
+		name, _ := filepath.Rel(root, config.Resolve(root, match[1]))
+		if info, err := os.Stat(filepath.Join(root, name)); err != nil || !info.Mode().IsRegular() || !filepath.IsLocal(name) {
+			continue
+		}
+		file, _ := config.ReadFile(filepath.Join(root, name))
+		if lines := len(slices.Collect(bytes.Lines(file.Text))); max(first, last) <= lines && (first > 0 || match[2] == "") {
+			return ""
+		}
+		problem = " (no such line)"
+	}
+	return problem
+}
+
+func (p *panel) present(s gang.Synthesis) {
+	r := p.run
+	if r.Reply("answer", feed.Good, s.BestAnswer); len(s.Agreement) > 0 {
+		r.Reply("agreed", feed.Coder, "- "+strings.Join(s.Agreement, "\n- "))
+	}
+	for _, d := range s.Disagreement {
+		text := d.Topic + "\n"
+		for _, name := range slices.Sorted(maps.Keys(d.Positions)) {
+			text += fmt.Sprintf("\n- %s: %s", name, d.Positions[name])
+		}
+		r.Reply("disagreed", feed.Reviewer, text+"\n\n**Verdict** "+d.Verdict+flow.Bullets("Evidence", d.Evidence))
+	}
+	if plan := s.MergePlan; plan != nil {
+		r.Reply("merge plan", feed.Warning, plan.Rationale+flow.Bullets("Branches", plan.Branches)+flow.Bullets("Afterwards", plan.Followups))
+	}
+}
