@@ -1,0 +1,52 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"ggboss/agents"
+	"ggboss/agents/flow/gang"
+	"ggboss/agents/git"
+)
+
+// repoTop is the top of the repository that the caller is in, or "" outside one.
+func (c *Call) repoTop(ctx context.Context) string {
+	root, _ := git.Repo{Dir: c.Dir, Env: c.Env}.Root(ctx)
+	return root
+}
+
+// Init writes a repository's settings file.
+type Init struct {
+	Force bool `short:"f" help:"Replace the file if it exists."`
+}
+
+// Written is the result of a command that wrote one file.
+type Written struct {
+	Path string `json:"path"`
+}
+
+// Text implements Result.
+func (w Written) Text() string { return "Wrote " + w.Path + "." }
+
+// Do implements Command.
+func (i *Init) Do(ctx context.Context, c *Call) (Result, error) {
+	root := cmp.Or(c.repoTop(ctx), c.Dir)
+	path := gang.SettingsPath(root)
+	if _, err := os.Lstat(path); err == nil && !i.Force {
+		return nil, agents.Refuse("%s exists; edit it, or replace it with --force", path)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, err
+	}
+	if err := (git.Repo{Dir: root, Env: c.Env}).Exclude(ctx, filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	if err := renameio.WriteFile(path, []byte(gang.Scaffold), 0o644, renameio.WithTempDir(filepath.Dir(path))); err != nil {
+		return nil, err
+	}
+	return Written{path}, nil
+}
