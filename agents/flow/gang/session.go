@@ -38,7 +38,7 @@ const (
 	ClearRecord        = "clear"
 )
 
-// LockFile, in a session's folder, is locked for as long as the session runs.
+// LockFile is locked, in a session's folder, for as long as the session runs.
 const LockFile = "lock"
 
 const (

@@ -20,7 +20,7 @@ import (
 	"ggboss/config"
 )
 
-// StateFolder, at the top of a repository, holds its settings and sessions.
+// StateFolder holds a repository's settings and sessions, at its top.
 const StateFolder = ".gitgang"
 
 // Scaffold is a settings file that has every key and changes nothing.
