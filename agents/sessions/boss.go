@@ -1,0 +1,66 @@
+package sessions
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/boss"
+	"ggboss/agents/flow/gang"
+	"ggboss/config"
+)
+
+func bossSessions(home config.Home) ([]Session, error) {
+	files, err := boss.Sessions(home)
+	var all []Session
+	for _, file := range files {
+		started := file.Changed
+		first, _, _ := strings.Cut(string(file.ID), "-")
+		if millis, err := strconv.ParseInt(first, 10, 64); err == nil && len(first) == len("1700000000000") {
+			started = time.UnixMilli(millis)
+		}
+		s := &gang.Session{Metadata: gang.Metadata{ID: string(file.ID), StartedAt: gang.Stamp(started), Kind: BossKind}}
+		all = append(all, Session{s, file.Path, file.Path, func() error {
+			chat := file
+			err := chat.Read()
+			bossModel, workerModel := chat.Models()
+			s.Models, s.Records = map[string]string{"boss": bossModel, "workers": workerModel}, nil
+			for _, entry := range chat.Entries {
+				if entry.Kind != boss.ThinkingEntry {
+					s.Records = append(s.Records, bossRecord(entry))
+				}
+			}
+			return err
+		}})
+	}
+	return all, err
+}
+
+func bossRecord(e *boss.Entry) gang.Record {
+	r := gang.Record{Type: string(e.Kind), Agent: e.Who, Text: e.Text}
+	if !e.At.IsZero() { // gg-boss keeps no times
+		r.TS = gang.Stamp(e.At)
+	}
+	switch e.Kind {
+	case boss.PromptEntry:
+		r.Type = gang.UserRecord
+	case boss.AnswerEntry:
+		r.Agent = "boss"
+	case boss.CardEntry:
+		card := e.Card
+		r.Type, r.Status = gang.AgentEndRecord, "ok"
+		if card.Outcome != agents.Completed {
+			r.Status = "failed"
+		}
+		parts := []string{cmp.Or(card.Error, card.Lead)}
+		for _, part := range [][2]string{{"Changed", card.Changed}, {"Skipped", card.Skipped}, {"Verified", card.Verified}, {"Notes", card.Notes}, {"Status", string(card.Verdict())}} {
+			if part[1] != "" {
+				parts = append(parts, "- "+part[0]+": "+part[1])
+			}
+		}
+		r.Text = strings.TrimSpace(strings.Join(parts, "\n"))
+	}
+	return r
+}

@@ -1,0 +1,102 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/sessions"
+	"ggboss/config"
+)
+
+// SessionsDelete deletes a session.
+type SessionsDelete struct {
+	SessionName
+	Yes bool `short:"y" help:"Confirm it."`
+}
+
+// SessionFate is what became of a session that was to be deleted.
+type SessionFate struct {
+	SessionInfo
+	Deleted bool `json:"deleted"`
+	// Reason is why it was kept. A dry run gives none.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Text implements Result.
+func (f SessionFate) Text() string {
+	what := fmt.Sprintf("the %s session %s", f.Kind, f.ID)
+	switch {
+	case f.Deleted:
+		return "Deleted " + what + "."
+	case f.Reason != "":
+		return "Kept " + what + ": " + f.Reason
+	}
+	return "Would delete " + what + when(f.Topic != "", ": "+f.Topic)
+}
+
+// Do implements Command.
+func (d *SessionsDelete) Do(ctx context.Context, c *Call) (Result, error) {
+	store := c.sessionStore(ctx)
+	s, err := store.Find(d.ID)
+	if err != nil {
+		return nil, err
+	} else if !d.Yes {
+		return nil, agents.Refuse("this would delete %s; add --yes", s.Path)
+	}
+	_ = s.Load() // a damaged session can be deleted like any other
+	if err := store.Delete(ctx, s); err != nil {
+		return nil, agents.Refuse("the session %s is kept: %w", s.ID, err)
+	}
+	return SessionFate{SessionInfo: describeSession(s), Deleted: true}, nil
+}
+
+// SessionsPrune deletes old sessions.
+type SessionsPrune struct {
+	OlderThan config.Duration `required:"" placeholder:"D" help:"Their least age, such as 30d or 12h."`
+	Yes       bool            `short:"y" help:"Delete them. Without this they are only listed."`
+	SessionFilter
+}
+
+// Pruned is the result of sessions prune.
+type Pruned []SessionFate
+
+// Text implements Result.
+func (l Pruned) Text() string {
+	if len(l) == 0 {
+		return "No session is that old."
+	}
+	var text string
+	for _, fate := range l {
+		text += fate.Text() + "\n"
+	}
+	return text + when(!l[0].Deleted && l[0].Reason == "", "Add --yes to delete them.")
+}
+
+// Do implements Command.
+func (p *SessionsPrune) Do(ctx context.Context, c *Call) (Result, error) {
+	store, cutoff := c.sessionStore(ctx), time.Now().Add(-p.OlderThan.Duration)
+	pruned, kept := Pruned{}, 0
+	err := p.each(store, func(s sessions.Session, info SessionInfo) bool {
+		if !s.Before(cutoff) {
+			return true
+		}
+		fate := SessionFate{SessionInfo: info, Deleted: p.Yes}
+		if p.Yes {
+			if err := store.Delete(ctx, s); err != nil {
+				fate.Deleted, fate.Reason, kept = false, err.Error(), kept+1
+			}
+		}
+		pruned = append(pruned, fate)
+		return true
+	})
+	switch kept {
+	case 0:
+		return pruned, err
+	case len(pruned):
+		return pruned, cmp.Or(err, agents.Refuse("no session could be deleted"))
+	}
+	return pruned, cmp.Or(err, fmt.Errorf("%d of %d sessions could not be deleted", kept, len(pruned)))
+}
