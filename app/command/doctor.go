@@ -1,0 +1,174 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"ggboss/agents/backlog"
+	"ggboss/agents/collar"
+	"ggboss/agents/flow/gang"
+	"ggboss/config"
+	"ggboss/vt"
+)
+
+// CheckStatus is how a check came out.
+type CheckStatus string
+
+// The statuses.
+const (
+	CheckOK   CheckStatus = "ok"
+	CheckWarn CheckStatus = "warn"
+	CheckFail CheckStatus = "fail"
+)
+
+// Check is a row of doctor. One that is not ok has a fix as its Hint.
+type Check struct {
+	Name   string      `json:"name"`
+	Status CheckStatus `json:"status"`
+	Detail string      `json:"detail"`
+	Hint   string      `json:"hint"`
+}
+
+// Checks is the result of doctor.
+type Checks []Check
+
+// Text implements Result.
+func (l Checks) Text() string {
+	var rows [][]string
+	for _, check := range l {
+		if rows = append(rows, []string{string(check.Status), check.Name, check.Detail}); check.Hint != "" {
+			rows = append(rows, []string{"", "", "fix: " + check.Hint})
+		}
+	}
+	return columns("", rows)
+}
+
+// Err names the checks that failed.
+func (l Checks) Err() error {
+	var failed []string
+	for _, check := range l {
+		if check.Status == CheckFail {
+			failed = append(failed, check.Name)
+		}
+	}
+	if len(failed) == 0 {
+		return nil
+	}
+	return fmt.Errorf("these checks failed: %s", strings.Join(failed, ", "))
+}
+
+// Doctor checks what ggboss depends on. It calls no model, and writes nothing.
+type Doctor struct{}
+
+// Do implements Command.
+func (*Doctor) Do(ctx context.Context, c *Call) (Result, error) {
+	root := c.repoTop(ctx)
+	repository := Check{"repository", CheckOK, root, ""}
+	if root == "" {
+		repository = Check{"repository", CheckWarn, c.Dir + " is in no git repository, so the panel is read-only and nothing can use worktrees", "go to a repository, or run git init"}
+	}
+	checks := Checks(slices.Concat(
+		[]Check{
+			c.checkProgram(ctx, "git", CheckFail, "install git from https://git-scm.com"),
+			c.checkProgram(ctx, "gh", CheckWarn, "to open pull requests, install gh from https://cli.github.com"),
+		},
+		c.checkCLIs(ctx),
+		[]Check{
+			repository,
+			checkWritable("home", c.Place.Home.Path(), ", or set "+config.HomeVar),
+			checkWritable(gang.StateFolder, gang.Folder(root, c.Env), ""),
+		},
+		c.checkFiles(cmp.Or(root, c.Dir)),
+	))
+	return checks, checks.Err()
+}
+
+func firstLineOf(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return vt.Plain(line)
+}
+
+func (c *Call) checkProgram(ctx context.Context, name string, ifMissing CheckStatus, fix string) Check {
+	path, err := c.Env.LookPath(name, c.Dir)
+	if err != nil {
+		return Check{name, ifMissing, err.Error(), fix}
+	}
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, path, "--version")
+	cmd.Env, cmd.WaitDelay = c.Env, time.Second
+	version, err := cmd.Output()
+	if err != nil {
+		return Check{name, ifMissing, fmt.Sprintf("%s --version: %v", path, err), fix}
+	}
+	return Check{name, CheckOK, firstLineOf(string(version)), ""}
+}
+
+// checkWritable asks the nearest folder that exists, so that nothing has to be made.
+func checkWritable(name, path, otherFix string) Check {
+	existing := path
+	info, err := os.Stat(existing)
+	for (errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)) && existing != filepath.Dir(existing) {
+		existing = filepath.Dir(existing)
+		info, err = os.Stat(existing)
+	}
+	if err == nil && !info.IsDir() {
+		return Check{name, CheckFail, existing + " is not a folder", "move it away" + otherFix}
+	}
+	if err = cmp.Or(err, unix.Access(existing, unix.W_OK|unix.X_OK)); err != nil {
+		return Check{name, CheckFail, fmt.Sprintf("%s cannot be written: %v", existing, err), "make it yours with chown or chmod" + otherFix}
+	}
+	return Check{name, CheckOK, path + " can be written", ""}
+}
+
+// checkFiles reads each file that people edit, with the code that uses it.
+func (c *Call) checkFiles(root string) []Check {
+	home, collars := c.Place.Home, collar.Set{Home: c.Place.Home}
+	_, preferences := LoadPreferences(home)
+	projects, links := home.Links()
+	_, settings := home.Settings()
+	_, tasks := backlog.Store{Home: home}.Read()
+	_, gangFile := gang.LoadSettings(root, config.Environment{}.With(config.HomeVar, home.Path()))
+	checks := []Check{
+		checkFile(config.FileName, home.Path(config.FileName), preferences),
+		checkFile(config.LinksFile, home.Path(config.LinksFile), links),
+		checkFile(config.SettingsFile, home.Path(config.SettingsFile), settings),
+		checkFile(backlog.FileName, home.Path(backlog.FileName), tasks),
+		checkFile(gang.StateFolder+"/config.json", gang.SettingsPath(root), gangFile),
+	}
+	for _, name := range collars.Names() {
+		if _, err := os.Lstat(collars.Path(name)); err == nil {
+			_, err := collars.Get(name)
+			checks = append(checks, checkFile("collars/"+name+".toml", collars.Path(name), err))
+		}
+	}
+	if _, err := gang.LoadSettings("", c.Env); err != nil {
+		checks = append(checks, Check{"environment", CheckFail, err.Error(), "correct the variable, or unset it"})
+	}
+	for _, project := range config.NameProjects(projects) {
+		if info, err := os.Stat(c.Env.Folder(c.Dir, project.Dir)); links == nil && (err != nil || !info.IsDir()) {
+			checks = append(checks, Check{"project " + project.Name, CheckWarn, project.Dir + " is not a folder", "run ggboss link --remove " + project.Name})
+		}
+	}
+	return checks
+}
+
+func checkFile(name, path string, problem error) Check {
+	if problem != nil {
+		return Check{name, CheckFail, problem.Error(), "correct the file, or move it away to get the defaults"}
+	} else if _, err := os.Stat(path); err != nil {
+		return Check{name, CheckOK, "none, so the defaults hold", ""}
+	}
+	return Check{name, CheckOK, path, ""}
+}
