@@ -88,11 +88,13 @@ func readDotEnv(dir string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if values, ok := parseDotEnv(file.Text); ok {
+	// The library would let a comment run on past a lone CR.
+	text := []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(file.Text)))
+	if values, ok := parseDotEnv(text); ok {
 		return values, nil
 	}
 	// The library's error quotes the file, secrets included, and gives no line.
-	lines := bytes.SplitAfter(file.Text, []byte("\n"))
+	lines := bytes.SplitAfter(text, []byte("\n"))
 	start := 0
 	for end := range lines {
 		if _, ok := parseDotEnv(bytes.Join(lines[start:end+1], nil)); ok {

@@ -162,7 +162,7 @@ func TestRosters(t *testing.T) {
 }
 
 func TestDotEnv(t *testing.T) {
-	root := tree(t, ".env", "\ufeffOPENROUTER_API_KEY=k\r\nexport B=\"x y\" # why\r\nKEPT=file\r\nEMPTY=file\r\nNODE_ENV=test\r\n"+
+	root := tree(t, ".env", "\ufeff# keys\rOPENROUTER_API_KEY=k\r\nexport B=\"x y\" # why\r\nKEPT=file\r\nEMPTY=file\r\nNODE_ENV=test\r\n"+
 		"PATH=.\nLD_PRELOAD=a\nNODE_OPTIONS=a\nGIT_DIR=a\nGGBOSS_HOME=a\nhttps_proxy=a\nANTHROPIC_BASE_URL=a")
 	env, err := DotEnv(root, config.Environment{"KEPT=shell", "EMPTY="})
 	same(t, "error", err, nil)
