@@ -153,7 +153,7 @@ func TestRosters(t *testing.T) {
 		same(t, roster, strings.Join(got, " "), want)
 	}
 	for roster, want := range map[string]string{
-		"claude": "has 1", strings.Repeat("codex,", 17): "has 17", "fronteir": "frontier", "bad": "rosters.bad",
+		"claude": "has 1", strings.Repeat("codex,", 17): "has 17", "front": "frontier", "bad": "rosters.bad",
 		"claude:--help,codex": "not an agent", "claude:opus codex:gpt-5": "commas",
 	} {
 		_, err := r.Lanes(roster)

@@ -25,13 +25,13 @@ type compose struct {
 
 // findCompose prefers Docker's plugin to the program that stands alone.
 func findCompose(ctx context.Context, env config.Environment) (compose, error) {
-	docker, noDocker := env.LookPath("docker", "/")
-	alone, noAlone := env.LookPath("docker-compose", "/")
+	docker, _ := env.LookPath("docker", "/")
+	alone, _ := env.LookPath("docker-compose", "/")
 	plugin := compose{[]string{docker, "compose"}, env}
 	switch {
-	case noDocker == nil && (noAlone != nil || plugin.run(ctx, 10*time.Second, "version") == nil):
+	case docker != "" && (alone == "" || plugin.run(ctx, 10*time.Second, "version") == nil):
 		return plugin, nil
-	case noAlone == nil:
+	case alone != "":
 		return compose{[]string{alone}, env}, nil
 	}
 	return compose{}, errors.New("the manifest's compose block needs Docker Compose, and docker is not on the PATH")

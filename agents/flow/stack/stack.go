@@ -67,7 +67,7 @@ func Up(ctx context.Context, c Config, lane Lane) (_ *Stack, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Env = append(others, "PANGLOSS_DB_PORT="+strconv.Itoa(port))
+	s.Env = slices.Concat(others, []string{"PANGLOSS_DB_PORT=" + strconv.Itoa(port)})
 	if c.URLEnv != "" {
 		s.Env = append(s.Env, c.URLEnv+"="+strings.ReplaceAll(c.URLTemplate, portMark, strconv.Itoa(port)))
 	}
