@@ -40,7 +40,8 @@ func load(ctx context.Context, c Config, lane Lane, name string) (*types.Project
 		details := types.ConfigDetails{WorkingDir: dir, ConfigFiles: []types.ConfigFile{{Filename: source.Path, Content: source.Text}}, Environment: used.all.Clone()}
 		return loader.LoadWithContext(ctx, details, func(o *loader.Options) {
 			o.SetProjectName(name, true)
-			o.SkipResolveEnvironment, o.SkipResolveLabels, o.Profiles = true, true, profiles
+			// The library is held at 2.6.2, whose successors add 7 ms to every start of ggboss. Its schema lacks the newest keys, so docker validates.
+			o.SkipResolveEnvironment, o.SkipValidation, o.Profiles = true, true, profiles
 			o.Interpolate.Substitute = func(text string, mapping template.Mapping) (string, error) {
 				return template.Substitute(text, func(name string) (string, bool) { return used.lookup(name, mapping) })
 			}
