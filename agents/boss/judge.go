@@ -113,17 +113,19 @@ func (b *Boss) gather(ctx context.Context, worker *agents.Agent, summary evidenc
 
 func (b *Boss) report(ctx context.Context, worker *agents.Agent, w work) {
 	turn := worker.Last
-	card := &feed.Card{Summary: evidence.ParseSummary(turn.Reply), Turn: turn.Number, Outcome: turn.Outcome, Error: turn.Error, Tools: turn.Tools}
+	card := &feed.Card{Summary: evidence.ParseSummary(turn.Reply), Turn: turn.Number, Outcome: turn.Outcome, Error: turn.Error, Limited: turn.Limited, Tools: turn.Tools}
 	if card.Evidence = b.gather(ctx, worker, card.Summary, w); ctx.Err() != nil {
 		return
 	}
 	task := b.Plan.settle(worker, card)
-	card.Task = task.Title
+	cause := turn.Cause()
+	if card.Task = task.Title; task.ID == "" && card.Status == "" && cause.From != fromBoss() { // nobody asked it for a status
+		card.Evidence.Verdict, card.Evidence.Reasons = evidence.Info, nil
+	}
 	b.mu.Lock()
 	b.of(worker.Name).card = card
 	b.mu.Unlock()
 	b.Chat.Add(feed.Entry{Kind: feed.CardEntry, Who: string(worker.Name), Card: card})
-	cause := turn.Cause()
 	event := b.tell(agents.Message{Text: turnEvent(worker.Name, turn, card, task), Scope: cause.Scope, Hops: cause.Hops, Task: task.ID})
 	b.Plan.afterTurn(worker, task, event)
 	if chime := b.settings().Chime; turn.Outcome == agents.Completed && chime != nil {

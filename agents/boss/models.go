@@ -3,6 +3,7 @@ package boss
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -27,9 +28,14 @@ func ChooseModels(collars collar.Set, env config.Environment, bossFlag, workerFl
 	if err != nil {
 		return Models{}, err
 	}
-	saved := func(provider, model string) string { return strings.Trim(provider+":"+model, ":") }
+	saved := func(provider, model string) string {
+		return strings.Trim(strings.ToLower(strings.TrimSpace(provider))+":"+strings.TrimSpace(model), ":")
+	}
 	boss, bossErr := collars.Choose(cmp.Or(bossFlag, saved(settings.BossProvider, settings.BossModel)))
 	worker, workerErr := collars.Choose(cmp.Or(workerFlag, saved(settings.WorkerProvider, settings.WorkerModel)))
+	if inFile := errors.Join(map[bool]error{true: bossErr}[bossFlag == ""], map[bool]error{true: workerErr}[workerFlag == ""]); inFile != nil {
+		return Models{}, fmt.Errorf("%s: %w", collars.Home.Path(config.SettingsFile), inFile)
+	}
 	boss.Effort = cmp.Or(boss.Effort, settings.BossThinkingLevel)
 	installed := collars.Installed(env)
 	if i := slices.IndexFunc(installed, func(c *collar.Collar) bool { return c.Headless != nil }); i >= 0 && boss.Collar == "" {

@@ -204,12 +204,14 @@ type Started struct {
 // RunAll makes the blocked tasks pending again, and sets every project going.
 func (p *Plan) RunAll() ([]Started, error) {
 	workers := p.boss.team.State().Workers()
+	retried := map[agents.Name]int{}
 	err := p.Change(func(list *backlog.List) error {
 		for i := range *list {
 			t := &(*list)[i]
 			if t.Status == backlog.Blocked && slices.ContainsFunc(workers, func(w *agents.Agent) bool { return w.Name == t.Project && !w.State.Ended() }) {
 				t.Set(backlog.Pending, t.Notes)
 				t.FollowUps = 0
+				retried[t.Project]++
 			}
 		}
 		return nil
@@ -217,7 +219,13 @@ func (p *Plan) RunAll() ([]Started, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.start(workers, true), nil
+	started := p.start(workers, true)
+	for i, s := range started {
+		if n := retried[s.Project]; n > 0 {
+			started[i].Outcome += fmt.Sprintf(" (blocked tasks to try again: %d)", n)
+		}
+	}
+	return started, nil
 }
 
 // start dispatches each worker's next task now, or else as soon as it is free.

@@ -8,10 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"ggboss/agents"
 	"ggboss/agents/feed"
+	"ggboss/agents/journal"
 	"ggboss/agents/team"
 	"ggboss/config"
+	"ggboss/vt/proc"
 )
 
 // keptTurns is how many of a worker's turns are retold to a CLI that takes over from another.
@@ -149,12 +153,40 @@ func (b *Boss) restore(earlier *Session) error {
 	if earlier == nil {
 		return nil
 	}
+	previous, err := journal.Previous(b.team.Place.Log())
+	b.problem(err)
 	var errs []error
 	for _, saved := range earlier.Team.Agents {
-		isShell := slices.Equal(saved.Args, []string{b.settings().Env.Shell()})
-		if saved.Kind != agents.BossKind && b.team.State().Agent(saved.Name) == nil && saved.Run == "" && (saved.Collar != "" || isShell) {
+		was := cmp.Or(previous.Agent(saved.Name), &agents.Agent{})
+		if saved.Run != "" || saved.Kind == agents.RunKind {
+			continue
+		} else if saved.IsProgram() && !slices.Equal(saved.Args, []string{b.settings().Env.Shell()}) {
+			b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: fmt.Sprintf("%s was not started again. It ran: %s", saved.Name, shellquote.Join(saved.Args...))})
+			continue
+		}
+		if was.Launch != "" { // a CLI can outlive a crash of the server, and would share its conversation
+			errs = append(errs, proc.End(proc.Tree{Mark: config.LaunchVar + "=" + string(was.Launch)}))
+		}
+		if b.team.State().Agent(saved.Name) == nil {
 			errs = append(errs, b.hitch(team.Hitch{Spec: saved.Spec, Number: saved.Number, Earlier: saved.Conversation}))
+		}
+		if was.Dir == saved.Dir {
+			b.resend(was)
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// resend queues again what was held for an agent when its team stopped. What may have arrived is put to the user, and a task is the backlog's.
+func (b *Boss) resend(was *agents.Agent) {
+	for _, message := range was.Inbox {
+		switch {
+		case message.Task != "" && was.Kind != agents.BossKind:
+		case message.Receipt == agents.Queued:
+			_, err := b.team.Send(was.Name, message)
+			b.problem(err)
+		default:
+			b.problem(fmt.Errorf("this may not have reached %s, and is not sent again: %s", was.Name, agents.Clip(message.Text, maxSubject)))
+		}
+	}
 }

@@ -11,6 +11,7 @@ type Card struct {
 	Turn    int            `json:"turn,omitempty"`
 	Task    string         `json:"task,omitempty"`
 	Outcome agents.Outcome `json:"outcome"`
+	Limited bool           `json:"limited,omitempty"`
 	Error   string         `json:"error,omitempty"`
 	Tools   []agents.Tool  `json:"tools,omitempty"`
 	// Evidence is nil in a session of gg-boss.

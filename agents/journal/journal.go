@@ -123,3 +123,15 @@ func Replay(path string) (agents.Team, error) {
 	err := Read(path, func(event agents.Event, _ []byte) { team = agents.Apply(team, event) })
 	return team, err
 }
+
+// Previous returns the state that the run before the latest one ended in.
+func Previous(path string) (previous agents.Team, err error) {
+	var team agents.Team
+	err = Read(path, func(event agents.Event, _ []byte) {
+		if event.Type == agents.TeamStarted {
+			previous = team
+		}
+		team = agents.Apply(team, event)
+	})
+	return previous, err
+}

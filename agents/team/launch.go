@@ -172,7 +172,7 @@ func (t *Team) launch(m *member, fresh bool, fault error) {
 func transcriptKept(agent *agents.Agent) error {
 	if path := agent.Conversation.Transcript; path != "" {
 		if _, err := os.Stat(path); err != nil {
-			return fmt.Errorf("its history is missing (%s); start anew with ggboss resume %s --fresh", path, agent.Name)
+			return fmt.Errorf("its history is missing; start anew with ggboss resume %s --fresh (it was %s)", agent.Name, path)
 		}
 	}
 	return nil

@@ -113,7 +113,7 @@ func (i *Interrupt) Do(ctx context.Context, c *Call) (Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		return say("%s %s.", agent.Name, map[bool]string{true: "has stopped", false: "was not working"}[stopped]), nil
+		return say("%s %s.", agent.Name, map[bool]string{true: "has stopped its turn", false: "was not working"}[stopped]), nil
 	}
 	// Queued first, so that no other held message takes the idle that follows.
 	ticket, err := c.send(agent, agents.Message{Text: i.Message, Priority: agents.Ahead}, "")

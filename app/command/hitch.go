@@ -193,7 +193,7 @@ func (d *Drop) Do(_ context.Context, c *Call) (Result, error) {
 	}
 	result := say("Dropped %s.", agent.Name)
 	if held := agent.Queued(); held > 0 {
-		result.Message += fmt.Sprintf(" %d held messages were cancelled; their text is in the log.", held)
+		result.Message += fmt.Sprintf(" Held messages cancelled: %d. Their text is in the log.", held)
 	}
 	if agent.Branch != "" {
 		result.Message += fmt.Sprintf(" Its work stays in %s, on the branch %s.", agent.Dir, agent.Branch)

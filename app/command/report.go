@@ -29,7 +29,11 @@ type AgentInfo struct {
 }
 
 func describe(a *agents.Agent) AgentInfo {
-	return AgentInfo{a.Name, a.State, a.Collar, a.Model, a.Dir, a.PID, a.Queued(), a.Number, a.Detail, a.Since, a.Until, a.Hold}
+	hold := a.Hold
+	if strings.HasPrefix(hold, agents.WaitsFor("")) { // the courier may not have looked since the state changed
+		hold = when(a.State != agents.Idle, agents.WaitsFor(a.State))
+	}
+	return AgentInfo{a.Name, a.State, a.Collar, a.Model, a.Dir, a.PID, a.Queued(), a.Number, a.Detail, a.Since, a.Until, hold}
 }
 
 func (a AgentInfo) notes() string {

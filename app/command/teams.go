@@ -3,13 +3,17 @@ package command
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 
 	"ggboss/agents"
+	"ggboss/agents/git"
 	"ggboss/config"
 )
 
@@ -75,20 +79,30 @@ type Stopped struct {
 	Team string `json:"team"`
 	// Working are the agents whose work was cut short.
 	Working []string `json:"working"`
+	// Uncommitted are the agents' repositories that have changes, and Held counts the messages that were not delivered.
+	Uncommitted []string `json:"uncommitted"`
+	Held        int      `json:"held"`
 }
 
 // Text implements Result.
 func (s Stopped) Text() string {
 	text := "Stopped the team " + s.Team + "."
-	if len(s.Working) > 0 {
-		text += " Still at work were: " + strings.Join(s.Working, ", ") + "."
+	const most = 10
+	list := func(heading string, items []string) {
+		if len(items) > most {
+			items = append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
+		}
+		text += when(len(items) > 0, "\n"+heading+": "+strings.Join(items, ", "))
 	}
+	list("Still running were", s.Working)
+	list("Uncommitted changes are in", s.Uncommitted)
+	text += when(s.Held > 0, fmt.Sprintf("\nHeld messages: %d. With --keep-log, ggboss continue delivers them.", s.Held))
 	return text
 }
 
 // Do implements Command.
-func (d *Down) Do(_ context.Context, c *Call) (Result, error) {
-	result, removal := Stopped{Team: d.Name, Working: []string{}}, RemoveAll
+func (d *Down) Do(ctx context.Context, c *Call) (Result, error) {
+	result, removal := Stopped{Team: d.Name, Working: []string{}, Uncommitted: []string{}}, RemoveAll
 	if d.KeepLog {
 		removal = KeepLog
 	}
@@ -106,10 +120,19 @@ func (d *Down) Do(_ context.Context, c *Call) (Result, error) {
 		}
 	}
 	for _, agent := range c.Team.State().Agents {
-		if agent.Busy() {
+		if result.Held += agent.Queued(); agent.Busy() {
 			result.Working = append(result.Working, string(agent.Name))
 		}
+		if agent.Collar != "" && agent.Kind != agents.BossKind && agent.Run == "" && !slices.Contains(result.Uncommitted, agent.Dir) {
+			result.Uncommitted = append(result.Uncommitted, agent.Dir)
+		}
 	}
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second) // a slow repository must not keep the team alive
+	defer cancel()
+	result.Uncommitted = slices.DeleteFunc(result.Uncommitted, func(dir string) bool {
+		changes, _ := git.Repo{Dir: dir, Env: c.Env}.Status(ctx)
+		return changes == ""
+	})
 	return result, c.Host.Stop(removal)
 }
 
@@ -121,5 +144,5 @@ func Remove(place config.Team, removal Removal) error {
 	if removal == RemoveAll {
 		return os.RemoveAll(place.Path())
 	}
-	return errors.Join(os.RemoveAll(place.Path("agents")), os.RemoveAll(place.Path("bin")), os.RemoveAll(place.Path("snapshots")))
+	return errors.Join(os.RemoveAll(place.Path("agents")), os.RemoveAll(place.Path("bin")), os.RemoveAll(place.Path("snapshots")), os.RemoveAll(place.Path("scratch")))
 }

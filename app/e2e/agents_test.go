@@ -216,6 +216,13 @@ func TestRealInterruptsFailuresAndMidTurnMessages(t *testing.T) {
 			l.wait("w", agents.Idle)
 		}
 		l.run("log", "--type", "message_accepted").prints("message_accepted")
+
+		first := make(chan outcome)
+		go func() { first <- l.try("send", "w", "--wait", "<<slow:50>><<say:first>>") }()
+		l.asked("<<slow:50>>")
+		l.send(agents.Accepted, "w", "--now", "<<say:not its answer>>")
+		l.run("interrupt", "w")
+		(<-first).exits(1).prints("interrupted")
 	})
 }
 

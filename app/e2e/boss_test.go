@@ -157,6 +157,7 @@ func TestTheEditor(t *testing.T) {
 	equal(t, "the second prompt", s.given("boss", scripted.Prompted, 2)[1], "[scope:all] /second")
 	w.presses("Up").sees("> //second").presses("Up").sees("> one").presses("Down", "Down").sees("Tell the boss")
 
+	w.pastes(strings.Repeat("filler\n", 30) + "the last line\n").sees("the last line").presses("C-c").loses("filler")
 	w.sees("thinking off").presses("BTab").sees("thinking on")
 	s.untilFile(s.home.Path("settings.json"), `"bossThinkingLevel": "high"`)
 

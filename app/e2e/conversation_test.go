@@ -29,6 +29,11 @@ func TestContinueBringsBackTheChatTheLayoutAndEachConversation(t *testing.T) {
 	s.run("tasks", "run")
 	s.given("api", scripted.Prompted, 2)
 	s.attach(desk, "boss").types("my draft").presses("C-b", "Space", "C-b", "d").ends(0)
+	s.send(agents.Queued, "api", "held over")
+	s.run("down", "main", "--keep-log").prints("Held messages: 1")
+	s.run("continue", "--detach")
+	s.holds("the held message", s.given("api", scripted.Prompted, 3)[2], "held over")
+	s.wait("api", agents.Idle)
 	s.run("down", "main")
 	s.run(append(scriptedTeam, "--detach")...) // says nothing, so it is no session
 	s.run("down", "main")
@@ -36,11 +41,11 @@ func TestContinueBringsBackTheChatTheLayoutAndEachConversation(t *testing.T) {
 
 	w := s.open(desk, "continue").sees("boss on its way", "api  DONE", "> my draft", " 4 extra", "3 idle").loses("2 web  . idle")
 	w.presses("C-b", "d").ends(0)
-	launches := s.given("api", scripted.Launched, 3)
-	id := strings.Fields(launches[0][strings.Index(launches[0], "--session"):])[1]
-	s.holds("api's launch", launches[2], "--session "+id+" --resumed")
-	s.holds("the boss's brief", s.given("boss", scripted.Briefed, 3)[2], "operator said: swordfish", "blocked · cut off (It was in progress")
-	s.given("api", scripted.Prompted, 2)
+	launches := s.given("api", scripted.Launched, 4)
+	_, id, _ := strings.Cut(launches[0], "--session ")
+	s.holds("api's launch", launches[3], "--session "+strings.Fields(id)[0]+" --resumed")
+	s.holds("the boss's brief", s.given("boss", scripted.Briefed, 4)[3], "operator said: swordfish", "blocked · cut off (It was in progress")
+	s.given("api", scripted.Prompted, 3)
 	equal(t, "the plain program's runs, and the sessions", fmt.Sprint(s.read("deployed"), len(s.sessions())), "once\n1")
 	s.try("--team", "other", "--detach", "--resume", strings.TrimSuffix(filepath.Base(s.sessions()[0]), ".jsonl")).exits(3).prints("open in another team")
 }

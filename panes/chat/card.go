@@ -16,6 +16,8 @@ func (t *Transcript) card(worker string, card *feed.Card) []vt.Row {
 	theme, width := t.theme, t.width-4
 	verdict, color := cmp.Or(string(card.Verdict()), "NO STATUS"), theme.Orange
 	switch {
+	case card.Limited:
+		verdict = "HELD BY A LIMIT"
 	case card.Outcome != agents.Completed:
 		verdict, color = strings.ToUpper(string(card.Outcome)), theme.Red
 	case card.Verdict() == evidence.Blocked:

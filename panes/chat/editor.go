@@ -138,7 +138,7 @@ func (e *Editor) Show(screen tcell.Screen, area panes.Rect, theme paint.Theme, s
 	if rows <= box.H { // it has grown since tview scrolled it
 		e.SetOffset(0, 0)
 	}
-	e.Draw(screen)
+	dialog.DrawArea(screen, e.TextArea)
 
 	menu := e.Menu()
 	area, list := area.SplitBottom(min(len(menu), maxMenuRows))

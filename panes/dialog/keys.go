@@ -72,3 +72,14 @@ func EditLines(widget tview.Primitive, event keymap.Event) {
 		Paste(widget, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(event.Text))
 	}
 }
+
+// DrawArea draws a text area. After a paste tview puts the cursor's row at the top, which leaves the box looking empty.
+func DrawArea(screen tcell.Screen, area *tview.TextArea) {
+	area.Draw(screen)
+	_, _, _, height := area.GetInnerRect()
+	_, _, cursor, _ := area.GetCursor()
+	_, _, end := area.GetSelection()
+	if top, left := area.GetOffset(); end == area.GetTextLength() && top > max(cursor-height+1, 0) {
+		area.SetOffset(max(cursor-height+1, 0), left).Draw(screen)
+	}
+}

@@ -51,7 +51,7 @@ func (f Field) Show(screen tcell.Screen, area panes.Rect, theme paint.Theme, pla
 	f.SetTextStyle(theme.Style(theme.Text())).SetLabelStyle(theme.Style(theme.In(theme.Purple))).
 		SetPlaceholder(tview.Escape(placeholder)).SetPlaceholderStyle(theme.Style(theme.Faint())).
 		SetBackgroundColor(theme.Color(theme.Background)).SetRect(area.X, area.Y, area.W, area.H)
-	f.Draw(screen)
+	DrawArea(screen, f.TextArea)
 }
 
 // Picker is a field over a list that it filters. With no items it is a prompt.

@@ -143,7 +143,7 @@ func (p *Pane) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme) {
 	list, err := p.current()
 	keys := hints
 	if area.W < len(hints)+6 {
-		keys = "Enter run  r all  a e d u  J K move  w wait  s status  Space result"
+		keys = "Enter run  r all  a add  e edit  d delete  u undo  J K move  Space more"
 	}
 	inside := dialog.Frame(screen, area, theme, strings.TrimSpace("Tasks  "+Counts(list)), keys, cols, area.H)
 	if err != nil {
