@@ -1,12 +1,16 @@
 package collar
 
 import (
+	"cmp"
 	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"ggboss/agents"
+	"ggboss/config"
 )
 
 // Output names a decoder for what a CLI prints in one headless turn.
@@ -81,11 +85,31 @@ func (c *Collar) ExecCommand(l Launch, job agents.Job, prompt string) (*exec.Cmd
 	l.Dir, l.Resume, l.Headless, l.Env = job.Dir, job.Fork.ID, true, append(slices.Clone(l.Env.With("PWD", job.Dir)), job.Env...)
 	v := c.variables(l)
 	v["prompt"], v["transcript"] = prompt, job.Fork.Transcript
-	cmd, err := c.command(l, v, e.Env, slices.Concat(
-		e.Args, c.Extra, mode, when(l.Model != "", e.Model), when(l.Effort != "", e.Effort), when(job.Fork.ID != "", e.Fork), e.Last,
-	))
+	cmd, err := c.command(l, v, e.Env, c.execArguments(l, mode))
 	if err == nil && !inArgument {
 		cmd.Stdin = strings.NewReader(prompt)
 	}
 	return cmd, err
+}
+
+func (c *Collar) execArguments(l Launch, mode []string) []string {
+	e := c.Exec
+	return slices.Concat(e.Args, c.Extra, mode, when(l.Model != "", e.Model), when(l.Effort != "", e.Effort), when(l.Resume != "", e.Fork), e.Last)
+}
+
+// Preview is the command line of a lane's turn. It writes nothing, and what is known only at launch stays in braces.
+func (c *Collar) Preview(model Choice, env config.Environment, writes bool) string {
+	for name, value := range c.Env {
+		if name, soft := strings.CutSuffix(name, "?"); soft {
+			env = env.With(name, cmp.Or(env.Get(name), value))
+		}
+	}
+	for _, key := range c.Needs {
+		env = env.With(key, "$"+key)
+	}
+	argv, v := []string{c.Program}, variables{"model": model.Model, "effort": model.Effort}
+	for _, template := range c.execArguments(Launch{Spec: agents.Spec{Model: model.Model, Effort: model.Effort}}, slices.Concat(when(writes, c.Exec.Yolo), when(!writes, c.Exec.ReadOnly))) {
+		argv = append(argv, v.expand(template, env))
+	}
+	return shellquote.Join(argv...)
 }

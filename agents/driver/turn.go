@@ -44,7 +44,8 @@ type turn struct {
 	endingAt  time.Time
 	lastError string
 	// accepted are the messages whose prompt hook fired in mid-turn.
-	accepted []agents.MessageID
+	accepted   []agents.MessageID
+	acceptedAt time.Time
 
 	// What the last turn left behind.
 	ended time.Time
@@ -109,6 +110,9 @@ func (p *Pane) hear(hook collar.Hook) {
 		t.conversation = hook.Conversation
 		p.host.Report(agents.Event{Type: agents.ConversationKnown, Conversation: &hook.Conversation})
 	}
+	if hook.Means == collar.ToolBegan || hook.Means == collar.Stopped || hook.Means == collar.TurnFailed {
+		p.splitInterrupted()
+	}
 	switch hook.Means {
 	case collar.Prompted:
 		p.hearPrompt(agents.EnvelopesIn(hook.Text))
@@ -141,7 +145,7 @@ func (p *Pane) hearPrompt(ids []agents.MessageID) {
 	p.typist.confirmed = p.typist.confirmed || slices.Contains(ids, p.typist.last.ID)
 	if t.open && t.ending == nil && !p.rested() {
 		for _, id := range ids {
-			t.accepted = append(t.accepted, id)
+			t.accepted, t.acceptedAt = append(t.accepted, id), time.Now()
 			p.host.reportMessage(agents.MessageAccepted, id, "")
 		}
 		return
@@ -166,6 +170,23 @@ func (p *Pane) hearToolEnd(tool agents.Tool) {
 	ended := agents.Tool{ID: t.running[i].ID, Result: tool.Result, Exit: tool.Exit}
 	t.running = slices.Delete(t.running, i, i+1)
 	p.host.Report(agents.Event{Type: agents.ToolEnded, Tool: &ended})
+	if !p.typist.interruptAt.After(t.began) { // they go to the model with this result
+		p.deliverAccepted()
+	}
+}
+
+// overtaken reports whether an interrupt has come while messages were in the CLI's queue.
+// Claude Code then runs those at once, with no rest and no hook between.
+func (p *Pane) overtaken() bool {
+	t := &p.turn
+	return t.open && t.ending == nil && len(t.accepted) > 0 && p.typist.interruptAt.After(t.acceptedAt) && !p.rested()
+}
+
+func (p *Pane) splitInterrupted() {
+	if p.overtaken() {
+		p.endTurn(agents.Ending{Outcome: agents.Interrupted})
+		p.ensureTurn()
+	}
 }
 
 // ensureTurn is called on each sign of work. Work after a stop hook is a new
@@ -228,6 +249,8 @@ func (p *Pane) followTurn(c *clock) {
 		p.endTurn(*t.ending)
 	case p.witnesses.exit != "":
 		p.endTurn(agents.Ending{Outcome: agents.Errored, Error: "the CLI ended in mid-turn: " + p.witnesses.exit})
+	case p.overtaken() && c.passed(p.typist.interruptAt, lateHook):
+		p.splitInterrupted()
 	case t.ending == nil && p.rested() && c.passed(signal.at, grace):
 		p.deliverAccepted()
 		p.endTurn(agents.Ending{Outcome: unhookedOutcome(signal), Error: t.lastError})

@@ -169,3 +169,37 @@ func (r Repo) Exclude(ctx context.Context, path string) error {
 	}
 	return nil
 }
+
+// Reopen returns the worktree of a branch. It makes whichever of the two is missing, from a commit.
+func (r Repo) Reopen(ctx context.Context, root, branch, commit string) (Repo, error) {
+	tree := Repo{root, r.Env}
+	if _, err := os.Lstat(filepath.Join(root, ".git")); err == nil {
+		if index, _ := tree.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index"); index != "" {
+			if _, err := os.Stat(index); err == nil {
+				return tree, nil
+			}
+		}
+		if err := r.Discard(ctx, tree); err != nil { // with no index, its checkout was cut off before any work
+			return tree, err
+		}
+	}
+	if head, err := r.Resolve(ctx, "refs/heads/"+branch); err == nil {
+		if tree, err = r.Checkout(ctx, root, "", head); err == nil {
+			_, err = tree.run(ctx, quietly("checkout", "--quiet", branch, "--")...)
+		}
+		return tree, err
+	}
+	return r.Checkout(ctx, root, branch, commit)
+}
+
+// Disown keeps the folders that a setup command has made in one of ggboss's own worktrees out of its commits.
+func (r Repo) Disown(ctx context.Context) error {
+	left, err := r.run(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory")
+	for name := range strings.SplitSeq(left, "\x00") {
+		// A folder can ignore itself, with no change to the user's settings.
+		if strings.HasSuffix(name, "/") && err == nil {
+			err = os.WriteFile(filepath.Join(r.Dir, name, ".gitignore"), []byte("*\n"), 0o600)
+		}
+	}
+	return err
+}

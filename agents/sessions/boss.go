@@ -8,6 +8,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/boss"
+	"ggboss/agents/feed"
 	"ggboss/agents/flow/gang"
 	"ggboss/config"
 )
@@ -28,7 +29,7 @@ func bossSessions(home config.Home) ([]Session, error) {
 			bossModel, workerModel := chat.Models()
 			s.Models, s.Records = map[string]string{"boss": bossModel, "workers": workerModel}, nil
 			for _, entry := range chat.Entries {
-				if entry.Kind != boss.ThinkingEntry {
+				if entry.Kind != feed.ThinkingEntry {
 					s.Records = append(s.Records, bossRecord(entry))
 				}
 			}
@@ -38,17 +39,17 @@ func bossSessions(home config.Home) ([]Session, error) {
 	return all, err
 }
 
-func bossRecord(e *boss.Entry) gang.Record {
+func bossRecord(e *feed.Entry) gang.Record {
 	r := gang.Record{Type: string(e.Kind), Agent: e.Who, Text: e.Text}
 	if !e.At.IsZero() { // gg-boss keeps no times
 		r.TS = gang.Stamp(e.At)
 	}
 	switch e.Kind {
-	case boss.PromptEntry:
+	case feed.PromptEntry:
 		r.Type = gang.UserRecord
-	case boss.AnswerEntry:
+	case feed.AnswerEntry:
 		r.Agent = "boss"
-	case boss.CardEntry:
+	case feed.CardEntry:
 		card := e.Card
 		r.Type, r.Status = gang.AgentEndRecord, "ok"
 		if card.Outcome != agents.Completed {

@@ -69,10 +69,10 @@ func (l Checks) Err() error {
 }
 
 // Doctor checks what ggboss depends on. It calls no model, and writes nothing.
-type Doctor struct{}
+type Doctor struct{ Rostering }
 
 // Do implements Command.
-func (*Doctor) Do(ctx context.Context, c *Call) (Result, error) {
+func (d *Doctor) Do(ctx context.Context, c *Call) (Result, error) {
 	root := c.repoTop(ctx)
 	repository := Check{"repository", CheckOK, root, ""}
 	if root == "" {
@@ -91,6 +91,9 @@ func (*Doctor) Do(ctx context.Context, c *Call) (Result, error) {
 		},
 		c.checkFiles(cmp.Or(root, c.Dir)),
 	))
+	if d.Rostering != (Rostering{}) {
+		checks = append(checks, c.checkRoster(ctx, d.Rostering)...)
+	}
 	return checks, checks.Err()
 }
 

@@ -29,7 +29,10 @@ type place struct {
 
 func (f Flowing) place(ctx context.Context, c *Call) (place, error) {
 	dir := c.Env.Folder(c.Dir, f.Dir)
-	state := c.Team.State()
+	var state agents.Team
+	if c.Workspace {
+		state = c.Team.State()
+	}
 	for _, name := range []agents.Name{c.Scope, c.Focus} {
 		if agent := state.Agent(name); f.Dir == "" && agent != nil && agent.Kind != agents.BossKind {
 			dir = cmp.Or(state.Agent(agent.Run), agent).Dir

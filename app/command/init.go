@@ -24,14 +24,6 @@ type Init struct {
 	Force bool `short:"f" help:"Replace the file if it exists."`
 }
 
-// Written is the result of a command that wrote one file.
-type Written struct {
-	Path string `json:"path"`
-}
-
-// Text implements Result.
-func (w Written) Text() string { return "Wrote " + w.Path + "." }
-
 // Do implements Command.
 func (i *Init) Do(ctx context.Context, c *Call) (Result, error) {
 	root := cmp.Or(c.repoTop(ctx), c.Dir)
@@ -48,5 +40,5 @@ func (i *Init) Do(ctx context.Context, c *Call) (Result, error) {
 	if err := renameio.WriteFile(path, []byte(gang.Scaffold), 0o644, renameio.WithTempDir(filepath.Dir(path))); err != nil {
 		return nil, err
 	}
-	return Written{path}, nil
+	return Written{path, true}, nil
 }

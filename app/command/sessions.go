@@ -140,7 +140,7 @@ func (e *SessionsExport) Do(ctx context.Context, c *Call) (Result, error) {
 	if err := os.WriteFile(path, []byte(transcript.Text()), 0o644); err != nil {
 		return nil, errors.Join(damage, err)
 	}
-	return Written{path}, damage
+	return Written{path, true}, damage
 }
 
 // SessionsStats counts a session's turns, runs and merges.

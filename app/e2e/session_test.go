@@ -304,7 +304,7 @@ func (s *session) send(want agents.Receipt, args ...string) command.Sent {
 // records returns what a scripted agent has been given, of one kind.
 func (s *session) records(name string, kind scripted.RecordKind) []string {
 	var texts []string
-	for line := range strings.Lines(s.read("../tmp/" + name + ".jsonl")) {
+	for line := range strings.Lines(s.read(filepath.Join(s.root, "tmp", name+".jsonl"))) {
 		var record scripted.Record
 		if json.Unmarshal([]byte(line), &record) == nil && record.Kind == kind {
 			texts = append(texts, record.Text)

@@ -179,7 +179,7 @@ func (o *oneshot) update(change func()) {
 	rows := [][]string{{"agent", "status", "diff", "checks"}}
 	for _, e := range o.report.Agents {
 		checks := "-"
-		if failed := failure(e.Checks); failed != nil {
+		if failed := evidence.FirstFailure(e.Checks); failed != nil {
 			checks = "✗ " + failed.Command
 		} else if len(e.Checks) > 0 {
 			checks = "✓ pass"
@@ -189,17 +189,10 @@ func (o *oneshot) update(change func()) {
 	o.run.Feed.Pin(rows)
 }
 
-func failure(checks []*evidence.Run) *evidence.Run {
-	if n := len(checks); n > 0 && checks[n-1].Exit != 0 {
-		return checks[n-1]
-	}
-	return nil
-}
-
 // check runs the user's commands, up to the first that fails. What they leave in the worktree is not work.
 func (o *oneshot) check(ctx context.Context, tree git.Repo) (checks []*evidence.Run) {
 	for _, command := range o.Checks {
-		if failure(checks) == nil {
+		if evidence.FirstFailure(checks) == nil {
 			checks = append(checks, o.run.Check(ctx, command, o.run.Inside(tree), o.Settings.Timeout))
 		}
 	}

@@ -123,7 +123,7 @@ func (o *oneshot) review(ctx context.Context, usable []*Entry) (d decision, err 
 		for _, check := range e.Checks {
 			prompt += fmt.Sprintf("The check `%s` %s.\n", check.Command, check.Outcome())
 		}
-		if failed := failure(e.Checks); failed != nil {
+		if failed := evidence.FirstFailure(e.Checks); failed != nil {
 			prompt += failed.Output + "\n"
 		}
 		patch, _ := r.Repo.Diff(ctx, o.base, "refs/heads/"+e.Branch) // one that is too large is read in the folder
@@ -180,7 +180,7 @@ func (o *oneshot) integrate(ctx context.Context, d decision) (failed *evidence.R
 	}
 	r.Phase("checking the merge")
 	o.report.MergeBranch = branch
-	return failure(o.check(ctx, tree)), context.Cause(ctx)
+	return evidence.FirstFailure(o.check(ctx, tree)), context.Cause(ctx)
 }
 
 func (o *oneshot) resolve(ctx context.Context, tree git.Repo, e *Entry, conflicts []string) error {

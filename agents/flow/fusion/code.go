@@ -1,0 +1,179 @@
+package fusion
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/evidence"
+	"ggboss/agents/flow"
+	"ggboss/agents/flow/stack"
+	"ggboss/agents/git"
+	"ggboss/vt"
+)
+
+const statusFile = ".pangloss/agent-status.json"
+
+// contract is the same for every lane.
+const contract = flow.InWorktree + `
+Follow the plan. Add tests for what you add, and never delete, skip or loosen a test that is there. ggboss runs the checks itself, and only their exit status counts. Take any port that you need from PANGLOSS_PORT_BASE up.
+When you stop, write ` + statusFile + ` as {"done": true, "summary": "", "remaining_work": [], "notes_for_reviewers": []}.`
+
+// checks are the manifest's, in the order that they run.
+func (f *fusion) checks() []string {
+	m := f.Recipe.Manifest
+	return slices.DeleteFunc([]string{m.Build, m.Test, m.E2E, m.Acceptance}, func(command string) bool { return command == "" })
+}
+
+// site is a lane's worktree in one round, with what runs beside it.
+type site struct {
+	tree  git.Repo
+	env   []string
+	stack *stack.Stack
+}
+
+// open makes a worktree, or finds the one that an interrupted run left, and brings its stack up.
+func (f *fusion) open(ctx context.Context, l *lane, o *Outcome, start string) (s site, err error) {
+	r, m := f.run, f.Recipe.Manifest
+	if s.tree, err = r.Repo.Reopen(ctx, o.WorktreePath, o.Branch, start); err != nil {
+		return s, err
+	}
+	s.env = []string{
+		"CI=true", "PANGLOSS_AGENT=" + l.ID, "PANGLOSS_WORKTREE=" + o.WorktreePath, "PANGLOSS_BRANCH=" + o.Branch,
+		"PANGLOSS_SETUP_CMD=" + m.Setup, "PANGLOSS_BUILD_CMD=" + m.Build, "PANGLOSS_TEST_CMD=" + m.Test, "PANGLOSS_E2E_CMD=" + m.E2E,
+		"PANGLOSS_PORT_BASE=" + strconv.Itoa(m.PortBase+l.index*m.PortOffset),
+	}
+	if err := f.provision(ctx, s.tree); err != nil {
+		return s, err
+	}
+	// A dot-file in the ignored folder tells that the setup has run in this very worktree.
+	if mark := filepath.Join(s.tree.Dir, ".pangloss", "set-up"); m.Setup != "" && !exists(mark) {
+		f.update(func() { l.doing = "setting up" })
+		if run := r.Check(ctx, m.Setup, s.tree.Dir, f.checkTime(), s.env...); run.Exit != 0 {
+			return s, fmt.Errorf("the setup `%s` %s: %s", run.Command, run.Outcome(), run.Output)
+		}
+		err = errors.Join(os.WriteFile(mark, nil, 0o600), s.tree.Disown(ctx))
+	}
+	if m.Compose != nil && err == nil {
+		f.update(func() { l.doing = "starting its stack" })
+		if s.stack, err = stack.Up(ctx, *m.Compose, stack.Lane{
+			Root: r.Repo.Dir, Worktree: s.tree.Dir, Run: f.folder.ID(), ID: l.ID, Index: l.index, Env: slices.Concat(r.Env, s.env), Records: f.folder.path("stacks"),
+		}); err == nil {
+			s.env = append(s.env, s.stack.Env...)
+		}
+	}
+	return s, err
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// provision copies the files that the manifest names. Neither end may lead out of its checkout.
+func (f *fusion) provision(ctx context.Context, tree git.Repo) error {
+	from, err := os.OpenRoot(f.run.Repo.Dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = from.Close() }()
+	to, err := os.OpenRoot(tree.Dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = to.Close() }()
+	err = to.MkdirAll(".pangloss", 0o700)
+	for _, name := range f.Recipe.Manifest.Provision {
+		data, unread := from.ReadFile(name)
+		if err = cmp.Or(err, unread); err == nil && !exists(filepath.Join(tree.Dir, name)) { // excluded, since such files often hold keys
+			err = errors.Join(to.MkdirAll(filepath.Dir(name), 0o700), to.WriteFile(name, data, 0o600), f.run.Repo.Exclude(ctx, filepath.Join(f.run.Repo.Dir, name)))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("provision the worktree: %w", err)
+	}
+	return nil
+}
+
+// code has one lane work until its checks pass. Only the run's own end is an error; a lane's failure is in its outcome.
+func (f *fusion) code(ctx context.Context, l *lane, o Outcome, s site, start, prompt string) (Outcome, error) {
+	r, began, feedback := f.run, time.Now(), ""
+	for try := 1; try <= f.Recipe.MaxIterations && ctx.Err() == nil; try++ {
+		f.update(func() { l.doing = fmt.Sprintf("coding %d/%d", try, f.Recipe.MaxIterations) })
+		limited, cancel := flow.Within(ctx, f.callTime(l))
+		said, failure := l.seat.Ask(limited, prompt+l.persona()+feedback, agents.Job{Dir: s.tree.Dir, Writes: true, Env: s.env})
+		cancel()
+		before := o.Commit
+		var unsaved error
+		if o.Commit, unsaved = s.tree.Save(ctx, o.Branch, fmt.Sprintf("%s (round %d, try %d)", agents.Clip(vt.Plain(f.Text), 50), f.round, try)); unsaved != nil {
+			o.Commit, o.Green = "", false
+		}
+		if o.Summary, o.Error = cmp.Or(flow.Excerpt(said, 2000), o.Summary), ""; cmp.Or(unsaved, failure) != nil {
+			o.Error = cmp.Or(unsaved, failure).Error()
+		}
+		if ctx.Err() != nil || unsaved != nil {
+			break
+		}
+		if o.Commit != start && o.Commit != before {
+			f.update(func() { l.doing = "checking" })
+			r.Warn(f.measure(ctx, &o, s))
+		}
+		f.update(func() { l.outcome = new(o) })
+		if o.Green || failure != nil || o.Commit == cmp.Or(before, start) && try > 1 {
+			break
+		}
+		feedback = "\n\nYour last try changed nothing. Make the change now."
+		if failed := evidence.FirstFailure(o.Checks); failed != nil {
+			feedback = fmt.Sprintf("\n\nYour work so far is in this folder, but `%s` %s. Mend that.\n\n%s", failed.Command, failed.Outcome(), failed.Output)
+		}
+	}
+	o.readStatus()
+	o.DurationMs = time.Since(began).Milliseconds()
+	return o, context.Cause(ctx)
+}
+
+// measure fills in the diff, and runs the checks on what is committed.
+func (f *fusion) measure(ctx context.Context, o *Outcome, s site) error {
+	r, m := f.run, f.Recipe.Manifest
+	files, err := r.Repo.Changed(ctx, f.Base, o.Commit)
+	o.FilesChanged, o.DiffStat, o.Checks, o.Weakened, o.Tests, o.Build.Passed = git.Paths(files), git.Size(files), nil, nil, Counts{}, m.Build == ""
+	for _, command := range f.checks() {
+		if evidence.FirstFailure(o.Checks) != nil {
+			break
+		}
+		run := r.Check(ctx, command, s.tree.Dir, f.checkTime(), s.env...)
+		if o.Checks = append(o.Checks, run); command == m.Build {
+			o.Build.Passed = run.Exit == 0
+		}
+		if command == m.Test {
+			o.Tests = countTests(run)
+		}
+	}
+	if tests := testsAmong(o.FilesChanged); len(tests) > 0 && err == nil {
+		var patch string
+		patch, err = r.Repo.Diff(ctx, f.Base, o.Commit, tests...)
+		o.Weakened = weakening(patch)
+	}
+	o.Green = err == nil && len(files) > 0 && evidence.FirstFailure(o.Checks) == nil
+	return errors.Join(err, s.tree.Restore(ctx)) // what the checks leave behind is not the lane's work
+}
+
+// readStatus takes what the agent says of its own work, if it has said anything.
+func (o *Outcome) readStatus() {
+	var status struct {
+		Done      *bool    `json:"done"`
+		Summary   string   `json:"summary"`
+		Remaining []string `json:"remaining_work"`
+		Notes     []string `json:"notes_for_reviewers"`
+	}
+	_ = Folder(o.WorktreePath).read(statusFile, &status)
+	o.Done, o.Summary = *cmp.Or(status.Done, &o.Green) && o.Green, cmp.Or(status.Summary, o.Summary)
+	o.RemainingWork, o.NotesForReviewers, o.FilesChanged = orEmpty(status.Remaining), orEmpty(status.Notes), orEmpty(o.FilesChanged)
+}

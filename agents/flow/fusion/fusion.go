@@ -1,0 +1,277 @@
+// Package fusion has several models plan, code and review one change, over rounds
+// that each start from the best result so far. Real checks outrank every vote.
+package fusion
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/feed"
+	"ggboss/agents/flow"
+	"ggboss/agents/flow/recipe"
+	"ggboss/agents/flow/stack"
+	"ggboss/agents/git"
+	"ggboss/config"
+	"ggboss/vt/proc"
+)
+
+// runVar marks a run's processes, so that a resumed run can end those that a crash left.
+const runVar = "GGBOSS_RUN"
+
+// Options is one run, new or resumed.
+type Options struct {
+	Request
+	Folder Folder
+	// Notes are said before it starts.
+	Notes []string
+}
+
+// Cost is what one lane has used, as far as its CLI reports.
+type Cost struct {
+	Calls int `json:"calls"`
+	agents.Spent
+}
+
+// Result is what a run comes to.
+type Result struct {
+	ID             string          `json:"id"`
+	Converged      bool            `json:"converged"`
+	Rounds         int             `json:"rounds"`
+	WinnerAgentID  string          `json:"winnerAgentId"`
+	WinnerBranch   string          `json:"winnerBranch"`
+	WinnerWorktree string          `json:"winnerWorktree"`
+	Green          bool            `json:"green"`
+	Costs          map[string]Cost `json:"costs"`
+
+	ended bool
+}
+
+// Text implements flow.Result.
+func (r Result) Text() string {
+	var costs []string
+	for _, id := range slices.Sorted(maps.Keys(r.Costs)) {
+		cost := r.Costs[id]
+		line := fmt.Sprintf("%s: %d calls", id, cost.Calls)
+		if cost.Input+cost.Output > 0 {
+			line += fmt.Sprintf(", %d tokens in, %d out", cost.Input, cost.Output)
+		}
+		if cost.CostUSD > 0 {
+			line += fmt.Sprintf(", $%.2f", cost.CostUSD)
+		}
+		costs = append(costs, line)
+	}
+	text, next := "There is no winner.", []string{"ggboss run --resume " + r.ID}
+	if r.WinnerBranch != "" {
+		text = fmt.Sprintf("%s wins, and its checks %s. Rounds: %d, %s. It is on the branch %s. Your checkout has not changed.", r.WinnerAgentID,
+			map[bool]string{true: "pass", false: "FAIL"}[r.Green], r.Rounds, map[bool]string{true: "converged", false: "not converged"}[r.Converged], r.WinnerBranch)
+	}
+	if r.ended {
+		next = []string{"ggboss run diff " + r.ID, "ggboss run apply " + r.ID, "ggboss run pr " + r.ID}
+	}
+	return text + flow.Bullets("Used", costs) + flow.Bullets("Next", next)
+}
+
+type lane struct {
+	recipe.Lane
+	index int
+	seat  *flow.Seat
+	// These are under the run's lock.
+	doing   string
+	outcome *Outcome
+}
+
+func (l *lane) persona() string {
+	if l.Persona == "" {
+		return ""
+	}
+	return "\n\nYour way of working: " + l.Persona
+}
+
+// verdict is all that a finished round leaves for the next.
+type verdict struct {
+	Plan       Plan       `json:"plan"`
+	Candidates []*Outcome `json:"candidates"`
+	Reviews    []Review   `json:"reviews"`
+	Winner     *Outcome   `json:"winner"`
+	Selection  Selection  `json:"selection"`
+}
+
+type fusion struct {
+	Request
+	run    *flow.Run
+	folder Folder
+	// scratch has the copies that read-only calls see.
+	scratch string
+	lanes   []*lane
+	round   int
+	// spent is what earlier sittings of a resumed run have used.
+	spent map[string]Cost
+
+	mu        sync.Mutex
+	incumbent *Outcome
+	reviews   []Review
+	winning   string
+}
+
+// Run is the workflow.
+func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
+	if o.Text == "" {
+		if o.Text, _ = r.AskText(ctx, "What change do you want? /cancel leaves."); o.Text == "" {
+			return nil, cmp.Or(context.Cause(ctx), agents.Refuse("no change was asked for; give --request"))
+		}
+	}
+	if err := r.Repo.Exclude(ctx, filepath.Join(r.Repo.Dir, ".pangloss")); err != nil {
+		return nil, err
+	}
+	release, err := o.Folder.Hold()
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	f := &fusion{Request: o.Request, run: r, folder: o.Folder, scratch: r.Team.Place.Path("scratch", agents.NewID())}
+	defer func() { r.Warn(os.RemoveAll(f.scratch)) }()
+	if err := f.begin(o.Notes); err != nil {
+		return nil, err
+	}
+	last, err := f.rounds(ctx)
+	result := Result{ID: f.folder.ID(), Costs: f.costs(), ended: err == nil}
+	if last != nil {
+		s := last.Selection
+		result.Converged, result.Rounds, result.Green = s.Converged, f.round+map[bool]int{true: 1}[err == nil], s.Green
+		result.WinnerAgentID, result.WinnerBranch, result.WinnerWorktree = s.WinnerAgentID, s.WinnerBranch, s.WinnerWorktree
+		f.save(finalFile, final{result.Rounds, &s, nil})
+	}
+	if err == nil && !result.Green {
+		err = errors.New("no lane's checks pass")
+	}
+	return result, err
+}
+
+func (f *fusion) begin(notes []string) error {
+	r, mark := f.run, fmt.Sprintf("%s=%.8x", runVar, sha256.Sum256([]byte(f.folder)))
+	r.Warn(errors.Join(proc.End(proc.Tree{Mark: mark}), stack.Reap(f.folder.path("stacks"), r.Env)))
+	r.Env = append(slices.Clone(r.Env), mark)
+	_ = f.folder.read("costs.json", &f.spent) // a new run has none
+	if err := config.WriteJSON(f.folder.path("run.json"), f.Request); err != nil {
+		return err
+	}
+	f.saveAnswers(nil)
+	var names []string
+	for i, l := range f.Lanes {
+		seat, err := r.Seat(l.ID, l.Model, true)
+		if err != nil {
+			return err
+		}
+		seat.Retries = f.Recipe.MaxRetries
+		f.lanes, names = append(f.lanes, &lane{Lane: l, index: i, seat: seat}), append(names, fmt.Sprintf("%s (%s)", l.ID, l.Model))
+	}
+	n, rounds := len(f.lanes), f.Recipe.MaxRounds
+	least, most := n+1+n+n*n, n+rounds*(1+n*f.Recipe.MaxIterations+n*n)+(rounds-1)*n
+	if len(f.checks()) == 0 {
+		notes = append(notes, "There is no build or test command, so nothing is measured. Name them in pangloss.config.json.")
+	}
+	r.Box("run "+f.folder.ID(), feed.Plain, fmt.Sprintf("%s\n\nRounds: at most %d. Model calls: %d to %d, retries aside.", f.Text, rounds, least, most)+flow.Bullets("Lanes", names)+
+		flow.Bullets(map[bool]string{true: "Checks, proposed from the repository", false: "Checks"}[f.Recipe.Proposed], f.checks())+flow.Bullets("Notes", notes))
+	f.update(func() {})
+	return nil
+}
+
+func (f *fusion) saveAnswers(answers []Answer) {
+	f.save("answers.json", struct {
+		Request        string   `json:"request"`
+		Clarifications []Answer `json:"clarifications"`
+	}{f.Text, orEmpty(answers)})
+}
+
+func (f *fusion) save(name string, value any) {
+	f.run.Warn(config.WriteJSON(f.folder.path(name), value))
+}
+
+func (f *fusion) phase(word string) {
+	f.run.Phase("%s · round %d of %d", word, f.round+1, f.Recipe.MaxRounds)
+}
+
+func (f *fusion) lane(id string) *lane {
+	if i := slices.IndexFunc(f.lanes, func(l *lane) bool { return l.ID == id }); i >= 0 {
+		return f.lanes[i]
+	}
+	return nil
+}
+
+func (f *fusion) eachLane(work func(*lane)) {
+	flow.Each(f.run, f.lanes, f.Recipe.MaxParallel, work)
+	f.save("costs.json", f.costs())
+}
+
+func (f *fusion) costs() map[string]Cost {
+	costs := map[string]Cost{}
+	for _, l := range f.lanes {
+		spent, calls := l.seat.Spent()
+		costs[l.ID] = Cost{f.spent[l.ID].Calls + calls, f.spent[l.ID].Plus(spent)}
+	}
+	return costs
+}
+
+func (f *fusion) checkTime() time.Duration {
+	if f.Overnight {
+		return 0
+	}
+	return f.Recipe.Timeout
+}
+
+func (f *fusion) callTime(l *lane) time.Duration {
+	if f.Overnight {
+		return 0
+	} else if l.Local {
+		return cmp.Or(l.Timeout, f.Recipe.LocalTimeout)
+	}
+	return cmp.Or(l.Timeout, f.Recipe.Timeout)
+}
+
+// rounds returns the verdict of the last round that was finished.
+func (f *fusion) rounds(ctx context.Context) (last *verdict, err error) {
+	for ; ; f.round++ {
+		v, err := step(f.folder, fmt.Sprintf("r%d/verdict", f.round), func() (*verdict, error) { return f.play(ctx, last) })
+		if err != nil {
+			return last, err
+		}
+		f.tidy(ctx, v)
+		s := v.Selection
+		f.run.Box(fmt.Sprintf("round %d: %s wins", f.round+1, v.Winner.AgentID), map[bool]feed.Tone{true: feed.Good, false: feed.Bad}[s.Green], s.Reason+s.Brief.markdown())
+		stands := last != nil && v.Winner.Commit == last.Winner.Commit
+		if last = v; s.Converged || stands || f.round+1 >= f.Recipe.MaxRounds {
+			return last, nil
+		}
+	}
+}
+
+// tidy removes every worktree so far but the winner's. All their work is on branches.
+func (f *fusion) tidy(ctx context.Context, v *verdict) {
+	if f.KeepWorktrees {
+		return
+	}
+	trees := slices.DeleteFunc(f.folder.worktrees(f.round), func(dir string) bool { return dir == v.Winner.WorktreePath })
+	flow.Each(f.run, trees, 2, func(dir string) { f.run.Warn(f.run.Repo.Remove(ctx, git.Repo{Dir: dir, Env: f.run.Env})) })
+}
+
+// worktrees lists those that are there, up to a round.
+func (f Folder) worktrees(lastRound int) (dirs []string) {
+	for round := 0; round <= lastRound; round++ {
+		parent := f.path(fmt.Sprint("round-", round), "worktrees")
+		entries, _ := os.ReadDir(parent) // a round may have none
+		for _, entry := range entries {
+			dirs = append(dirs, filepath.Join(parent, entry.Name()))
+		}
+	}
+	return dirs
+}

@@ -1,0 +1,139 @@
+package fusion
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"ggboss/agents/evidence"
+)
+
+const selfWeight = 0.5
+
+// tally is what the reviews of one candidate come to.
+type tally struct {
+	*Outcome
+	reviews []Review
+	score   float64
+	meets   int
+	// weight is that of all its reviews, and the others that of those which say so.
+	weight, approving, wanting float64
+	// objects is set when a reviewer wants more and does not accept the work as it is.
+	objects bool
+	// vouched is set when a reviewer other than its author accepts it.
+	vouched bool
+}
+
+func count(o *Outcome, reviews []Review) tally {
+	t := tally{Outcome: o}
+	for _, r := range reviews {
+		if r.Candidate != o.AgentID {
+			continue
+		}
+		weight, wants := 1.0, len(r.MustFix)+len(r.StillNeeded) > 0
+		if r.Reviewer == o.Lane {
+			weight = selfWeight
+		}
+		t.reviews, t.weight, t.score = append(t.reviews, r), t.weight+weight, t.score+weight*r.OverallScore
+		if r.Meets {
+			t.meets, t.approving, t.vouched = t.meets+1, t.approving+weight, t.vouched || r.Reviewer != o.Lane
+		}
+		if wants {
+			t.wanting, t.objects = t.wanting+weight, t.objects || !r.Meets
+		}
+	}
+	if t.weight > 0 {
+		t.score = math.Round(10*t.score/t.weight) / 10
+	}
+	return t
+}
+
+func (o *Outcome) crossFailures() (n int) {
+	for _, passed := range o.CrossTests {
+		if !passed {
+			n++
+		}
+	}
+	return n
+}
+
+// criterion is one step of the ranking. More is better.
+type criterion struct {
+	name  string
+	value func(tally) float64
+}
+
+// criteria put what was measured ahead of what was thought.
+func criteria() []criterion {
+	flag := func(set bool) float64 { return map[bool]float64{true: 1}[set] }
+	return []criterion{
+		{"its checks pass", func(t tally) float64 { return flag(t.Green) }},
+		{"it has weakened no test", func(t tally) float64 { return flag(len(t.Weakened) == 0) }},
+		{"it passes more of the other lanes' tests", func(t tally) float64 { return -float64(t.crossFailures()) }},
+		{"it builds", func(t tally) float64 { return flag(t.Build.Passed) }},
+		{"it has the best score", func(t tally) float64 { return t.score }},
+		{"more reviewers accept it", func(t tally) float64 { return float64(t.meets) }},
+		{"more tests pass", func(t tally) float64 { return float64(t.Tests.Passed) }},
+		{"less work remains", func(t tally) float64 { return -float64(len(t.RemainingWork)) }},
+		{"it is newer", func(t tally) float64 { return float64(t.Round) }},
+	}
+}
+
+func compare(a, b tally) (order int, reason string) {
+	for _, c := range criteria() {
+		if order := cmp.Compare(c.value(b), c.value(a)); order != 0 {
+			return order, c.name
+		}
+	}
+	return 0, "it comes first in the roster"
+}
+
+func addNew(list []string, more ...string) []string {
+	for _, item := range more {
+		item = strings.TrimSpace(item)
+		if item != "" && !slices.ContainsFunc(list, func(known string) bool { return strings.EqualFold(known, item) }) {
+			list = append(list, item)
+		}
+	}
+	return orEmpty(list)
+}
+
+// choose ranks the candidates, of which there is at least one.
+func choose(candidates []*Outcome, reviews []Review) (*Outcome, Selection) {
+	var ranked []tally
+	for _, o := range candidates {
+		ranked = append(ranked, count(o, reviews))
+	}
+	slices.SortStableFunc(ranked, func(a, b tally) int {
+		order, _ := compare(a, b)
+		return order
+	})
+	best := ranked[0]
+	s := Selection{
+		WinnerAgentID: best.Lane, WinnerBranch: best.Branch, WinnerWorktree: best.WorktreePath, Score: best.score, Green: best.Green,
+		Reason: "It is the only candidate.", Brief: Brief{[]string{}, []string{}, []string{}, []string{}},
+	}
+	if len(ranked) > 1 {
+		_, reason := compare(best, ranked[1])
+		s.Reason = fmt.Sprintf("It beats %s since %s.", ranked[1].AgentID, reason)
+	}
+	for i, t := range ranked {
+		s.Scoreboard = append(s.Scoreboard, Standing{t.AgentID, t.Branch, t.score, t.meets})
+		for _, r := range t.reviews {
+			if b := &s.Brief; i == 0 {
+				b.MustFix, b.StillNeeded, b.Gaps = addNew(b.MustFix, r.MustFix...), addNew(b.StillNeeded, r.StillNeeded...), addNew(b.Gaps, r.Gaps...)
+			} else {
+				b.AdoptFromOthers = addNew(b.AdoptFromOthers, r.NovelIdeas...)
+			}
+		}
+	}
+	if failed := evidence.FirstFailure(best.Checks); failed != nil {
+		s.Brief.MustFix = addNew(s.Brief.MustFix, fmt.Sprintf("`%s` %s", failed.Command, failed.Outcome()))
+	}
+	s.Brief.MustFix = addNew(s.Brief.MustFix, best.Weakened...)
+	// One reviewer's wish for work that it accepts anyway is not worth a round.
+	s.Converged = best.Green && len(best.Weakened) == 0 && best.vouched && !best.objects && 2*best.approving > best.weight && 2*best.wanting < best.weight
+	return best.Outcome, s
+}

@@ -1,0 +1,244 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/collar"
+	"ggboss/agents/flow"
+	"ggboss/agents/flow/fusion"
+	"ggboss/agents/flow/recipe"
+	"ggboss/agents/git"
+	"ggboss/config"
+)
+
+// Rostering is the flags that choose a run's lanes.
+type Rostering struct {
+	Roster string `placeholder:"NAME|MODEL,…" help:"A named roster, or a comma list of models."`
+	Config string `short:"c" placeholder:"FILE" help:"The config file. The default is the repository's pangloss.config.json."`
+}
+
+// load returns the config, the lanes, and the environment with .env laid under it.
+func (r Rostering) load(c *Call, root string) (loaded recipe.Recipe, lanes []recipe.Lane, env config.Environment, err error) {
+	path := r.Config
+	if path != "" {
+		path = c.Env.Folder(c.Dir, path)
+	}
+	if env, err = recipe.DotEnv(root, c.Env); err == nil {
+		loaded, err = recipe.Load(root, path, env)
+	}
+	if err == nil {
+		loaded.Choose = collar.Set{Home: c.Place.Home}.Choose
+		lanes, err = loaded.Lanes(r.Roster)
+	}
+	return loaded, lanes, env, err
+}
+
+// Fuse is a fusion run.
+type Fuse struct {
+	Words   []string `arg:"" optional:"" name:"request" help:"The change that you want. With none, you are asked."`
+	Request string   `short:"r" placeholder:"TEXT" help:"The same, as a flag."`
+	Rostering
+	Rounds         uint    `placeholder:"N" help:"The most rounds. The default is the config's, or 3."`
+	Timeout        float64 `placeholder:"MIN" help:"The limit for one model call or check, in minutes."`
+	LocalTimeout   float64 `placeholder:"MIN" help:"The same, for a local model."`
+	Overnight      bool    `help:"No limit on any call or check."`
+	KeepWorktrees  bool    `help:"Keep the losing lanes' worktrees too."`
+	Yes            bool    `short:"y" help:"Approve the plan unasked."`
+	NonInteractive bool    `help:"Ask nothing, and print progress in place of the workspace. Implies --yes."`
+	Resume         string  `xor:"id" placeholder:"ID" complete:"fusion session" help:"Go on with a run that was stopped."`
+	RunID          string  `xor:"id" name:"run-id" placeholder:"ID" help:"The new run's id."`
+	Flowing
+}
+
+// Do implements Command.
+func (w *Fuse) Do(ctx context.Context, c *Call) (Result, error) {
+	text := strings.TrimSpace(w.Request + " " + strings.Join(w.Words, " "))
+	switch {
+	case len(w.Words) == 1 && !strings.Contains(w.Words[0], " "):
+		return nil, usage("%q is not a command; a request of one word takes --request", w.Words[0])
+	case w.NonInteractive && text == "" && w.Resume == "":
+		return nil, usage("--non-interactive needs --request")
+	case w.Rounds > 100 || !(w.Timeout >= 0 && w.LocalTimeout >= 0):
+		return nil, usage("--rounds is at most 100, and no timeout is negative")
+	}
+	p, err := w.place(ctx, c)
+	if err == nil {
+		err = p.needCommit(ctx)
+	}
+	var options fusion.Options
+	if err == nil && w.Resume != "" {
+		options, err = w.resumed(&p)
+	} else if err == nil {
+		options, err = w.fresh(ctx, c, &p, text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, lane := range options.Lanes {
+		if err := p.Check(lane.Model, false); err != nil {
+			return nil, agents.Refuse("the lane %s cannot run: %w; choose others with --roster", lane.ID, err)
+		}
+	}
+	minutes := func(n float64) time.Duration { return time.Duration(min(n, 1e6) * float64(time.Minute)) }
+	r := &options.Recipe
+	r.MaxRounds, r.Timeout, r.LocalTimeout = cmp.Or(int(w.Rounds), r.MaxRounds), cmp.Or(minutes(w.Timeout), r.Timeout), cmp.Or(minutes(w.LocalTimeout), r.LocalTimeout)
+	options.Yes = options.Yes || w.Yes || w.NonInteractive
+	options.Overnight, options.KeepWorktrees = options.Overnight || w.Overnight, options.KeepWorktrees || w.KeepWorktrees
+	c.HasTerminal = c.HasTerminal && !w.NonInteractive
+	return w.start(ctx, c, p, flow.Options{Kind: "fusion"}, options.Run)
+}
+
+func (w *Fuse) fresh(ctx context.Context, c *Call, p *place, text string) (o fusion.Options, err error) {
+	id := cmp.Or(w.RunID, fusion.NewID())
+	if err := config.CheckName("a run", id); err != nil || strings.Contains(id, ".") {
+		return o, usage("%q cannot name a run; use letters, digits, '_' and '-'", id)
+	} else if _, err := fusion.Find(p.repo.Dir, id); err == nil {
+		return o, agents.Refuse("there is a run %s already; go on with it by --resume, or choose another id", id)
+	}
+	o.Text, o.Folder, o.BaseBranch = text, fusion.Folder(filepath.Join(fusion.Runs(p.repo.Dir), id)), p.repo.Branch(ctx)
+	if o.Recipe, o.Lanes, p.Env, err = w.load(c, p.repo.Dir); err != nil {
+		return o, agents.Refuse("%w", err)
+	}
+	o.Notes = slices.Concat(o.Recipe.Notes, recipe.DotEnvNotes(p.repo.Dir))
+	if dirty, _ := p.repo.Status(ctx); dirty != "" {
+		o.Notes = append(o.Notes, "Your uncommitted changes are not in the lanes, which start from the last commit.")
+	}
+	o.Base, err = p.repo.Resolve(ctx, "HEAD")
+	return o, err
+}
+
+func (w *Fuse) resumed(p *place) (o fusion.Options, err error) {
+	if o.Folder, err = fusion.Find(p.repo.Dir, w.Resume); err != nil {
+		return o, err
+	}
+	release, err := o.Folder.Hold()
+	if err != nil {
+		return o, err
+	}
+	release()
+	if o.Request, err = o.Folder.Request(); err == nil {
+		p.Env, err = recipe.DotEnv(p.repo.Dir, p.Env)
+	}
+	o.Notes = []string{"This run is resumed. What it had finished is not done again."}
+	return o, err
+}
+
+// OfRun names a fusion run.
+type OfRun struct {
+	ID  string `arg:"" optional:"" complete:"fusion session" help:"The run. The default is this repository's newest."`
+	Dir string `short:"d" help:"The repository. The default is this one."`
+}
+
+func (o OfRun) repo(ctx context.Context, c *Call) (git.Repo, error) {
+	p, err := Flowing{Dir: o.Dir}.place(ctx, c)
+	if err == nil {
+		err = p.needCommit(ctx)
+	}
+	return p.repo, err
+}
+
+// withWinner acts on a run's winner.
+func (o OfRun) withWinner(ctx context.Context, c *Call, act func(git.Repo, fusion.Folder, fusion.Selection) (string, error)) (Result, error) {
+	repo, err := o.repo(ctx, c)
+	var folder fusion.Folder
+	var winner fusion.Selection
+	if err == nil {
+		folder, err = fusion.Find(repo.Dir, o.ID)
+	}
+	if err == nil {
+		winner, err = folder.Winner()
+	}
+	text := ""
+	if err == nil {
+		text, err = act(repo, folder, winner)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return Said{text}, nil
+}
+
+// RunApply merges a winner.
+type RunApply struct{ OfRun }
+
+// Do implements Command.
+func (a *RunApply) Do(ctx context.Context, c *Call) (Result, error) {
+	return a.withWinner(ctx, c, func(repo git.Repo, folder fusion.Folder, winner fusion.Selection) (string, error) {
+		if err := folder.Apply(ctx, repo, winner.WinnerBranch); err != nil {
+			return "", agents.Refuse("%w", err)
+		}
+		return fmt.Sprintf("Merged %s.%s", winner.WinnerBranch, when(!winner.Green, " Its checks did not pass.")), nil
+	})
+}
+
+// RunDiff prints a winner's diff.
+type RunDiff struct{ OfRun }
+
+// Do implements Command.
+func (d *RunDiff) Do(ctx context.Context, c *Call) (Result, error) {
+	return d.withWinner(ctx, c, func(repo git.Repo, folder fusion.Folder, winner fusion.Selection) (string, error) {
+		base, err := repo.Fork(ctx, "HEAD", winner.WinnerBranch)
+		if request, unknown := folder.Request(); unknown == nil {
+			base, err = repo.Resolve(ctx, request.Base)
+		}
+		if err != nil {
+			return "", err
+		}
+		return repo.Diff(ctx, base, "refs/heads/"+winner.WinnerBranch)
+	})
+}
+
+// RunPR publishes a winner.
+type RunPR struct{ OfRun }
+
+// Do implements Command.
+func (p *RunPR) Do(ctx context.Context, c *Call) (Result, error) {
+	return p.withWinner(ctx, c, func(repo git.Repo, folder fusion.Folder, winner fusion.Selection) (string, error) {
+		request, _ := folder.Request() // a run of Pangloss's own has none
+		plan, _ := os.ReadFile(filepath.Join(string(folder), "plan.md"))
+		return repo.Open(ctx, git.PullRequest{
+			Commit: "refs/heads/" + winner.WinnerBranch, Branch: winner.WinnerBranch, Base: request.BaseBranch, Title: cmp.Or(request.Text, winner.WinnerBranch), Body: string(plan),
+		})
+	})
+}
+
+// RunClean removes what ended runs no longer need.
+type RunClean struct {
+	ID  string `arg:"" optional:"" complete:"fusion session" help:"One run. The default is all of this repository's."`
+	Dir string `short:"d" help:"The repository. The default is this one."`
+}
+
+// Cleaned is the result of clean.
+type Cleaned struct{ fusion.Cleaned }
+
+// Text implements Result.
+func (c Cleaned) Text() string {
+	return cmp.Or(strings.TrimSpace(flow.Bullets("Removed", c.Removed)+flow.Bullets("Kept", c.Kept)), "There is nothing to clean.")
+}
+
+// Do implements Command.
+func (k *RunClean) Do(ctx context.Context, c *Call) (Result, error) {
+	repo, err := OfRun{Dir: k.Dir}.repo(ctx, c)
+	if err == nil && k.ID != "" {
+		_, err = fusion.Find(repo.Dir, k.ID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	report := fusion.Cleaned{Removed: []string{}, Kept: []string{}}
+	entries, _ := os.ReadDir(fusion.Runs(repo.Dir)) // with none, there is nothing to clean
+	for _, entry := range entries {
+		if entry.IsDir() && cmp.Or(k.ID, entry.Name()) == entry.Name() {
+			fusion.Folder(filepath.Join(fusion.Runs(repo.Dir), entry.Name())).Clean(ctx, repo, &report)
+		}
+	}
+	return Cleaned{report}, nil
+}
