@@ -126,12 +126,12 @@ func (b *Boss) Start() error {
 		b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: installHint(t.Collars)})
 	}
 	t.Observe(b.observe)
+	b.Plan.open() // first, since the boss's brief lists the tasks
 	if err := t.Hitch(hitch); err != nil {
 		return err
 	}
 	t.Go("the boss's keeper", b.keepAlive)
 	t.Go("the backlog", b.Plan.run)
-	b.Plan.open()
 	if err := options.Store.Watch(t.Context(), map[string]func(){backlog.FileName: b.Plan.reload, config.LinksFile: b.linkFollower()}); err != nil {
 		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: "Outside edits to tasks and links will not be followed: " + err.Error()})
 	}

@@ -59,6 +59,9 @@ func (b *Boss) Folder(project agents.Name) (string, error) {
 	return worker.Dir, nil
 }
 
+// Yolo reports whether the user lets agents act unasked in the projects' checkouts.
+func (b *Boss) Yolo() bool { return b.settings().Yolo }
+
 // PromptWorker queues a message for a worker, and says how far it has come.
 // In answer to that worker's event, it follows up the same work and the same task.
 func (b *Boss) PromptWorker(ctx context.Context, project agents.Name, text string, fresh bool, task agents.TaskID) (string, error) {

@@ -179,7 +179,8 @@ func (p *Pane) hearToolEnd(tool agents.Tool) {
 // Claude Code then runs those at once, with no rest and no hook between.
 func (p *Pane) overtaken() bool {
 	t := &p.turn
-	return t.open && t.ending == nil && len(t.accepted) > 0 && p.typist.interruptAt.After(t.acceptedAt) && !p.rested()
+	crossed := p.typist.interruptAt.After(t.began) && t.acceptedAt.Sub(p.typist.interruptAt) < lateHook // their hook may trail the key
+	return t.open && t.ending == nil && len(t.accepted) > 0 && crossed && !p.rested()
 }
 
 func (p *Pane) splitInterrupted() {

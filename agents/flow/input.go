@@ -129,7 +129,7 @@ func (r *Run) read(ctx context.Context) (Line, error) {
 		if err == nil {
 			r.Feed.Add(feed.Entry{Kind: feed.PromptEntry, Who: "you", Text: text, Receipt: agents.Delivered})
 		}
-		return Line{Text: text}, err
+		return Line{text, r.ByAgent}, err
 	}
 	select {
 	case m := <-r.input:
@@ -163,7 +163,7 @@ func (r *Run) ask(question *agents.Question, prompt string) (answered func()) {
 func (r *Run) AskText(ctx context.Context, prompt string) (string, error) {
 	defer r.ask(nil, prompt)()
 	for {
-		if line, err := r.read(ctx); err != nil || !line.ByAgent {
+		if line, err := r.read(ctx); err != nil || !line.ByAgent || r.Script != nil {
 			return strings.TrimSpace(line.Text), err
 		}
 	}
@@ -181,6 +181,10 @@ func (r *Run) Gate(ctx context.Context, text string, choices ...string) (rune, e
 		prompt += "  " + strings.Join(choices, " · ")
 	}
 	defer r.ask(question, prompt)()
+	if r.Script != nil && r.ByAgent {
+		r.Note("Taken as no, since only the user answers. With --detach, they are asked.")
+		return 'n', nil
+	}
 	choice := 0
 	for choice == 0 && r.Script != nil {
 		line, err := r.scriptLine(ctx)

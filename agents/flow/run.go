@@ -40,6 +40,8 @@ type Options struct {
 	Hint     string
 	// Script is set for a caller with no terminal.
 	Script *Script
+	// ByAgent is set when an agent has started the run. Its script then answers no question.
+	ByAgent bool
 }
 
 // Script is a caller with no terminal.

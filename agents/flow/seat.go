@@ -59,6 +59,9 @@ func (s Seats) Choose(text string, live bool) (collar.Choice, error) {
 
 // Check says why a model could not be launched.
 func (s Seats) Check(model collar.Choice, live bool) error {
+	if c, err := s.Team.Collars.Get(model.Collar); err == nil && live && !c.Pane.Composer.Known() {
+		return agents.Refuse("ggboss cannot type into the pane of %s; give this role to another CLI", model.Collar)
+	}
 	return s.Team.Check(s.hitch(agents.Name(agents.NewID()), model, live))
 }
 

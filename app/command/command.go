@@ -152,6 +152,14 @@ func (c *Call) boss() (*boss.Boss, error) {
 	return nil, agents.Refuse("the team %s has no boss; start one with ggboss --project DIR", c.Place.Name)
 }
 
+// needUser refuses a call that comes from an agent.
+func (c *Call) needUser(deed string) error {
+	if c.Caller != "" {
+		return agents.Refuse("only the user may %s; tell them that the work is ready", deed)
+	}
+	return nil
+}
+
 // sender is who a message from this call is from.
 func (c *Call) sender(declared string) (agents.Sender, error) {
 	switch {

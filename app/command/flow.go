@@ -74,7 +74,7 @@ func (r Running) Text() string {
 func (f Flowing) start(ctx context.Context, c *Call, p place, options flow.Options, body flow.Body) (Result, error) {
 	byBoss := c.Caller == agents.BossName
 	shown := c.Workspace || c.HasTerminal && c.Caller == ""
-	if options.Dir, options.Env = p.Dir, p.Env; !shown && !f.Detach && !byBoss {
+	if options.Dir, options.Env, options.ByAgent = p.Dir, p.Env, c.Caller != ""; !shown && !f.Detach && !byBoss {
 		options.Script = c.Script
 	}
 	run, err := flow.Start(c.Team, options, body)

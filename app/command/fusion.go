@@ -66,6 +66,8 @@ func (w *Fuse) Do(ctx context.Context, c *Call) (Result, error) {
 		return nil, usage("%q is not a command; a request of one word takes --request", w.Words[0])
 	case w.NonInteractive && text == "" && w.Resume == "":
 		return nil, usage("--non-interactive needs --request")
+	case w.Resume != "" && text+w.Roster+w.Config != "":
+		return nil, usage("a resumed run keeps its request, roster and config; leave those out")
 	case w.Rounds > 100 || !(w.Timeout >= 0 && w.LocalTimeout >= 0):
 		return nil, usage("--rounds is at most 100, and no timeout is negative")
 	}
@@ -172,7 +174,9 @@ type RunApply struct{ OfRun }
 // Do implements Command.
 func (a *RunApply) Do(ctx context.Context, c *Call) (Result, error) {
 	return a.withWinner(ctx, c, func(repo git.Repo, folder fusion.Folder, winner fusion.Selection) (string, error) {
-		if err := folder.Apply(ctx, repo, winner.WinnerBranch); err != nil {
+		if err := c.needUser("merge a winner"); err != nil {
+			return "", err
+		} else if err := folder.Apply(ctx, repo, winner.WinnerBranch); err != nil {
 			return "", agents.Refuse("%w", err)
 		}
 		return fmt.Sprintf("Merged %s.%s", winner.WinnerBranch, when(!winner.Green, " Its checks did not pass.")), nil
@@ -202,6 +206,9 @@ type RunPR struct{ OfRun }
 // Do implements Command.
 func (p *RunPR) Do(ctx context.Context, c *Call) (Result, error) {
 	return p.withWinner(ctx, c, func(repo git.Repo, folder fusion.Folder, winner fusion.Selection) (string, error) {
+		if err := c.needUser("open a pull request"); err != nil {
+			return "", err
+		}
 		request, _ := folder.Request() // a run of Pangloss's own has none
 		plan, _ := os.ReadFile(filepath.Join(string(folder), "plan.md"))
 		return repo.Open(ctx, git.PullRequest{

@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -100,7 +101,7 @@ func (w *Panel) Do(ctx context.Context, c *Call) (Result, error) {
 		return nil, err
 	}
 	p.Automerge = cmp.Or(w.Automerge, p.Automerge)
-	options := panel.Options{First: strings.Join(w.Message, " "), Settings: p.Settings, Yolo: w.Yolo, ByAgent: c.Caller != ""}
+	options := panel.Options{First: strings.Join(w.Message, " "), Settings: p.Settings, Yolo: w.Yolo}
 	if options.Agents, options.Missing, err = p.chooseAll(w.Agents); err != nil {
 		return nil, err
 	}
@@ -140,6 +141,11 @@ func (w *Oneshot) Do(ctx context.Context, c *Call) (Result, error) {
 	task := strings.TrimSpace(w.Task + " " + strings.Join(w.Words, " "))
 	if task == "" || w.Rounds < 1 || w.Rounds > 10 {
 		return nil, usage("give a task, and from 1 to 10 rounds")
+	}
+	if w.PR != nil && *w.PR {
+		if err := c.needUser("open a pull request"); err != nil {
+			return nil, err
+		}
 	}
 	if w.TimeoutMs > 0 {
 		w.Timeout = &config.Duration{Duration: time.Duration(w.TimeoutMs) * time.Millisecond}
@@ -195,7 +201,7 @@ func (s *StartFlow) Do(ctx context.Context, c *Call) (Result, error) {
 	switch s.workflow {
 	case "pair":
 		roles := append(s.Models, "", "")
-		argv = append(argv, "--coder="+roles[0], "--reviewer="+roles[1], "--", s.Task)
+		argv = append(argv, "--coder="+roles[0], "--reviewer="+roles[1], fmt.Sprint("--yolo=", b.Yolo()), "--", s.Task)
 	case "run":
 		argv = append(argv, "--roster="+models, "--request="+s.Task)
 	default:

@@ -45,7 +45,7 @@ func Table() []Row {
 		row[Down]("down", Shell, TeamIfRunning, "Stop a team and delete its state and log."),
 		row[Teams]("teams", both, Nothing, "List the teams."),
 
-		row[Pair]("pair", both, NewTeam, "Have one agent code while another reviews, and pauses it when it objects."),
+		row[Pair]("pair", both, NewTeam, "Have one agent code while another reviews, and pauses it when it objects. Outside git, open a panel."),
 		row[Panel]("panel", both, NewTeam, "Put each message to several agents, and get one checked answer.", "-i", "--interactive"),
 		row[Oneshot]("oneshot", both, NewTeam, "Have several agents do one task, and put the best on a merge branch."),
 

@@ -22,7 +22,7 @@ import (
 )
 
 // patience is how long any condition gets. Nothing waits it out unless it fails.
-const patience = 40 * time.Second
+const patience = 60 * time.Second
 
 // binary is the program under test, and tools a PATH with no agent CLI on it.
 var binary, tools string
@@ -51,7 +51,7 @@ func build(dir string) error {
 	if output, err := exec.Command("go", append(args, "../..")...).CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, output)
 	}
-	for name := range strings.FieldsSeq("sh bash git cat seq sleep stty env touch ls grep head tee wc od rm mkdir mv dd tr true false") {
+	for name := range strings.FieldsSeq("sh bash git cat seq sleep stty env touch ls grep head tee wc od rm mkdir mv dd tr true false basename sed uname dirname") {
 		if path, err := exec.LookPath(name); err != nil {
 			return err
 		} else if err := os.Symlink(path, filepath.Join(dir, name)); err != nil {

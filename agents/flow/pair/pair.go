@@ -89,6 +89,9 @@ type pair struct {
 
 	mu    sync.Mutex
 	words []remark
+	// passed is how many of the words the coder has had. None is passed on while paused is set.
+	passed int
+	paused bool
 }
 
 // Commands are those of the run's pane.
@@ -197,7 +200,7 @@ func (p *pair) work(ctx context.Context) (err error) {
 			return err
 		}
 		p.phase("final review")
-		verdict, err := p.review(ctx, finalPrompt)
+		verdict, err := p.review(ctx, finalPrompt, readFinalReview)
 		if err != nil {
 			return fmt.Errorf("the work is not approved, since there is no final review: %w", err)
 		}
@@ -223,17 +226,24 @@ func (p *pair) instruct(text string, priority agents.Priority) error {
 	return err
 }
 
-// hear takes the user's words. Both agents get them: the reviewer with its next prompt, and the coder now, unless it is stopped.
+// hear takes the user's words. The reviewer gets them with its next prompt.
 func (p *pair) hear(ctx context.Context, line flow.Line) {
-	switch coder := p.run.Team.State().Agent(p.coder.Name); {
-	case line.ByAgent || coder == nil:
+	switch {
+	case line.ByAgent:
 	case strings.TrimSpace(line.Text) == "/overrule":
 		p.run.Warn(p.run.Resume(ctx))
 	default:
-		p.mu.Lock()
-		p.words = append(p.words, remark{"The user", line.Text})
-		p.mu.Unlock()
-		_, err := p.run.Team.Send(coder.Name, agents.Message{From: agents.Sender{Name: "user", Origin: agents.FromUser}, Text: line.Text, Now: true})
+		p.passWords(func() { p.words = append(p.words, remark{"The user", line.Text}) })
+	}
+}
+
+// passWords makes a change, and then gives the coder the user's words that it has not had.
+// They wait out a pause, since they would otherwise get ahead of its outcome.
+func (p *pair) passWords(change func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for change(); !p.paused && p.passed < len(p.words); p.passed++ {
+		_, err := p.run.Team.Send(p.coder.Name, agents.Message{From: agents.Sender{Name: "user", Origin: agents.FromUser}, Text: p.words[p.passed].text, Now: true})
 		p.run.Warn(err)
 	}
 }

@@ -69,6 +69,15 @@ func readReview(reply string) (review, error) {
 	return r, nil
 }
 
+// readFinalReview refuses CONTINUE, which says that the work may go on, and not that it is done.
+func readFinalReview(reply string) (review, error) {
+	r, err := readReview(reply)
+	if err == nil && r.verdict == Continue {
+		err = errors.New("a final verdict is COMPLETE or PAUSE")
+	}
+	return r, err
+}
+
 // words is what the reviewer has said, less its labels.
 func (r review) words() string {
 	parts := slices.DeleteFunc([]string{r.concern, r.suggestion, r.direction, r.summary}, func(part string) bool { return part == "" })

@@ -92,7 +92,7 @@ func (p *pair) awaitConcern(ctx context.Context, reviewed *string) *review {
 		}
 		*reviewed = activity
 		p.phase("coding, and reviewing")
-		verdict, err := p.review(ctx, watchPrompt)
+		verdict, err := p.review(ctx, watchPrompt, readReview)
 		if err == nil && verdict.verdict == Pause {
 			return &verdict
 		} else if err != nil && ctx.Err() == nil {
@@ -104,7 +104,7 @@ func (p *pair) awaitConcern(ctx context.Context, reviewed *string) *review {
 	}
 }
 
-func (p *pair) review(ctx context.Context, prompt string, more ...remark) (review, error) {
+func (p *pair) review(ctx context.Context, prompt string, read func(string) (review, error), more ...remark) (review, error) {
 	dossier, err := p.dossier(ctx)
 	if err != nil {
 		return review{}, err
@@ -114,7 +114,7 @@ func (p *pair) review(ctx context.Context, prompt string, more ...remark) (revie
 	}
 	ctx, cancel := flow.Within(ctx, p.ReviewTimeout)
 	defer cancel()
-	verdict, err := flow.Judge(ctx, p.reviewer, prompt+dossier, agents.Job{Dir: p.dir}, readReview)
+	verdict, err := flow.Judge(ctx, p.reviewer, prompt+dossier, agents.Job{Dir: p.dir}, read)
 	if err == nil && verdict.verdict != Pause { // a concern is logged once the coder has stopped
 		p.log(gang.Record{Type: "reviewer_verdict", Agent: "reviewer", Text: verdict.text})
 	}
@@ -124,6 +124,8 @@ func (p *pair) review(ctx context.Context, prompt string, more ...remark) (revie
 // intervene stops the coder for a discussion. Whatever happens, it is not left stopped.
 func (p *pair) intervene(ctx context.Context, concern review) error {
 	t, name, began := p.run.Team, p.coder.Name, time.Now()
+	p.passWords(func() { p.paused = true })
+	defer p.passWords(func() { p.paused = false })
 	if err := t.Suspend(ctx, name); err != nil {
 		p.run.Warn(fmt.Errorf("the coder could not be paused: %w", err))
 		return context.Cause(ctx)
@@ -149,6 +151,7 @@ func (p *pair) intervene(ctx context.Context, concern review) error {
 		if !errors.Is(err, errOverruled) {
 			p.run.Warn(err)
 		}
+		resume()
 		p.run.Note("The coder continues where it stood.")
 		return nil
 	}
@@ -197,7 +200,7 @@ func (p *pair) discuss(ctx context.Context, concern review) (instruction string,
 			break
 		}
 		say("coder", feed.Coder, answer)
-		if last, err = p.review(ctx, rejoinderPrompt, remarks...); err != nil {
+		if last, err = p.review(ctx, rejoinderPrompt, readReview, remarks...); err != nil {
 			return "", fmt.Errorf("the reviewer has failed: %w", err)
 		}
 		if last.verdict != Pause && last.verdict != Agreed && last.direction+last.suggestion == "" {
@@ -217,6 +220,7 @@ func (p *pair) discuss(ctx context.Context, concern review) (instruction string,
 	}
 	p.summary.MajorDecisions = append(p.summary.MajorDecisions, vt.Plain(last.words()))
 	p.run.Box("direction", feed.Good, last.words())
+	p.passWords(func() { p.passed = max(p.passed, heard) }) // the instruction retells them
 	return fmt.Sprintf("Your work was paused for a review, in which a copy of you took part:\n%s\n%s:\n%s\n\nGo on with the task accordingly.", retell(remarks), heading, last.words()), nil
 }
 

@@ -29,8 +29,8 @@ type Options struct {
 	Missing  []string
 	Settings gang.Settings
 	Yolo     bool
-	// ByAgent is set when an agent has started the panel, and OneTurn when it ends after First.
-	ByAgent, OneTurn bool
+	// OneTurn ends the panel after First.
+	OneTurn bool
 	// Session is one to go on with. The run closes it.
 	Session *gang.Session
 }
@@ -100,12 +100,12 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 	}
 	r.Heartbeat(ctx, o.Settings.Heartbeat)
 	var failure error
-	for line := (flow.Line{Text: o.First, ByAgent: o.ByAgent}); ; {
+	for line := (flow.Line{Text: o.First, ByAgent: r.ByAgent}); ; {
 		text := strings.TrimSpace(line.Text)
 		if text == "/quit" || text == "/exit" {
 			return p.result, failure
 		}
-		if p.byAgent = line.ByAgent || o.ByAgent && r.Script != nil; text != "" {
+		if p.byAgent = line.ByAgent; text != "" {
 			step, done := r.Step(ctx)
 			err := p.do(step, text)
 			if step.Err() != nil && ctx.Err() == nil {
