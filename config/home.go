@@ -34,7 +34,7 @@ const (
 // GangTeam is the default team as gang.
 const GangTeam = "gangline"
 
-// LockFile, in a team's folder, is locked by its server and holds that pid.
+// LockFile is in a team's folder. Its server locks it, and writes its pid there.
 const LockFile = "server.lock"
 
 // DefaultTeam is the team when nothing names one.

@@ -40,7 +40,7 @@ func (h Home) Watch(ctx context.Context, changed map[string]func()) error {
 			select {
 			case <-ctx.Done():
 				return
-			case <-watcher.Errors: // events were dropped, so any file may have changed
+			case <-watcher.Errors: //nolint:errcheck // events were dropped, so any file may have changed
 				for name := range changed {
 					saved[name], settled = true, time.After(settleTime)
 				}

@@ -17,7 +17,7 @@ func TestPanesNeverOverlapAndTheFocusIsAlwaysShown(t *testing.T) {
 		for i := range 1 + random.IntN(30) {
 			team.Names = append(team.Names, agents.Name(strconv.Itoa(i)))
 		}
-		view := View{Staged: team.Names[random.IntN(len(team.Names))], Stage: flip(), Zoom: flip() && flip(), HideColumn: flip()}
+		view := View{Staged: team.Names[random.IntN(len(team.Names))], Stage: flip(), Zoom: random.IntN(4) == 0, HideColumn: flip()}
 		if view.Focus = view.Staged; team.Head != "" && flip() {
 			view.Focus = agents.BossName
 		}

@@ -161,8 +161,8 @@ func (p *Plan) noteUntold(task backlog.Task) {
 	const most = 100
 	p.boss.mu.Lock()
 	defer p.boss.mu.Unlock()
-	untold := p.boss.untold
-	p.boss.untold = append(untold[max(len(untold)-most, 0):], fmt.Sprintf("%s: %q", task.Project, task.Title))
+	p.boss.untold = p.boss.untold[max(len(p.boss.untold)-most, 0):]
+	p.boss.untold = append(p.boss.untold, fmt.Sprintf("%s: %q", task.Project, task.Title))
 }
 
 // Run dispatches one task at the user's word. A busy worker gets it when it is idle.

@@ -160,9 +160,10 @@ func foreignEntries(line sessionLine) (entries []feed.Entry) {
 // Models returns what the session ran on, as flags would say it.
 func (s *Session) Models() (boss, worker string) {
 	for _, saved := range s.Team.Agents {
-		if saved.Kind == agents.BossKind {
+		switch saved.Kind {
+		case agents.BossKind:
 			boss = collar.Choice{Collar: saved.Collar, Model: saved.Model}.String()
-		} else if saved.Kind == agents.WorkerKind {
+		case agents.WorkerKind:
 			worker = collar.Choice{Collar: saved.Collar, Model: saved.Model, Effort: saved.Effort}.String()
 		}
 	}

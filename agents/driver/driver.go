@@ -78,8 +78,8 @@ func (h Host) tree(pid int, reaped <-chan struct{}) proc.Tree {
 	return tree
 }
 
-func (h Host) reportMessage(kind agents.EventType, id agents.MessageID, reason string) {
-	h.Report(agents.Event{Type: kind, ID: id, Reason: reason})
+func (h Host) reportMessage(kind agents.EventType, id agents.MessageID) {
+	h.Report(agents.Event{Type: kind, ID: id})
 }
 
 func (h Host) reportReading(reading agents.Reading) {

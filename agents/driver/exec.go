@@ -84,7 +84,7 @@ func (e *Exec) Deliver(_ context.Context, d Delivery) error {
 	gist, _, _ := strings.Cut(cmp.Or(d.Message.Text, d.Text), "\n")
 	t.feed.Add(feed.Entry{Kind: feed.BoxEntry, Who: map[bool]string{true: "may write", false: "read-only"}[job.Writes], Text: agents.Clip(gist, 300)})
 	host.Report(agents.Event{Type: agents.TurnStarted})
-	host.reportMessage(agents.MessageDelivered, d.Message.ID, "")
+	host.reportMessage(agents.MessageDelivered, d.Message.ID)
 
 	output, stdout := io.Pipe()
 	var complaint agents.Tail

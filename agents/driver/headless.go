@@ -214,7 +214,7 @@ func (h *Headless) begin() {
 	defer h.mu.Unlock()
 	if h.pending != "" {
 		h.spec.Host.Report(agents.Event{Type: agents.TurnStarted})
-		h.spec.Host.reportMessage(agents.MessageDelivered, h.pending, "")
+		h.spec.Host.reportMessage(agents.MessageDelivered, h.pending)
 		h.pending = ""
 		close(h.began)
 	}

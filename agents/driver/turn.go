@@ -146,7 +146,7 @@ func (p *Pane) hearPrompt(ids []agents.MessageID) {
 	if t.open && t.ending == nil && !p.rested() {
 		for _, id := range ids {
 			t.accepted, t.acceptedAt = append(t.accepted, id), time.Now()
-			p.host.reportMessage(agents.MessageAccepted, id, "")
+			p.host.reportMessage(agents.MessageAccepted, id)
 		}
 		return
 	}
@@ -155,7 +155,7 @@ func (p *Pane) hearPrompt(ids []agents.MessageID) {
 	}
 	p.ensureTurn()
 	for _, id := range ids {
-		p.host.reportMessage(agents.MessageDelivered, id, "")
+		p.host.reportMessage(agents.MessageDelivered, id)
 	}
 }
 
@@ -211,7 +211,7 @@ func (p *Pane) ensureTurn() {
 
 func (p *Pane) deliverAccepted() {
 	for _, id := range p.turn.accepted {
-		p.host.reportMessage(agents.MessageDelivered, id, "")
+		p.host.reportMessage(agents.MessageDelivered, id)
 	}
 	p.turn.accepted = nil
 }

@@ -174,7 +174,7 @@ func (p *Pane) Deliver(ctx context.Context, d Delivery) error {
 	}
 	p.check(func() bool {
 		if !t.confirmed {
-			p.host.reportMessage(agents.MessageAccepted, d.Message.ID, "")
+			p.host.reportMessage(agents.MessageAccepted, d.Message.ID)
 		}
 		return true
 	})
@@ -238,11 +238,12 @@ func (p *Pane) pasteText(ctx context.Context, text string, shown func() bool) er
 	for {
 		err := p.await(ctx, wait, func() bool { return shown() || p.disturbed() })
 		// Input that is unread is not lost, and pasting again would double it.
-		if errors.Is(err, errTimeout) && p.InputPending() {
+		switch {
+		case errors.Is(err, errTimeout) && p.InputPending():
 			continue
-		} else if errors.Is(err, errTimeout) {
+		case errors.Is(err, errTimeout):
 			return errUnseen
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		settle := time.Duration(p.collar.Pane.Paste.SettleMS) * time.Millisecond
@@ -258,7 +259,7 @@ func (p *Pane) pasteText(ctx context.Context, text string, shown func() bool) er
 // is missing in mid-redraw says nothing either way.
 func (p *Pane) submit(ctx context.Context, holds, confirmed func() bool) (midTurn bool, err error) {
 	left := func() bool { return confirmed() || p.safe() && !holds() || p.disturbed() }
-	for presses := 0; presses < maxEnters; presses++ {
+	for presses := range maxEnters {
 		pressed := false
 		err := p.await(ctx, pasteTime, func() bool {
 			if !left() && holds() && (presses == 0 || !p.InputPending()) {

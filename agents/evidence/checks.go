@@ -83,7 +83,7 @@ func (c call) runs(claim []string) bool {
 	for _, word := range claim[1:] {
 		if strings.HasPrefix(word, "-") || len(want) == 2 {
 			break
-		} else if word != "run" || !strings.Contains("npm pnpm yarn bun", claim[0]) {
+		} else if word != "run" || !slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, claim[0]) {
 			want = append(want, plain(word))
 		}
 	}

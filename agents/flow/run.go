@@ -97,7 +97,7 @@ func Start(t *team.Team, options Options, body Body) (*Run, error) {
 		Options: options, Team: t, Feed: feed.New(nil), Repo: Locate(t.Context(), options.Dir, options.Env), Name: agents.Name(options.Kind),
 		done: make(chan struct{}), input: make(chan agents.Message, waitingInput), chosen: make(chan int, 1),
 	}
-	r.Feed.Commands, r.Feed.Hint = append(options.Commands, feed.Command{Name: "cancel", Help: "End this run. Its work is kept."}), options.Hint
+	r.Feed.Commands, r.Feed.Hint = slices.Concat(options.Commands, []feed.Command{{Name: "cancel", Help: "End this run. Its work is kept."}}), options.Hint
 	ctx, cancel := context.WithCancelCause(t.Context())
 	r.cancel = cancel
 	own := func(host driver.Host) driver.Driver {

@@ -200,7 +200,7 @@ func (s *StartFlow) Do(ctx context.Context, c *Call) (Result, error) {
 	argv, models := []string{s.workflow, "--dir=" + dir}, strings.Join(s.Models, ",")
 	switch s.workflow {
 	case "pair":
-		roles := append(s.Models, "", "")
+		roles := slices.Concat(s.Models, []string{"", ""})
 		argv = append(argv, "--coder="+roles[0], "--reviewer="+roles[1], fmt.Sprint("--yolo=", b.Yolo()), "--", s.Task)
 	case "run":
 		argv = append(argv, "--roster="+models, "--request="+s.Task)

@@ -227,7 +227,7 @@ func TestRealInterruptsFailuresAndMidTurnMessages(t *testing.T) {
 }
 
 func TestRealAgentsMessageEachOtherCompactAndResume(t *testing.T) {
-	eachCLI(t, func(t *testing.T, l lab, cli string) {
+	eachCLI(t, func(_ *testing.T, l lab, cli string) {
 		l.run("hitch", "w", "-c", cli, "-d", "api", "-r", "worker")
 		l.hitch("peer")
 		l.answer("w", "swordfish "+tool("send_message", "to", "peer", "message", "hello"))

@@ -59,9 +59,10 @@ func TestSixtyTasksDrainUnderABossThatOnlySaysOK(t *testing.T) {
 	for i := range 60 {
 		script, status, reason := "<<write:N.txt x>><<sh:git add N.txt && git commit -qm N>><<sh:grep x N.txt>><<say:Changed: `N.txt`\\nVerified: `grep x N.txt`\\nStatus: DONE>>", "done", ""
 		var flags []string
-		if i%5 == 2 {
+		switch i % 5 {
+		case 2:
 			script, status, reason = lies[i/5%len(lies)].script, "blocked", lies[i/5%len(lies)].reason
-		} else if i%5 == 4 {
+		case 4:
 			flags = []string{"--after", string(previous)}
 		}
 		previous = s.addTask(fmt.Sprint("p", i%6), fmt.Sprint("number ", i, "."), strings.ReplaceAll(script, "N.", fmt.Sprint("f", i, ".")), flags...)

@@ -50,18 +50,17 @@ func (s *session) use(directive string) string {
 }
 
 // told waits for a prompt of the boss's that holds all the parts, and returns it.
-func (s *session) told(parts ...string) (prompt string) {
+func (s *session) told(parts ...string) {
 	s.Helper()
 	s.until(fmt.Sprintf("the boss to be told %q", parts), func() (any, bool) {
 		prompts := s.records("boss", scripted.Prompted)
-		for _, prompt = range prompts {
+		for _, prompt := range prompts {
 			if holdsAll(prompt, parts) {
 				return nil, true
 			}
 		}
 		return strings.Join(prompts, "\n---\n"), false
 	})
-	return prompt
 }
 
 func TestOnePromptPutsTwoWorkersToWorkSideBySide(t *testing.T) {

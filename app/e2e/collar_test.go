@@ -203,7 +203,8 @@ func TestAPaneWithNoComposerIsOnlyTheUsersToTypeIn(t *testing.T) {
 
 func TestGgcoderAloneIsEnoughToStartTheBoss(t *testing.T) {
 	s := start(t)
-	s.install("ggcoder", `test "$*" = acp || { echo "the pane"; exec cat; }
+	s.install("ggcoder", `test "$*" = acp || { printf '%s\n' '{"type":"tool_call_start","toolCallId":"1","name":"bash","args":{"command":"make"}}' \
+'{"type":"tool_call_end","toolCallId":"1","result":"built"}' '{"type":"text_delta","text":"ran with '"$1"'"}' '{"type":"agent_done"}'; exit; }
 cat .gg/mcp.json > "$TMPDIR/mcp.json"; exec `+binary+" scripted-agent --acp")
 	s.repos("api")
 	s.run("--boss-model", "ggcoder", "--project", "api", "--detach")
@@ -211,6 +212,7 @@ cat .gg/mcp.json > "$TMPDIR/mcp.json"; exec `+binary+" scripted-agent --acp")
 	s.holds("the first prompt", s.given("boss", scripted.Prompted, 1)[0], "You are the boss in ggboss")
 	s.holds("the workers", s.given("boss", scripted.ToolResult, 1)[0], "api")
 	s.holds("its MCP servers", s.read("../tmp/mcp.json"), `"args": ["mcp"]`, `"GGBOSS_AGENT": "boss"`, `"GGBOSS_HOME": "`+string(s.home))
-	s.shows("api", "the pane")
+	equal(t, "the worker's answer", s.run("send", "api", "--wait", "build").stdout, "ran with --json\n")
+	s.shows("api", "make", "built")
 	equal(t, "the worker's collar", s.status("api").Collar, "ggcoder")
 }

@@ -21,8 +21,8 @@ func TestRealPairStopsTheCodersToolAndChangesItsCourse(t *testing.T) {
 	eachCLI(t, func(t *testing.T, l lab, cli string) {
 		l.dir = l.path("api")
 		l.write("../loop.sh", "echo $$ > ../pid; while :; do sleep 0.05; done")
-		l.model("mock-c", "have agreed", "<<sh:touch right.txt>>", answering, "<<sh:touch forked>><<slow:2>>"+says("You are right."), "", "<<sh:sh ../loop.sh>>")
-		l.model("mock-r", "$"+watching, "<<slow:1>>"+says(objects), rejoining, "<<sh:touch reviewed>>"+says("VERDICT: AGREED\nDIRECTION: use right.txt"), watching, says("VERDICT: CONTINUE"), closing, says("VERDICT: COMPLETE"))
+		l.model("mock-c", "have agreed", "<<sh:touch right.txt>>", answering, "<<sh:touch forked>><<slow:2>>"+says("You are right."), "", "<<sh:sh ../loop.sh>><<slow:120>>") // Codex leaves a long tool running, and goes on
+		l.model("mock-r", "$"+watching, "<<slow:1>>"+says("\n"+objects), rejoining, "<<sh:touch reviewed>>"+says("VERDICT: AGREED\nDIRECTION: use right.txt"), watching, says("VERDICT: CONTINUE"), closing, says("VERDICT: COMPLETE"))
 		reviewer := clis[(slices.Index(clis, cli)+1)%len(clis)]
 		result := l.background("", "pair", "swordfish", "--json", "--coder", realModel(cli, "c"), "--reviewer", realModel(reviewer, "r"), "--review-interval", "1s")
 		tool := l.toolPID()

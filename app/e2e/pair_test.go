@@ -91,13 +91,14 @@ func TestAPausedCoderIsNeverLeftStopped(t *testing.T) {
 			s.run(append(scriptedPair, "--detach")...)
 			tool := s.toolPID()
 			s.shows("pair", "It is meant.")
-			if name == "cancelled" {
+			switch name {
+			case "cancelled":
 				s.run("send", "pair", "/cancel")
 				s.wait("pair", agents.Exited)
 				s.shows("pair", "CANCELLED")
 				s.wait("pair-coder", agents.Idle)
 				return
-			} else if name == "overruled" {
+			case "overruled":
 				s.attach(desk, "pair").presses("C-b", "r")
 			}
 			s.shows("pair", "continues where it stood")

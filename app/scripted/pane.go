@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -233,7 +234,7 @@ func (p *pane) draw() {
 		above = append(above, line.Wrap(cols)...)
 	}
 	above = append(above, make([]vt.Row, max(rows-len(bottom)-len(above), 0))...)
-	all := append(above, bottom...)
+	all := slices.Concat(above, bottom)
 	out := []byte("\x1b[?2026h\x1b[?25l")
 	for y, row := range all[len(all)-rows:] {
 		out = fmt.Appendf(out, "\x1b[%dH%s\x1b[K", y+1, row.ANSI())

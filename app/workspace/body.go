@@ -209,7 +209,7 @@ func (w *Workspace) freeze(b *body) *terminal.Reader {
 		return b.reader
 	}
 	w.dirty = true
-	if text, _ := w.textOf(b.name, b.area.W); b.pane != nil {
+	if text := w.textOf(b.name, b.area.W); b.pane != nil {
 		s, _ := text.(*vt.Scrollback)
 		b.reader = terminal.NewReader(s, b.area.Size(), s.Len()-s.Size.Rows+b.live.Top(), terminal.Point{X: s.Cursor.X, Y: s.Cursor.Y}, vt.Style{})
 	} else {
@@ -219,14 +219,14 @@ func (w *Workspace) freeze(b *body) *terminal.Reader {
 }
 
 // textOf copies all that can be scrolled through of an agent.
-func (w *Workspace) textOf(name agents.Name, width int) (text terminal.Text, has bool) {
+func (w *Workspace) textOf(name agents.Name, width int) terminal.Text {
 	rows := w.settings.Config.History
 	if b := w.bodies[name]; b != nil && b.pane != nil {
-		return b.pane.Scrollback(rows), true
+		return b.pane.Scrollback(rows)
 	} else if pane := w.shared.team.Pane(name); pane != nil {
-		return pane.Scrollback(rows), true
+		return pane.Scrollback(rows)
 	} else if shown := w.shared.team.Feed(name); shown != nil {
-		return (&chat.Transcript{Headless: name != agents.BossName}).Tail(shown, rows, w.theme, width), true
+		return (&chat.Transcript{Headless: name != agents.BossName}).Tail(shown, rows, w.theme, width)
 	}
-	return chat.Rows{}, false
+	return chat.Rows{}
 }

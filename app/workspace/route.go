@@ -124,7 +124,7 @@ func (w *Workspace) addressed(line string) (names []string, text string, err err
 	for text = line; strings.HasPrefix(text, "@"); text = strings.TrimLeftFunc(text, unicode.IsSpace) {
 		word := strings.Fields(text)[0]
 		name := strings.TrimRight(word[1:], ",:")
-		if config.CheckName("an agent", name) != nil { // such as a package's name
+		if isName := config.CheckName("an agent", name) == nil; !isName { // such as a package's
 			break
 		}
 		if _, err := w.shared.team.Agent(agents.Name(name)); err != nil {

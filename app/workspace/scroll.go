@@ -57,7 +57,7 @@ func (w *Workspace) Scroll(action string) error {
 func (w *Workspace) searchAll(query string) {
 	var items []dialog.Item
 	for _, agent := range w.team.Agents {
-		text, _ := w.textOf(agent.Name, max(w.layout.Status.W, 40))
+		text := w.textOf(agent.Name, max(w.layout.Status.W, 40))
 		for nth, hit := range terminal.Find(text, query, hitsPerPane) {
 			line := paint.Line{}.Column(string(agent.Name), 12, w.theme.In(w.theme.Cyan)).Add(" "+strings.TrimSpace(hit.Text), w.theme.Text())
 			items = append(items, dialog.Item{Text: string(agent.Name) + " " + hit.Text, Line: line, Then: func() {

@@ -92,11 +92,13 @@ func (t *Transcript) call(c *feed.Call) []vt.Row {
 // board is one table or several, with an empty row between two.
 func (t *Transcript) board(all [][]string) []vt.Row {
 	var rows []vt.Row
-	for end := 0; len(all) > 0; all = all[min(end+1, len(all)):] {
-		if end = slices.IndexFunc(all, func(record []string) bool { return len(record) == 0 }); end < 0 {
+	for len(all) > 0 {
+		end := slices.IndexFunc(all, func(record []string) bool { return len(record) == 0 })
+		if end < 0 {
 			end = len(all)
 		}
 		rows = append(append(rows, t.table(all[:end])...), vt.Row{})
+		all = all[min(end+1, len(all)):]
 	}
 	return t.box("", t.theme.Purple, rows[:max(len(rows)-1, 0)])
 }

@@ -42,13 +42,13 @@ type Inbox struct {
 	opened bool
 	chosen agents.Name
 	// read is the question that the user has turned to. Only it can be answered, from readAt on.
-	read     asking
-	readAt   time.Time
-	answered asking
+	read       asking
+	readAt     time.Time
+	answered   asking
 	answeredAt time.Time
-	scroll   int
-	page     int
-	warning  string
+	scroll     int
+	page       int
+	warning    string
 }
 
 type asking struct {

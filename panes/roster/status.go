@@ -115,7 +115,7 @@ func (r Roster) Others(width int) paint.Line {
 			needy = needy.Add(fmt.Sprintf(" %d!%s", a.Number, a.Name), t.In(t.Red).With(vt.Bold))
 		case a.State == agents.Working:
 			working++
-		case strings.Contains("+~=x", badge.Mark):
+		case strings.ContainsAny(badge.Mark, "+~=x"):
 			rest = rest.Add(fmt.Sprintf(" %d%s", a.Number, badge.Mark), t.In(badge.Color))
 		}
 	}

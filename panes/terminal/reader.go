@@ -154,7 +154,7 @@ func (r *Reader) Selecting() bool { return r.anchor != nil }
 // Unselect drops the selection.
 func (r *Reader) Unselect() { r.anchor = nil }
 
-func (r *Reader) selection() (s span, any bool) {
+func (r *Reader) selection() (s span, exists bool) {
 	if r.anchor == nil {
 		return s, false
 	}
@@ -169,8 +169,8 @@ func (r *Reader) selection() (s span, any bool) {
 
 // Selected returns the selection with wrapped rows rejoined, or the cursor's line if there is none.
 func (r *Reader) Selected() string {
-	s, any := r.selection()
-	if !any {
+	s, exists := r.selection()
+	if !exists {
 		return strings.TrimSpace(lineAt(r.text, r.cursor.Y).text)
 	}
 	var text strings.Builder

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -62,7 +63,7 @@ func play(role string) {
 func member(role string, ownSession bool, env ...string) *exec.Cmd {
 	self, _ := os.Executable() // Start reports a failure
 	cmd := exec.Command(self)
-	cmd.Env, cmd.SysProcAttr = append(env, roleVar+"="+role), &syscall.SysProcAttr{Setsid: ownSession}
+	cmd.Env, cmd.SysProcAttr = slices.Concat(env, []string{roleVar + "=" + role}), &syscall.SysProcAttr{Setsid: ownSession}
 	return cmd
 }
 

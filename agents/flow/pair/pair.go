@@ -103,7 +103,7 @@ func Commands() []feed.Command {
 func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 	var err error
 	if o.Task == "" {
-		if o.Task, err = r.AskText(ctx, "What is the task? /cancel leaves."); o.Task == "" {
+		if o.Task, err = r.AskText(ctx, "What is the task? /cancel leaves."); err != nil || o.Task == "" {
 			return nil, cmp.Or(context.Cause(ctx), agents.Refuse("no task was given"))
 		}
 	}

@@ -65,7 +65,9 @@ func (p *pair) watch(ctx context.Context) error {
 		if cancel(); concern == nil {
 			return <-finished
 		}
-		<-finished
+		if err := <-finished; err != nil && !errors.Is(err, context.Canceled) {
+			return err
+		}
 		if err := p.intervene(ctx, *concern); err != nil {
 			return err
 		}
@@ -93,12 +95,13 @@ func (p *pair) awaitConcern(ctx context.Context, reviewed *string) *review {
 		*reviewed = activity
 		p.phase("coding, and reviewing")
 		verdict, err := p.review(ctx, watchPrompt, readReview)
-		if err == nil && verdict.verdict == Pause {
+		switch {
+		case err == nil && verdict.verdict == Pause:
 			return &verdict
-		} else if err != nil && ctx.Err() == nil {
-			p.run.Warn(fmt.Errorf("a review failed, and the coder goes on: %w", err))
-		} else if err == nil {
+		case err == nil:
 			p.run.Note("Reviewed: no concern.")
+		case ctx.Err() == nil:
+			p.run.Warn(fmt.Errorf("a review failed, and the coder goes on: %w", err))
 		}
 		p.phase("coding")
 	}

@@ -45,8 +45,9 @@ func (x *exchange) anthropicAside(prompt string) string {
 
 func (x *exchange) anthropic() {
 	request := x.anthropicRequest()
-	steps, ok := []scripted.Step{{Action: scripted.Say, Text: x.anthropicAside(request.Prompt)}}, true
+	steps := []scripted.Step{{Action: scripted.Say, Text: x.anthropicAside(request.Prompt)}}
 	if steps[0].Text == "" {
+		var ok bool
 		if steps, ok = x.script(request); !ok {
 			return
 		}

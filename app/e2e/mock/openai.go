@@ -33,8 +33,9 @@ func (x *exchange) openAIRequest() Request {
 
 func (x *exchange) openAI() {
 	request := x.openAIRequest()
-	steps, ok := []scripted.Step{{Action: scripted.Say, Text: `{"title":"Mock"}`}}, true
+	steps := []scripted.Step{{Action: scripted.Say, Text: `{"title":"Mock"}`}}
 	if !x.body.Get("text.format.schema").Exists() && !strings.Contains(request.Prompt, "CONTEXT CHECKPOINT COMPACTION") {
+		var ok bool
 		if steps, ok = x.script(request); !ok {
 			return
 		}

@@ -1,0 +1,95 @@
+package fusion
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"ggboss/agents/evidence"
+)
+
+func candidate(name string, green bool) *Outcome {
+	return &Outcome{AgentID: name, Lane: name, Green: green}
+}
+
+func rating(by, of string, score float64, meets bool, mustFix ...string) (r Review) {
+	r.Reviewer, r.Candidate, r.OverallScore, r.Meets, r.MustFix = by, of, score, meets, mustFix
+	return r
+}
+
+func TestASelfReviewCountsHalf(t *testing.T) {
+	reviews := []Review{rating("a", "a", 90, true), rating("b", "a", 70, true), rating("c", "a", 80, true), rating("a", "b", 1, true)}
+	if got := count(candidate("a", true), reviews).score; got != 78 {
+		t.Errorf("the score is %v, want 78", got)
+	}
+}
+
+func TestWhatWasMeasuredOutranksTheScore(t *testing.T) {
+	for reason, spoil := range map[string]func(*Outcome){
+		"its checks pass":         func(o *Outcome) { o.Green = false },
+		"it has weakened no test": func(o *Outcome) { o.Weakened = []string{"restore it"} },
+		"the other lanes' tests":  func(o *Outcome) { o.CrossTests = map[string]bool{"plain": false} },
+	} {
+		favourite := candidate("favourite", true)
+		spoil(favourite)
+		_, s := choose([]*Outcome{favourite, candidate("plain", true)}, []Review{rating("c", "favourite", 100, true), rating("c", "plain", 10, false)})
+		if s.WinnerAgentID != "plain" || !strings.Contains(s.Reason, reason) {
+			t.Errorf("%s wins (%s), want plain for %q", s.WinnerAgentID, s.Reason, reason)
+		}
+	}
+}
+
+func TestConvergence(t *testing.T) {
+	own := rating("a", "a", 100, true)
+	for name, test := range map[string]struct {
+		green, want bool
+		reviews     []Review
+	}{
+		"accepted":            {true, true, []Review{own, rating("b", "a", 80, true)}},
+		"accepted, but red":   {false, false, []Review{own, rating("b", "a", 80, true)}},
+		"by its author alone": {true, false, []Review{own}},
+		"with no review":      {true, false, nil},
+		"one wish":            {true, true, []Review{own, rating("b", "a", 80, true, "rename"), rating("c", "a", 80, true)}},
+		"one objection":       {true, false, []Review{own, rating("b", "a", 80, false, "it leaks"), rating("c", "a", 80, true)}},
+	} {
+		if _, s := choose([]*Outcome{candidate("a", test.green)}, test.reviews); s.Converged != test.want {
+			t.Errorf("%s: converged is %t", name, s.Converged)
+		}
+	}
+}
+
+func TestTheExitStatusOutranksATestCommandsWords(t *testing.T) {
+	for _, test := range []struct {
+		output string
+		exit   int
+		want   string
+	}{
+		{"Test Suites: 1 failed, 1 passed\nTests: 2 failed, 7 passed", 1, "7/9"},
+		{"ok  \ta\t0.1s\nFAIL\tb\t0.1s\nok  \tc\t(cached)\nFAIL\n", 1, "2/3"},
+		{"# pass 4\n# fail 0", 0, "4/4"},
+		{"12 passed\nSegmentation fault", 139, "12/13"},
+		{"retried after 3 failed", 0, "1/1"},
+	} {
+		c := countTests(&evidence.Run{Output: test.output, Exit: test.exit})
+		if got := fmt.Sprintf("%d/%d", c.Passed, c.Total); got != test.want {
+			t.Errorf("%q counts as %s, want %s", test.output, got, test.want)
+		}
+	}
+}
+
+func TestWeakening(t *testing.T) {
+	change := func(file, from, to string) string {
+		return fmt.Sprintf("diff --git a/%s b/%[1]s\n--- a/%[1]s\n+++ b/%[1]s\n@@ -1 +1 @@\n-%s\n+%s\n", file, from, to)
+	}
+	lost := change("a_test.py", "assert f()", "pass")
+	for patch, want := range map[string]string{
+		lost: "[restore the checks that a_test.py has lost (1)]",
+		lost + change("b_test.py", "pass", "assert f()"): "[]",
+		change("a_test.py", "assert f()", "assert g()"):  "[]",
+		change("a.test.js", "it('x', f)", "xit('x', f)"): "[stop skipping tests in a.test.js]",
+	} {
+		if got := fmt.Sprint(weakening(patch)); got != want {
+			t.Errorf("%s\ngives %s, want %s", patch, got, want)
+		}
+	}
+}

@@ -1,0 +1,24 @@
+package pair
+
+import "testing"
+
+func TestAVerdictIsReadInAnyMarkdownAndNeverGuessed(t *testing.T) {
+	for reply, want := range map[string]Verdict{
+		"VERDICT: COMPLETE":                         Complete,
+		"Fine.\r\n\r\n**Verdict:** complete.\r\n":   Complete,
+		"```\n## VERDICT: `PAUSE`\nCONCERN: x\n```": Pause,
+		"- __verdict__: Withdrawn":                  Continue,
+		"VERDICT: NOT COMPLETE":                     "",
+		"VERDICT: INCOMPLETE":                       "",
+		"VERDICT: COMPLETE\nVERDICT: PAUSE":         "",
+		"I would say VERDICT: COMPLETE if it were.": "",
+		"": "",
+	} {
+		if got, err := readReview(reply); (err != nil) != (want == "") || err == nil && got.verdict != want {
+			t.Errorf("%q reads as %q (%v), want %q", reply, got.verdict, err, want)
+		}
+	}
+	if _, err := readFinalReview("VERDICT: CONTINUE"); err == nil {
+		t.Error("CONTINUE was taken as a final verdict")
+	}
+}
