@@ -34,7 +34,7 @@ type review struct {
 }
 
 var field = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?i)^[\\s*_`#>-]*(verdict|concern|suggestion|direction|summary|decisions|follow.?ups?)[*_` ]*:[*_` \\t]*(.*)")
+	return regexp.MustCompile("(?i)^[\\s*_`#>-]*(verdict|concern|suggestion|direction|summary|decisions|follow.?ups?)[*_` ]*:[*_`]*[ \\t]*(.*)")
 })
 
 // readReview reads the labelled lines, in whatever Markdown. Two verdicts that differ are none.

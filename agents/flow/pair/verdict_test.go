@@ -18,6 +18,9 @@ func TestAVerdictIsReadInAnyMarkdownAndNeverGuessed(t *testing.T) {
 			t.Errorf("%q reads as %q (%v), want %q", reply, got.verdict, err, want)
 		}
 	}
+	if got, _ := readReview("VERDICT: PAUSE\n**Concern:** `Get` has\nno lock"); got.concern != "`Get` has\nno lock" {
+		t.Errorf("the concern is %q", got.concern)
+	}
 	if _, err := readFinalReview("VERDICT: CONTINUE"); err == nil {
 		t.Error("CONTINUE was taken as a final verdict")
 	}
