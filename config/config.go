@@ -35,6 +35,7 @@ type Config struct {
 	Stations map[string]string `toml:"stations"`
 
 	Alerts Alerts            `toml:"alerts"`
+	Update Update            `toml:"update"`
 	Keys   Keys              `toml:"keys"`
 	Theme  map[string]string `toml:"theme"`
 
@@ -59,6 +60,14 @@ const (
 	AlertOff      AlertMethod = "off"
 )
 
+// Update is where new releases come from.
+type Update struct {
+	// Source is a folder's URL. It overrides the one that the binary was built with.
+	Source string `toml:"source"`
+	// Auto has a launch look for a release in the background.
+	Auto bool `toml:"auto"`
+}
+
 // Keys maps key names to command lines, by where they hold.
 type Keys struct {
 	Prefix      string            `toml:"prefix"`
@@ -72,7 +81,7 @@ type Keys struct {
 func Default() Config {
 	return Config{
 		History: defaultHistory, WedgedAfter: Duration{5 * time.Minute}, MaxHops: 20, MaxFollowUps: 2, VerifyTimeout: Duration{10 * time.Minute},
-		Alerts: Alerts{Desktop: AlertAuto, DoneChime: true, AllClearChime: true},
+		Alerts: Alerts{Desktop: AlertAuto, DoneChime: true, AllClearChime: true}, Update: Update{Auto: true},
 	}
 }
 
