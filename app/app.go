@@ -13,6 +13,7 @@ import (
 	"ggboss/app/mcp"
 	"ggboss/app/scripted"
 	"ggboss/app/server"
+	"ggboss/app/update"
 	"ggboss/app/wire"
 )
 
@@ -45,6 +46,9 @@ func run(argv []string) (wire.Reply, error) {
 		if err := preparer.Prepare(call); err != nil {
 			return command.Render(nil, err, false), nil
 		}
+	}
+	if invocation.Launches() {
+		defer update.Schedule(caller.Place, caller.Env)()
 	}
 	if invocation.Needs != command.Nothing {
 		reply, err := caller.Run(invocation.Needs == command.NewTeam)

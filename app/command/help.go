@@ -2,12 +2,13 @@ package command
 
 import (
 	"context"
-	"runtime/debug"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/clipperhouse/displaywidth"
 
+	"ggboss/app/update"
 	"ggboss/keymap"
 	"ggboss/vt"
 )
@@ -75,10 +76,14 @@ func WorkspaceHelp(keys *keymap.Table) string {
 // Help prints help in a shell.
 type Help struct {
 	Command []string `arg:"" optional:"" help:"A command to explain."`
+	Man     bool     `help:"Print the man page, as roff."`
 }
 
 // Do implements Command.
 func (h *Help) Do(ctx context.Context, c *Call) (Result, error) {
+	if h.Man {
+		return manPage(), nil
+	}
 	invocation, err := Parse(append(h.Command, "--help"), Shell)
 	if err != nil {
 		return nil, err
@@ -98,13 +103,8 @@ type Build struct {
 // Text implements Result.
 func (b Build) Text() string { return "ggboss " + b.Version }
 
-// ThisBuild describes the running binary. Go stamps it from the git checkout.
-func ThisBuild() Build {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return Build{info.Main.Version, info.GoVersion}
-	}
-	return Build{Version: "unknown"}
-}
+// ThisBuild describes the running binary.
+func ThisBuild() Build { return Build{update.Version(), runtime.Version()} }
 
 // Do implements Command.
 func (*Version) Do(context.Context, *Call) (Result, error) { return ThisBuild(), nil }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"ggboss/app/sound"
+	"ggboss/app/update"
 	"ggboss/config"
 	"ggboss/keymap"
 	"ggboss/panes/paint"
@@ -44,6 +45,11 @@ func LoadPreferences(home config.Home) (*Preferences, error) {
 		if err := (sound.Station{Name: name, URL: url}).Check(); err != nil {
 			return nil, file.Blame(err, "stations", name)
 		}
+	}
+	if source := s.Config.Update.Source; source == "" {
+		s.Config.Update.Source = update.BuiltInSource()
+	} else if _, err := update.ParseSource(source); err != nil {
+		return nil, file.Blame(err, "update", "source")
 	}
 	s.Config.Keys.Prefix = cmp.Or(keys.Prefix, keymap.DefaultPrefix)
 	if err := s.Keys.SetPrefix(s.Config.Keys.Prefix); err != nil {

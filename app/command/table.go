@@ -94,6 +94,7 @@ func Table() []Row {
 		row[Models]("models", Shell, Nothing, "List a CLI's models, or OpenRouter's."),
 		row[CollarList]("collar list", both, Nothing, "List the agent CLIs that ggboss knows."),
 		row[CollarCheck]("collar check", Shell, Nothing, "Try a collar against its CLI, in a private team."),
+		row[Update]("update", Shell, Nothing, "Install the newest release now."),
 		row[Version]("version", both, Nothing, "Print the version.", "--version"),
 
 		row[Detach]("detach", Slash, Screen, "Leave the workspace. The team runs on."),

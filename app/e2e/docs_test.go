@@ -64,58 +64,18 @@ func codeSpans(prefix string, texts ...string) string {
 	return strings.Join(spans, ", ")
 }
 
-func ownFlags(model *kong.Application) []*kong.Flag {
-	return slices.DeleteFunc(slices.Clone(model.Flags), func(f *kong.Flag) bool { return f.Name == "help" || f.Hidden })
-}
-
-// explain is a value's help, with its choices and default unless that already has them.
-func explain(value *kong.Value) string {
-	text := strings.TrimPrefix(value.Help, "One of "+value.Enum+".")
-	if choices := slices.DeleteFunc(value.EnumSlice(), func(choice string) bool { return choice == "" }); len(choices) > 0 {
-		text += " One of " + codeSpans("", choices...) + "."
-	}
-	if value.Default != "" && !strings.Contains(text, "default") {
-		text += " The default is " + codeSpans("", value.Default) + "."
-	}
-	return strings.TrimSpace(text)
-}
-
 func parameterTable(model *kong.Application) string {
 	var rows [][]string
-	for _, argument := range model.Positional {
-		rows = append(rows, []string{codeSpans("", argument.Summary()), explain(argument)})
-	}
-	for _, f := range ownFlags(model) {
-		if f.PlaceHolder == "" { // kong would show the type or the default
-			f.PlaceHolder = strings.ToUpper(f.Name)
-		}
-		names := []string{f.String()}
-		for _, alias := range f.Aliases {
-			names = append(names, "--"+alias)
-		}
-		meaning := explain(f.Value)
-		if f.Required {
-			meaning += " Required."
-		}
-		rows = append(rows, []string{codeSpans("", names...), meaning})
+	for _, p := range command.Parameters(model) {
+		rows = append(rows, []string{codeSpans("", p.Names...), p.Meaning})
 	}
 	return markdownTable([]string{"Argument", "Meaning"}, rows)
-}
-
-func synopsis(name string, model *kong.Application) string {
-	for _, argument := range model.Positional {
-		name += " " + argument.Summary()
-	}
-	if len(ownFlags(model)) > 0 {
-		name += " [flags]"
-	}
-	return name
 }
 
 func modelOf(row command.Row) *kong.Application { return row.Grammar(row.New()).Model }
 
 func commandSection(row command.Row, name string) string {
-	text := fmt.Sprintf("\n### %s\n\n`%s`\n\n%s", name, synopsis(name, modelOf(row)), row.Help)
+	text := fmt.Sprintf("\n### %s\n\n`%s`\n\n%s", name, command.Synopsis(name, modelOf(row)), row.Help)
 	if len(row.Aliases) > 0 {
 		text += " Also " + codeSpans("", row.Aliases...) + "."
 	}
@@ -125,9 +85,9 @@ func commandSection(row command.Row, name string) string {
 func toolSection(row command.Row) string {
 	var rows [][]string
 	schema := mcp.Schema(row)
-	for _, f := range ownFlags(modelOf(row)) {
+	for _, f := range command.OwnFlags(modelOf(row)) {
 		required := map[bool]string{true: "yes"}[slices.Contains(schema.Required, f.Name)]
-		rows = append(rows, []string{codeSpans("", f.Name), schema.Properties[f.Name].Type, required, explain(f.Value)})
+		rows = append(rows, []string{codeSpans("", f.Name), schema.Properties[f.Name].Type, required, command.Explain(f.Value)})
 	}
 	return fmt.Sprintf("\n### %s\n\n%s\n", row.Name, row.Help) + markdownTable([]string{"Parameter", "Type", "Required", "Meaning"}, rows)
 }
@@ -145,7 +105,7 @@ func TestDocsCommands(t *testing.T) {
 	var rows [][]string
 	for _, row := range command.Rows(command.Slash) {
 		aliases := slices.DeleteFunc(row.Aliases, func(alias string) bool { return strings.HasPrefix(alias, "-") })
-		rows = append(rows, []string{codeSpans("/", synopsis(row.Name, modelOf(row))), codeSpans("/", aliases...), row.Help})
+		rows = append(rows, []string{codeSpans("/", command.Synopsis(row.Name, modelOf(row))), codeSpans("/", aliases...), row.Help})
 	}
 	text += "\n## Slash commands\n\nType these in the boss chat, or anywhere after `" + keymap.Default().Chord("open command") +
 		"`. They take the flags of the shell command of the same name. As an agent's name, `.` is the agent that has the focus.\n" +
