@@ -6,11 +6,23 @@ CLIS_DIR ?= /var/tmp/ggboss-clis-$(shell id -u)
 WITH_CLIS := GGBOSS_TEST_CLIS=$(CLIS_DIR)/node_modules/.bin
 LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
+GORELEASER_VERSION := 2.11.2
+PINNED_GORELEASER := .cache/goreleaser-$(GORELEASER_VERSION)/bin/goreleaser
+GORELEASER ?= $(PINNED_GORELEASER)
+# The commit's tag, or else a version that is older than any release.
+VERSION ?= $(shell git describe --tags --exact-match --match 'v[0-9]*' 2>/dev/null || git log -1 --format=0.0.0-%ct-g%h)
 
-.PHONY: build run test test-agents clis lint bench bench-messages docs
+.PHONY: build release run test test-agents clis lint bench bench-messages docs
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags=-s -o ggboss .
+
+$(PINNED_GORELEASER):
+	micromamba create -y -q -p $(abspath $(@D)/..) --override-channels -c conda-forge goreleaser=$(GORELEASER_VERSION)
+
+# A snapshot needs no remote and publishes nothing.
+release: $(filter $(PINNED_GORELEASER),$(GORELEASER))
+	VERSION='$(VERSION:v%=%)' RELEASE_SOURCE='$(RELEASE_SOURCE)' $(GORELEASER) release --snapshot --clean $(ARGS)
 
 run: build
 	./ggboss $(ARGS)
