@@ -42,14 +42,22 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-func build(dir string) error {
-	binary, tools = filepath.Join(dir, "ggboss"), dir
-	args := []string{"build", "-o", binary}
+// compile builds ggboss, with the race detector if the tests have it.
+func compile(path string, flags ...string) error {
+	args := append([]string{"build", "-o", path}, flags...)
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}
 	if output, err := exec.Command("go", append(args, "../..")...).CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, output)
+	}
+	return nil
+}
+
+func build(dir string) error {
+	binary, tools = filepath.Join(dir, "ggboss"), dir
+	if err := compile(binary); err != nil {
+		return err
 	}
 	for name := range strings.FieldsSeq("sh bash git cat seq sleep stty env touch ls grep head tee wc od rm mkdir mv dd tr true false basename sed uname dirname") {
 		if path, err := exec.LookPath(name); err != nil {
