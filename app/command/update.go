@@ -96,11 +96,11 @@ func (c *Call) checkUpdates() []Check {
 		pace = "only by ggboss update, since $" + update.OffVar + " is set"
 	} else if !settings.Update.Auto {
 		pace = "only by ggboss update, since update.auto is false"
+	} else if !update.Numbered() {
+		pace = "only by ggboss update, since this build has no version number"
 	}
 	checks := []Check{{name, CheckOK, fmt.Sprintf("from %s (%s), %s", address, origin, pace), ""}}
-	if err := update.CheckVersion(); err != nil {
-		checks[0].Status, checks[0].Hint = CheckWarn, err.Error()
-	} else if path, err := update.Binary(); err == nil && unix.Access(filepath.Dir(path), unix.W_OK) != nil {
+	if path, err := update.Binary(); err == nil && unix.Access(filepath.Dir(path), unix.W_OK) != nil {
 		checks[0].Status, checks[0].Hint = CheckWarn, filepath.Dir(path)+" cannot be written; run ggboss update as its owner, or move ggboss to a folder of yours"
 	}
 	last := update.Last(c.Place.Home)

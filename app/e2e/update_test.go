@@ -232,13 +232,15 @@ func TestABuildWithNoSourceFetchesNothing(t *testing.T) {
 	s.holds("doctor", s.diagnosed(1)["config.toml"], "fail: ", "line 2", "must use https")
 }
 
-func TestABuildWithNoVersionIsNotReplaced(t *testing.T) {
+func TestABuildWithNoVersionIsUpdatedOnlyOnRequest(t *testing.T) {
 	s := start(t)
 	s.installRelease("unnumbered", "")
-	server := s.releaseServer().configure("")
-	s.try("update").exits(3).prints("no release is known to be newer")
-	s.holds("doctor", s.diagnosed(1)["updates"], "warn: ", "install a release")
-	equal(t, "the checks", server.checks.Load(), 0)
+	s.releaseServer().configure("").publishBuild(newVersion)
+	s.run("up", "--detach", "--no-lead")
+	equal(t, "the record", s.lastUpdate(), "")
+	s.holds("doctor", s.diagnosed(1)["updates"], "no version number")
+	s.run("update")
+	s.hasVersion(newVersion)
 }
 
 func TestTheManPageHasEveryCommand(t *testing.T) {

@@ -33,7 +33,7 @@ func Schedule(place config.Team, env config.Environment) (now func()) {
 
 func startIfDue(place config.Team, env config.Environment) error {
 	settings, err := place.Home.Load()
-	if err != nil || !settings.Update.Auto || env.Get(OffVar) != "" || cmp.Or(settings.Update.Source, source) == "" {
+	if err != nil || !Numbered() || !settings.Update.Auto || env.Get(OffVar) != "" || cmp.Or(settings.Update.Source, source) == "" {
 		return err
 	}
 	lock := flock.New(place.Home.Path(lockName))

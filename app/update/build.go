@@ -6,8 +6,6 @@ import (
 	"runtime/debug"
 
 	"golang.org/x/mod/semver"
-
-	"ggboss/agents"
 )
 
 // A release sets these with the linker's -X. There is no default source.
@@ -22,13 +20,9 @@ func Version() string {
 	return cmp.Or(version, stamped)
 }
 
-// CheckVersion refuses a build that cannot tell an update from a downgrade.
-func CheckVersion() error {
-	if !semver.IsValid(Version()) {
-		return agents.Refuse("this build's version is %s, so no release is known to be newer; install a release, or build in a git clone", Version())
-	}
-	return nil
-}
+// Numbered reports whether this build can tell an update from a downgrade. One that
+// cannot ranks below every release, so it is replaced only when its user asks.
+func Numbered() bool { return semver.IsValid(Version()) }
 
 // BuiltInSource is the release source that this binary was built with, or "".
 func BuiltInSource() string { return source }

@@ -51,7 +51,7 @@ func (s Source) Check(ctx context.Context) (Outcome, error) {
 
 func (s Source) check(ctx context.Context) (Outcome, release, error) {
 	path, err := Binary()
-	if err = cmp.Or(CheckVersion(), err); err != nil {
+	if err != nil {
 		return Outcome{}, release{}, err
 	}
 	newest, err := s.latest(ctx)
