@@ -92,11 +92,12 @@ func (c *Call) checkUpdates() []Check {
 	if settings.Update.Source != "" {
 		origin = config.FileName
 	}
-	if c.Env.Get(update.OffVar) != "" {
+	switch {
+	case c.Env.Get(update.OffVar) != "":
 		pace = "only by ggboss update, since $" + update.OffVar + " is set"
-	} else if !settings.Update.Auto {
+	case !settings.Update.Auto:
 		pace = "only by ggboss update, since update.auto is false"
-	} else if !update.Numbered() {
+	case !update.Numbered():
 		pace = "only by ggboss update, since this build has no version number"
 	}
 	checks := []Check{{name, CheckOK, fmt.Sprintf("from %s (%s), %s", address, origin, pace), ""}}
