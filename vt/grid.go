@@ -25,6 +25,7 @@ type grid struct {
 	// Pointers to fields, because the slices change on a swap or a resize.
 	shown, hidden *[][]glyph
 	cursor        *vt10x.Cursor
+	tabs          *[]bool
 	scratch       []byte
 }
 
@@ -36,6 +37,7 @@ func newGrid(size Size) grid {
 		shown:  (*[][]glyph)(state.FieldByName("lines").Addr().UnsafePointer()),
 		hidden: (*[][]glyph)(state.FieldByName("altLines").Addr().UnsafePointer()),
 		cursor: (*vt10x.Cursor)(state.FieldByName("cur").Addr().UnsafePointer()),
+		tabs:   (*[]bool)(state.FieldByName("tabs").Addr().UnsafePointer()),
 	}
 }
 
