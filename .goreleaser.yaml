@@ -9,7 +9,7 @@ before:
     - sh -c 'echo "$0" | grep -Eqx "((0|[1-9][0-9]*)[.]){2}(0|[1-9][0-9]*)(-[0-9A-Za-z.-]+)?" || { echo "VERSION must be like 1.2.3, not $0"; exit 1; }' "{{ .Version }}"
     - sh -c 'case $RELEASE_SOURCE in "" | https://?* | http://localhost[:/]* | http://127.0.0.1[:/]*) ;; *) echo "RELEASE_SOURCE must be an https URL"; exit 1 ;; esac'
     - mkdir -p .cache/release/completions .cache/release/man
-    - env CGO_ENABLED=0 go build -trimpath "-ldflags=-s -X ggboss/app/update.version=v{{ .Version }}" -o .cache/release/ggboss .
+    - env CGO_ENABLED=0 go build -trimpath "-ldflags=-s -X ggboss/app/wire.Release=v{{ .Version }}" -o .cache/release/ggboss .
     - sh -ec 'cd .cache/release;
       ./ggboss help --man >man/ggboss.1;
       ./ggboss completions bash >completions/ggboss.bash;
@@ -21,7 +21,7 @@ builds:
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: -s -X ggboss/app/update.version=v{{ .Version }} -X ggboss/app/update.source={{ envOrDefault "RELEASE_SOURCE" "" }}
+    ldflags: -s -X ggboss/app/wire.Release=v{{ .Version }} -X ggboss/app/update.source={{ envOrDefault "RELEASE_SOURCE" "" }}
 
 archives:
   - formats: [tar.gz]

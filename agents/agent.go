@@ -74,6 +74,10 @@ type Spec struct {
 	Role   string   `json:"role,omitempty"`
 	Yolo   bool     `json:"yolo,omitempty"`
 	Args   []string `json:"args,omitempty"`
+	// Host is the machine that it runs on, as ssh knows it. Empty is this one.
+	Host string `json:"host,omitempty"`
+	// Guest is set on that machine, where it runs for a team elsewhere.
+	Guest bool `json:"guest,omitempty"`
 	// Run is the workflow that the agent has a seat in.
 	Run Name `json:"run,omitempty"`
 	// Headless runs the CLI once for each message, with no terminal.
@@ -86,6 +90,9 @@ type Spec struct {
 
 // IsProgram reports whether the pane holds a plain program, which takes no messages.
 func (s Spec) IsProgram() bool { return s.Collar == "" && s.Kind != RunKind }
+
+// Place is its folder, as HOST:DIR if that is on another machine.
+func (s Spec) Place() string { return strings.TrimPrefix(s.Host+":", ":") + s.Dir }
 
 // Witness is a source of knowledge about an agent.
 type Witness string
@@ -100,6 +107,7 @@ const (
 	ByStream   Witness = "stream"
 	ByWorkflow Witness = "workflow"
 	ByWatchdog Witness = "watchdog"
+	ByLink     Witness = "link"
 )
 
 // Reading is a state with its evidence.
@@ -171,26 +179,37 @@ type Agent struct {
 	Spec
 	Reading
 	// Number is the agent's for as long as it is hitched. The boss has 0.
-	Number int
-	Launch LaunchID
-	PID    int
+	Number int      `json:"number"`
+	Launch LaunchID `json:"launch"`
+	PID    int      `json:"pid,omitempty"`
 	// Since is when State last changed.
-	Since time.Time
+	Since time.Time `json:"since"`
+	// Mirrored is the last of its host's events that has been taken over.
+	Mirrored int64 `json:"mirrored,omitempty"`
 
-	Conversation Conversation
+	Conversation Conversation `json:"conversation,omitzero"`
 	// Prompted is set once the conversation has had a turn. Before that, no CLI can resume it.
-	Prompted bool
-	Usage    Usage
+	Prompted bool  `json:"prompted,omitempty"`
+	Usage    Usage `json:"usage,omitzero"`
 
 	// Inbox has the messages that have not begun a turn, in delivery order.
-	Inbox []Message
+	Inbox []Message `json:"inbox,omitempty"`
 	// Hold is why the inbox waits.
-	Hold string
+	Hold string `json:"hold,omitempty"`
 	// Capped is set from when a loop of messages was stopped at this agent until its next turn.
-	Capped bool
+	Capped bool `json:"capped,omitempty"`
 	// Compaction is how the latest one stands.
-	Compaction string
-	Turn, Last *Turn
+	Compaction string `json:"compaction,omitempty"`
+	Turn       *Turn  `json:"turn,omitempty"`
+	Last       *Turn  `json:"last,omitempty"`
+}
+
+// Typing returns the message that is being handed over, or the zero Message.
+func (a *Agent) Typing() Message {
+	if i := slices.IndexFunc(a.Inbox, func(m Message) bool { return m.Receipt == Typing }); i >= 0 {
+		return a.Inbox[i]
+	}
+	return Message{}
 }
 
 // Queued counts the messages still held here.

@@ -1,6 +1,9 @@
 package agents
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // maxTools bounds the calls remembered of one turn. The log has all of them.
 const maxTools = 500
@@ -43,6 +46,8 @@ func Apply(t Team, e Event) Team {
 	switch {
 	case e.Type == TeamStarted:
 		return Team{}
+	case e.Type == TeamState:
+		return Team{Agents: slices.DeleteFunc(slices.Clone(e.Agents), func(a *Agent) bool { return a == nil })}
 	case e.Type == AgentHitched && e.Spec != nil && i < 0:
 		return t.with(&Agent{Spec: *e.Spec, Reading: starting(), Since: e.At}, e.Number)
 	case i < 0:
@@ -52,6 +57,7 @@ func Apply(t Team, e Event) Team {
 	}
 	changed := *t.Agents[i]
 	changed.applyLife(e)
+	changed.Mirrored = cmp.Or(e.Mirrors, changed.Mirrored)
 	changed.applyTurn(e)
 	changed.applyMessage(e)
 	t.Agents = slices.Clone(t.Agents)
@@ -80,7 +86,7 @@ func (a *Agent) applyLife(e Event) {
 		}
 		a.Spec = *e.Spec
 	case e.Type == AgentLaunched:
-		a.Launch, a.PID, a.Reading, a.Since, a.Turn = e.Launch, 0, starting(), e.At, nil
+		a.Launch, a.PID, a.Reading, a.Since, a.Turn, a.Mirrored = e.Launch, 0, starting(), e.At, nil, 0
 		if e.Fresh {
 			a.Conversation, a.Prompted, a.Usage = Conversation{}, false, Usage{}
 		}

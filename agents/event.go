@@ -9,6 +9,7 @@ type EventType string
 const (
 	TeamStarted   EventType = "team_started"
 	TeamStopped   EventType = "team_stopped"
+	TeamState     EventType = "team_state" // the whole state, so that no reader need go further back
 	AgentHitched  EventType = "agent_hitched"
 	AgentChanged  EventType = "agent_changed"
 	AgentLaunched EventType = "agent_launched"
@@ -43,7 +44,7 @@ const (
 // EventTypes lists them all.
 func EventTypes() []EventType {
 	return []EventType{
-		TeamStarted, TeamStopped, AgentHitched, AgentChanged, AgentLaunched, AgentSpawned, AgentDropped,
+		TeamStarted, TeamStopped, TeamState, AgentHitched, AgentChanged, AgentLaunched, AgentSpawned, AgentDropped,
 		StateChanged, ConversationKnown, UsageRead, TurnStarted, ToolStarted, ToolEnded, TurnEnded,
 		MessageQueued, MessageHeld, MessageTyping, MessageAccepted, MessageDelivered, MessageUnverified, MessageCancelled,
 		InterruptRequested, Compacted, CompactionFailed, QuestionAnswered, LoopCapped, Tick,
@@ -55,7 +56,11 @@ type Event struct {
 	Version int       `json:"v"`
 	Type    EventType `json:"type"`
 	At      time.Time `json:"at"`
-	Agent   Name      `json:"agent,omitempty"`
+	// Serial counts a team's events from its start.
+	Serial int64 `json:"n,omitempty"`
+	Agent  Name  `json:"agent,omitempty"`
+	// Mirrors is the serial that the event has on the agent's own host.
+	Mirrors int64 `json:"mirrors,omitempty"`
 
 	Spec         *Spec         `json:"spec,omitempty"`
 	Launch       LaunchID      `json:"launch,omitempty"`
@@ -72,6 +77,9 @@ type Event struct {
 	ID           MessageID     `json:"id,omitempty"`
 	Reason       string        `json:"reason,omitempty"`
 	Source       string        `json:"source,omitempty"`
+	Agents       []*Agent      `json:"agents,omitempty"`
+	// Recent are the messages last taken, so that one sent again after a crash is known.
+	Recent []MessageID `json:"recent,omitempty"`
 }
 
 // Receipt returns the receipt that a message's event gives it, if it gives one.

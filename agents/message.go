@@ -96,7 +96,7 @@ type Message struct {
 	// NotBefore schedules the message. Others pass it until then.
 	NotBefore time.Time `json:"notBefore,omitzero"`
 
-	Receipt Receipt `json:"-"`
+	Receipt Receipt `json:"receipt,omitempty"`
 }
 
 // Job is one run of a headless CLI.

@@ -17,13 +17,14 @@ const (
 
 // Turn is one stretch of work, from a prompt to the agent's coming to rest.
 type Turn struct {
-	Number         int
-	Started, Ended time.Time
+	Number  int       `json:"number"`
+	Started time.Time `json:"started"`
+	Ended   time.Time `json:"ended,omitzero"`
 	// Active is when a tool call last began or ended.
-	Active time.Time
+	Active time.Time `json:"active"`
 	// Messages began or joined the turn. There are none if the user typed the prompt.
-	Messages []Message
-	Tools    []Tool
+	Messages []Message `json:"messages,omitempty"`
+	Tools    []Tool    `json:"tools,omitempty"`
 	Ending
 }
 

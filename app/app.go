@@ -9,7 +9,7 @@ import (
 	"ggboss/agents"
 	"ggboss/app/client"
 	"ggboss/app/command"
-	_ "ggboss/app/express" // has already run hooks, and most commands for a running team
+	_ "ggboss/app/express" // has already run the keeper, a bridge, hooks, and most commands for a running team
 	"ggboss/app/mcp"
 	"ggboss/app/scripted"
 	"ggboss/app/server"

@@ -46,9 +46,9 @@ type Options struct {
 	// Label is shown wherever the agents are not real.
 	Label string
 	// Earlier is a session to go on with.
-	Earlier *Session
+	Earlier *Session `json:"-"`
 	// Chime is called when a worker has finished, and again when all is at rest.
-	Chime func(allClear bool)
+	Chime func(allClear bool) `json:"-"`
 }
 
 // Boss runs the boss of one team.
@@ -67,6 +67,8 @@ type Boss struct {
 	// untold are the tasks that were started since the boss last got a message.
 	untold     []string
 	compacting bool
+	// remembering keeps an older memory from overtaking a newer one. It is taken before the other locks.
+	remembering sync.Mutex
 }
 
 // record is what the boss keeps of one worker.
@@ -74,7 +76,9 @@ type record struct {
 	work work
 	// judged is closed once its latest turn has been reported.
 	judged chan struct{}
-	card   *feed.Card
+	// reported is when the last turn that has been reported ended.
+	reported time.Time
+	card     *feed.Card
 	// recent are its last turns, for a CLI that must take over from another.
 	recent  []*agents.Turn
 	collar  string
@@ -92,7 +96,7 @@ func (b *Boss) of(worker agents.Name) *record {
 
 // New returns a boss that is yet to be started.
 func New(t *team.Team, options Options) *Boss {
-	b := &Boss{team: t, options: options, workers: map[agents.Name]*record{}, recorder: &recorder{home: options.Store, log: t.Log}}
+	b := &Boss{team: t, options: options, workers: map[agents.Name]*record{}, recorder: &recorder{home: options.Store, log: t.Log, slot: t.Keeper.Slot(sessionSlot)}}
 	b.Chat, b.Plan = feed.New(b.recorder.entry), newPlan(b)
 	return b
 }
@@ -107,13 +111,10 @@ func (b *Boss) Start() error {
 	}
 	model := options.Models.Boss
 	hitch := team.Hitch{
-		Spec:   agents.Spec{Name: agents.BossName, Kind: agents.BossKind, Collar: cmp.Or(model.Collar, "claude"), Model: model.Model, Effort: model.Effort, Dir: dir},
-		Env:    options.Env,
-		Brief:  b.brief,
-		Stream: b.stream, Feed: b.Chat,
-		Compose: b.compose,
-		Compact: b.compact, CompactAt: compactAt,
+		Spec: agents.Spec{Name: agents.BossName, Kind: agents.BossKind, Collar: cmp.Or(model.Collar, "claude"), Model: model.Model, Effort: model.Effort, Dir: dir},
+		Env:  options.Env,
 	}
+	b.Dress(&hitch)
 	if earlier := options.Earlier; earlier != nil {
 		if err := b.recorder.reopen(earlier); err != nil {
 			return err
@@ -127,15 +128,21 @@ func (b *Boss) Start() error {
 	}
 	t.Observe(b.observe)
 	b.Plan.open() // first, since the boss's brief lists the tasks
+	b.remember()
 	if err := t.Hitch(hitch); err != nil {
 		return err
 	}
-	t.Go("the boss's keeper", b.keepAlive)
+	b.run()
+	return b.restore(options.Earlier)
+}
+
+func (b *Boss) run() {
+	t, options := b.team, b.settings()
+	t.Go("reviving the boss", b.keepAlive)
 	t.Go("the backlog", b.Plan.run)
 	if err := options.Store.Watch(t.Context(), map[string]func(){backlog.FileName: b.Plan.reload, config.LinksFile: b.linkFollower()}); err != nil {
 		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: "Outside edits to tasks and links will not be followed: " + err.Error()})
 	}
-	return b.restore(options.Earlier)
 }
 
 // Label says that the agents are scripted, or is empty.

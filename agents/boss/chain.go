@@ -178,6 +178,7 @@ func (p *Plan) run(ctx context.Context) {
 			}
 		}
 		p.soundAllClear()
+		p.rememberGates()
 		select {
 		case <-changed:
 		case <-due:

@@ -86,7 +86,7 @@ func (b *Boss) TellOfRun(name agents.Name, result string, hops int) {
 // tell queues an event for the boss, behind anything that the user says.
 func (b *Boss) tell(event agents.Message) agents.MessageID {
 	event.From, event.Priority = agents.Sender{Name: eventSender, Origin: agents.FromSystem}, agents.Behind
-	ticket, err := b.team.Send(agents.BossName, event)
+	ticket, err := b.team.SendOnce(event.ID, agents.BossName, event)
 	if err != nil {
 		b.problem(fmt.Errorf("the boss could not be told: %w", err))
 		return ""

@@ -2,7 +2,7 @@ package boss
 
 import (
 	"context"
-	"errors"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"time"
@@ -11,32 +11,27 @@ import (
 	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
 	"ggboss/agents/git"
-	"ggboss/config"
-	"ggboss/vt"
 )
-
-const snapshotTime = 30 * time.Second
 
 // work is a task or a dispatch, with its follow-ups.
 type work struct {
 	began time.Time
 	base  git.Snapshot
 	// noBase says why there is no snapshot to compare with.
-	noBase error
+	noBase string
 	tools  []agents.Tool
-}
-
-// Snapshots returns where the states of an agent's folder are recorded.
-func Snapshots(place config.Team, dir string, env config.Environment) git.Snapshots {
-	return git.Snapshots{Repo: git.Repo{Dir: dir, Env: env}, Store: place.Path("snapshots")}
 }
 
 // beginWork notes how a worker's folder stands, before the message that may change it is typed.
 func (b *Boss) beginWork(worker agents.Spec) {
-	ctx, cancel := context.WithTimeout(b.team.Context(), snapshotTime)
+	ctx, cancel := context.WithTimeout(b.team.Context(), evidence.SnapshotTime)
 	defer cancel()
 	w := work{began: time.Now().Add(-20 * time.Millisecond)} // files are stamped by a coarser clock
-	w.base, w.noBase = Snapshots(b.team.Place, worker.Dir, b.settings().Env).Take(ctx)
+	var err error
+	if w.base, err = b.team.Folder(worker.Name, b.settings().Env).Take(ctx); err != nil {
+		w.noBase = err.Error()
+	}
+	defer b.remember()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if r := b.of(worker.Name); w.began.After(r.work.began) {
@@ -86,29 +81,13 @@ func (b *Boss) judging(worker agents.Name) bool {
 }
 
 func (b *Boss) gather(ctx context.Context, worker *agents.Agent, summary evidence.Summary, w work) *evidence.Evidence {
-	env, seen := b.settings().Env, &evidence.Evidence{}
-	snapshots := Snapshots(b.team.Place, worker.Dir, env)
-	brief, cancel := context.WithTimeout(ctx, snapshotTime)
-	defer cancel()
-	err := w.noBase
-	if err == nil {
-		var now git.Snapshot
-		if now, err = snapshots.Take(brief); err == nil {
-			seen.Change, err = snapshots.Between(brief, w.base, now)
-		}
-	}
-	if err != nil {
-		seen.NoDiff = "none: " + vt.Plain(err.Error())
-	}
-	settings := b.team.Config()
+	folder, settings := b.team.Folder(worker.Name, b.settings().Env), b.team.Config()
+	inquiry := evidence.Inquiry{Summary: summary, Base: w.base, NoBase: w.noBase, Age: time.Since(w.began), Tools: w.tools, VerifyTimeout: settings.VerifyTimeout.Duration}
 	if command := settings.Verify[string(worker.Name)]; command != "" && (summary.Status == evidence.Done || summary.Status == evidence.Unverified) {
 		b.Chat.Add(feed.Entry{Kind: feed.ToolEntry, Text: fmt.Sprintf("checking %s: %s", worker.Name, command)})
-		limited, cancel := context.WithTimeoutCause(ctx, settings.VerifyTimeout.Duration, errors.New("it ran past verify_timeout"))
-		defer cancel()
-		seen.Verify = evidence.Check(limited, command, worker.Dir, env)
+		inquiry.Verify = command
 	}
-	seen.Judge(summary, evidence.Work{Dir: worker.Dir, Env: env, Began: w.began, Tools: w.tools, Unseen: func(path string) bool { return snapshots.Unseen(ctx, path) }})
-	return seen
+	return folder.Examine(ctx, inquiry)
 }
 
 func (b *Boss) report(ctx context.Context, worker *agents.Agent, w work) {
@@ -126,8 +105,14 @@ func (b *Boss) report(ctx context.Context, worker *agents.Agent, w work) {
 	b.of(worker.Name).card = card
 	b.mu.Unlock()
 	b.Chat.Add(feed.Entry{Kind: feed.CardEntry, Who: string(worker.Name), Card: card})
-	event := b.tell(agents.Message{Text: turnEvent(worker.Name, turn, card, task), Scope: cause.Scope, Hops: cause.Hops, Task: task.ID})
+	// After a crash the turn may be judged again, and its id keeps the boss from being told twice.
+	id := agents.MessageID(fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, worker.Name, turn.Ended.UnixNano()))))
+	event := b.tell(agents.Message{ID: id, Text: turnEvent(worker.Name, turn, card, task), Scope: cause.Scope, Hops: cause.Hops, Task: task.ID})
 	b.Plan.afterTurn(worker, task, event)
+	b.mu.Lock()
+	b.of(worker.Name).reported = turn.Ended
+	b.mu.Unlock()
+	b.remember()
 	if chime := b.settings().Chime; turn.Outcome == agents.Completed && chime != nil {
 		chime(false)
 	}

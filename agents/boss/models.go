@@ -77,6 +77,7 @@ func (b *Boss) Switch(kind agents.Kind, text string) (collar.Choice, error) {
 		b.options.Models.Worker = choice
 	}
 	b.mu.Unlock()
+	b.remember()
 	for _, agent := range b.team.State().Agents {
 		if agent.Kind == kind && (agent.Collar != "" || agent.State.Ended()) { // a shell may be running something
 			b.team.Relaunch(agent.Name, func(spec *agents.Spec) {

@@ -32,6 +32,8 @@ type Plan struct {
 	sent map[agents.MessageID]agents.TaskID
 	// busy is set from a worker's finishing until all is at rest.
 	busy bool
+	// remembered is wanted, as the keeper has it.
+	remembered map[agents.Name]gate
 }
 
 func fromBacklog() agents.Sender { return agents.Sender{Name: "backlog", Origin: agents.FromSystem} }
@@ -136,12 +138,15 @@ func (p *Plan) open() {
 // dispatch marks the task that pick chooses as in progress, and only then sends it. The caller holds p.changing.
 func (p *Plan) dispatch(pick func(backlog.List) (*backlog.Task, error)) (task backlog.Task, err error) {
 	var before backlog.Task
+	id, slot := agents.MessageID(agents.NewID()), p.boss.team.Keeper.Slot(dispatchSlot)
+	defer slot.Drop()
 	err = p.change(func(list *backlog.List) error {
 		picked, err := pick(*list)
 		if picked == nil {
 			return cmp.Or(err, backlog.ErrUnchanged)
 		}
 		before = *picked
+		slot.Remember(dispatchMemory{picked.ID, id})
 		picked.Set(backlog.InProgress, "")
 		picked.Team, task = p.boss.team.Place.Name, *picked
 		return nil
@@ -149,12 +154,17 @@ func (p *Plan) dispatch(pick func(backlog.List) (*backlog.Task, error)) (task ba
 	if err != nil || task.ID == "" {
 		return task, err
 	}
-	text := strings.TrimSpace("Task: " + task.Title + "\n\n" + task.Description)
-	if _, err = p.boss.team.Send(task.Project, agents.Message{From: fromBacklog(), Text: text + reminder, Fresh: task.Fresh, Task: task.ID}); err != nil {
+	if err = p.send(task, id); err != nil {
 		_, undone := p.changeTask(task.ID, func(t *backlog.Task) error { *t = before; return nil })
 		return backlog.Task{}, errors.Join(err, undone)
 	}
 	return task, nil
+}
+
+func (p *Plan) send(task backlog.Task, id agents.MessageID) error {
+	text := strings.TrimSpace("Task: " + task.Title + "\n\n" + task.Description)
+	_, err := p.boss.team.SendOnce(id, task.Project, agents.Message{From: fromBacklog(), Text: text + reminder, Fresh: task.Fresh, Task: task.ID})
+	return err
 }
 
 func (p *Plan) noteUntold(task backlog.Task) {
@@ -230,6 +240,7 @@ func (p *Plan) RunAll() ([]Started, error) {
 
 // start dispatches each worker's next task now, or else as soon as it is free.
 func (p *Plan) start(workers []*agents.Agent, tellBoss bool) []Started {
+	defer p.boss.remember()
 	p.changing.Lock()
 	defer p.changing.Unlock()
 	all := []Started{}
@@ -272,7 +283,7 @@ func (p *Plan) dispatchNext(project agents.Name, tellBoss bool) (backlog.Task, e
 // followUp sends the boss's message. One about an unfinished task puts it back in progress, up to the cap.
 func (p *Plan) followUp(project agents.Name, message agents.Message, named agents.TaskID) (*team.Ticket, error) {
 	if message.Task = cmp.Or(named, message.Task); message.Task == "" {
-		return p.boss.team.Send(project, message)
+		return p.boss.team.SendOnce(message.ID, project, message)
 	}
 	p.changing.Lock()
 	defer p.changing.Unlock()
@@ -291,12 +302,12 @@ func (p *Plan) followUp(project agents.Name, message agents.Message, named agent
 			message.Task, message.Continues, t.Team = t.ID, true, p.boss.team.Place.Name
 			t.Set(backlog.InProgress, t.Notes)
 		}
-		ticket, refusal = p.boss.team.Send(project, message)
+		ticket, refusal = p.boss.team.SendOnce(message.ID, project, message)
 		return refusal
 	})
 	if ticket == nil && refusal == nil && named == "" { // the task is gone, or the file broken
 		message.Task = ""
-		return p.boss.team.Send(project, message)
+		return p.boss.team.SendOnce(message.ID, project, message)
 	} else if ticket != nil {
 		p.boss.problem(err)
 		return ticket, nil

@@ -15,6 +15,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/feed"
 	"ggboss/config"
+	"ggboss/vt/keeper"
 )
 
 // recorder appends to the session's file. It makes the file only once something
@@ -22,10 +23,14 @@ import (
 type recorder struct {
 	home config.Home
 	log  *slog.Logger
+	// slot tells a later server which session is open.
+	slot keeper.Slot
 
 	mu   sync.Mutex
 	id   SessionID
 	file *os.File
+	// torn is set after a write that failed, and may have left half a line.
+	torn bool
 	// team and view are the latest, and begin each new file.
 	team, view json.RawMessage
 	saved      map[int]bool
@@ -46,13 +51,22 @@ func (r *recorder) open(id SessionID) error {
 		return agents.Refuse("the session %s is open in another team; see ggboss teams", id)
 	}
 	r.id, r.file, r.saved = id, file, map[int]bool{}
+	r.slot.Remember(id)
 	return nil
 }
 
 func (r *recorder) reopen(earlier *Session) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if earlier.ID == "" { // it was read from the log
+		return nil
+	}
 	err := r.open(earlier.ID)
+	for _, entry := range earlier.Entries {
+		if err == nil {
+			r.saved[entry.Serial] = true
+		}
+	}
 	if r.view = earlier.View; err == nil {
 		r.write(nil) // ends a line that a crash tore
 	}
@@ -75,7 +89,11 @@ func (r *recorder) write(line []byte) {
 	if r.file == nil {
 		return
 	}
-	if _, err := r.file.Write(append(slices.Clone(line), '\n')); err != nil {
+	if r.torn {
+		line = append([]byte{'\n'}, line...)
+	}
+	_, err := r.file.Write(append(slices.Clone(line), '\n'))
+	if r.torn = err != nil; r.torn {
 		r.log.Error("write the session", "error", err)
 	}
 }
@@ -120,14 +138,7 @@ func (r *recorder) note(name string, yolo bool, event agents.Event, state agents
 	if !slices.Contains(kinds, event.Type) {
 		return
 	}
-	team := SavedTeam{Name: name, Yolo: yolo}
-	for _, agent := range state.Agents {
-		saved := SavedAgent{Spec: agent.Spec, Number: agent.Number}
-		if agent.Prompted {
-			saved.Conversation = agent.Conversation
-		}
-		team.Agents = append(team.Agents, saved)
-	}
+	team := saveTeam(name, yolo, state)
 	line := config.CompactJSON(sessionLine{Team: &team})
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -138,6 +149,18 @@ func (r *recorder) note(name string, yolo bool, event agents.Event, state agents
 	if event.Type == agents.TurnStarted {
 		r.begin()
 	}
+}
+
+func saveTeam(name string, yolo bool, state agents.Team) SavedTeam {
+	team := SavedTeam{Name: name, Yolo: yolo}
+	for _, agent := range state.Agents {
+		saved := SavedAgent{Spec: agent.Spec, Number: agent.Number}
+		if agent.Prompted {
+			saved.Conversation = agent.Conversation
+		}
+		team.Agents = append(team.Agents, saved)
+	}
+	return team
 }
 
 // SaveView keeps the workspace's layout with the session.

@@ -95,6 +95,12 @@ func FindSession(place config.Team, id SessionID) (*Session, error) {
 	return nil, agents.Refuse("the team %s has no session to continue; start one with ggboss", place.Name)
 }
 
+// SessionOf is a team's log as a session with no chat.
+func SessionOf(place config.Team, state agents.Team) *Session {
+	yolo := slices.ContainsFunc(state.Workers(), func(worker *agents.Agent) bool { return worker.Yolo })
+	return &Session{Team: saveTeam(place.Name, yolo, state)}
+}
+
 // Read fills in the rest. A line that cannot be read is skipped.
 func (s *Session) Read() error {
 	file, err := os.Open(s.Path)

@@ -56,7 +56,7 @@ func (b *Boss) Folder(project agents.Name) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return worker.Dir, nil
+	return worker.Place(), nil
 }
 
 // Yolo reports whether the user lets agents act unasked in the projects' checkouts.
@@ -64,9 +64,9 @@ func (b *Boss) Yolo() bool { return b.settings().Yolo }
 
 // PromptWorker queues a message for a worker, and says how far it has come.
 // In answer to that worker's event, it follows up the same work and the same task.
-func (b *Boss) PromptWorker(ctx context.Context, project agents.Name, text string, fresh bool, task agents.TaskID) (string, error) {
+func (b *Boss) PromptWorker(ctx context.Context, id agents.MessageID, project agents.Name, text string, fresh bool, task agents.TaskID) (string, error) {
 	_, scope, err := b.inScope(project)
-	message := agents.Message{From: fromBoss(), Text: text + reminder, Fresh: fresh, Scope: scope}
+	message := agents.Message{ID: id, From: fromBoss(), Text: text + reminder, Fresh: fresh, Scope: scope}
 	b.mu.Lock()
 	if event := b.answering; event.From.Origin == agents.FromSystem && isAbout(event.Text, project) {
 		message.Continues, message.Task = true, event.Task
@@ -113,7 +113,7 @@ func describeWorker(w *agents.Agent) string {
 	if queued := w.Queued(); queued > 0 {
 		line += fmt.Sprintf(", %d queued (%s)", queued, w.Hold)
 	}
-	return line + fmt.Sprintf(", %s in %s", cmp.Or(w.Collar, "a shell"), w.Dir)
+	return line + fmt.Sprintf(", %s in %s", cmp.Or(w.Collar, "a shell"), w.Place())
 }
 
 // WorkerStatus describes one worker.

@@ -8,14 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
 	"ggboss/agents"
 	"ggboss/agents/feed"
 	"ggboss/agents/journal"
 	"ggboss/agents/team"
 	"ggboss/config"
-	"ggboss/vt/proc"
 )
 
 // keptTurns is how many of a worker's turns are retold to a CLI that takes over from another.
@@ -32,14 +29,15 @@ func (b *Boss) AddProjects(projects []config.Project) error {
 		state, options, name := b.team.State(), b.settings(), nameOf(project)
 		model := options.Models.Worker
 		hitch := team.Hitch{Spec: agents.Spec{
-			Name: name, Kind: agents.WorkerKind, Collar: model.Collar, Model: model.Model, Effort: model.Effort, Dir: project.Dir, Yolo: options.Yolo,
+			Name: name, Kind: agents.WorkerKind, Collar: model.Collar, Model: model.Model, Effort: model.Effort, Yolo: options.Yolo,
 		}}
+		hitch.Host, hitch.Dir = config.SplitHost(project.Dir)
 		for n := 2; state.Agent(hitch.Name) != nil; n++ {
 			hitch.Name = agents.Name(fmt.Sprintf("%s-%d", name, n))
 			hitch.Fault = fmt.Errorf("the name %s is taken; use --project NAME=%s, or run ggboss resume %s", name, project.Dir, hitch.Name)
 		}
 		if model.Collar == "" {
-			hitch.Args = []string{options.Env.Shell()}
+			hitch.Args = options.Env.ShellOn(hitch.Host)
 		}
 		errs = append(errs, b.hitch(hitch))
 	}
@@ -52,7 +50,7 @@ func nameOf(project config.Project) agents.Name {
 
 func (b *Boss) workerIn(project config.Project) *agents.Agent {
 	for _, w := range b.team.State().Workers() {
-		if w.Dir == project.Dir && strings.HasPrefix(string(w.Name), string(nameOf(project))) {
+		if w.Place() == project.Dir && strings.HasPrefix(string(w.Name), string(nameOf(project))) {
 			return w
 		}
 	}
@@ -60,17 +58,33 @@ func (b *Boss) workerIn(project config.Project) *agents.Agent {
 }
 
 func (b *Boss) hitch(h team.Hitch) error {
-	if h.Env = b.settings().Env; h.Kind == agents.WorkerKind {
-		h.Brief = func() string { return team.Brief(h.Name) + "\n" + workerBrief + b.handover(h.Name) }
+	h.Env = b.settings().Env
+	b.Dress(&h)
+	defer b.firstSnapshot(h.Spec)
+	return b.team.Hitch(h)
+}
+
+func (b *Boss) firstSnapshot(spec agents.Spec) {
+	if spec.Kind == agents.WorkerKind {
+		b.team.Go("a first snapshot", func(context.Context) { b.beginWork(spec) })
+	}
+}
+
+// Dress gives the hitch of the boss, or of a worker, the functions that make it one.
+func (b *Boss) Dress(h *team.Hitch) {
+	switch name := h.Name; h.Kind {
+	case agents.BossKind:
+		h.Brief, h.Stream, h.Feed, h.Compose, h.Compact, h.CompactAt = b.brief, b.stream, b.Chat, b.compose, b.compact, compactAt
+	case agents.WorkerKind:
+		h.Brief = func() string { return team.Brief(name) + "\n" + workerBrief + b.handover(name) }
 		h.Compose = func(message agents.Message, state agents.Team) string {
-			if worker := state.Agent(h.Name); worker.Turn == nil && !message.Continues {
+			if worker := state.Agent(name); worker.Turn == nil && !message.Continues {
 				b.beginWork(worker.Spec)
 			}
 			return message.Text
 		}
-		b.team.Go("a first snapshot", func(context.Context) { b.beginWork(h.Spec) })
+	case agents.RunKind:
 	}
-	return b.team.Hitch(h)
 }
 
 // handover retells a worker's last turns, once its CLI has been changed for another.
@@ -120,7 +134,7 @@ func (b *Boss) linkFollower() func() {
 func Linked(home config.Home, env config.Environment) ([]config.Project, error) {
 	projects, err := home.Links()
 	for i := range projects {
-		projects[i].Dir = env.Folder(string(home), projects[i].Dir)
+		projects[i].Dir = env.Locate(string(home), projects[i].Dir)
 	}
 	return projects, err
 }
@@ -147,8 +161,7 @@ func (b *Boss) problem(err error) {
 	}
 }
 
-// restore brings back a session's agents, each with its own conversation. Of plain
-// programs only shells come back, since running a command again could do harm.
+// restore brings back a session's agents, each with its own conversation.
 func (b *Boss) restore(earlier *Session) error {
 	if earlier == nil {
 		return nil
@@ -157,36 +170,14 @@ func (b *Boss) restore(earlier *Session) error {
 	b.problem(err)
 	var errs []error
 	for _, saved := range earlier.Team.Agents {
-		was := cmp.Or(previous.Agent(saved.Name), &agents.Agent{})
-		if saved.Run != "" || saved.Kind == agents.RunKind {
-			continue
-		} else if saved.IsProgram() && !slices.Equal(saved.Args, []string{b.settings().Env.Shell()}) {
-			b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: fmt.Sprintf("%s was not started again. It ran: %s", saved.Name, shellquote.Join(saved.Args...))})
-			continue
+		h := team.Hitch{Spec: saved.Spec, Number: saved.Number, Earlier: saved.Conversation, Env: b.settings().Env}
+		b.Dress(&h)
+		remarks, err := b.team.Revive(h, previous.Agent(saved.Name))
+		for _, remark := range remarks {
+			b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: remark})
 		}
-		if was.Launch != "" { // a CLI can outlive a crash of the server, and would share its conversation
-			errs = append(errs, proc.End(proc.Tree{Mark: config.LaunchVar + "=" + string(was.Launch)}))
-		}
-		if b.team.State().Agent(saved.Name) == nil {
-			errs = append(errs, b.hitch(team.Hitch{Spec: saved.Spec, Number: saved.Number, Earlier: saved.Conversation}))
-		}
-		if was.Dir == saved.Dir {
-			b.resend(was)
-		}
+		b.firstSnapshot(h.Spec)
+		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
-}
-
-// resend queues again what was held for an agent when its team stopped. What may have arrived is put to the user, and a task is the backlog's.
-func (b *Boss) resend(was *agents.Agent) {
-	for _, message := range was.Inbox {
-		switch {
-		case message.Task != "" && was.Kind != agents.BossKind:
-		case message.Receipt == agents.Queued:
-			_, err := b.team.Send(was.Name, message)
-			b.problem(err)
-		default:
-			b.problem(fmt.Errorf("this may not have reached %s, and is not sent again: %s", was.Name, agents.Clip(message.Text, maxSubject)))
-		}
-	}
 }

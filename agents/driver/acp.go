@@ -23,7 +23,7 @@ type acp struct {
 
 func newACP(h *Headless) *acp {
 	a := &acp{}
-	a.rpc = rpc{h: h, handle: a.handle}
+	a.rpc = rpc{h: h, handle: a.handle, prompted: func(result gjson.Result, failure string) { h.end(acpEnding(result, failure)) }}
 	return a
 }
 
@@ -72,12 +72,21 @@ func (a *acp) open(ctx context.Context) error {
 	return nil
 }
 
-func (a *acp) prompt(ctx context.Context, text, _ string) agents.Ending {
+func (a *acp) rejoin(conversation string, prompted bool) {
+	if a.session = conversation; !prompted && !a.h.spec.Collar.Headless.TakesBrief() {
+		a.brief = a.h.spec.Launch.Brief + "\n\n"
+	}
+}
+
+func (a *acp) prompt(_ context.Context, text, _ string) error {
 	text, a.brief = a.brief+text, ""
-	result, err := a.call(ctx, "session/prompt", acpSession{Session: a.session, Prompt: textParts(text)})
+	return a.sendPrompt("session/prompt", acpSession{Session: a.session, Prompt: textParts(text)})
+}
+
+func acpEnding(result gjson.Result, failure string) agents.Ending {
 	switch reason := result.Get("stopReason").Str; {
-	case err != nil:
-		return failed(err)
+	case failure != "":
+		return failed(errors.New(failure))
 	case reason == "cancelled":
 		return agents.Ending{Outcome: agents.Interrupted}
 	case reason != "end_turn":

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"sync/atomic"
 
 	"github.com/tidwall/gjson"
@@ -15,14 +16,17 @@ import (
 // and can be interrupted without losing the process.
 type appServer struct {
 	rpc
-	endings chan agents.Ending
 	running atomic.Pointer[turnParams]
 	thread  string
 }
 
 func newAppServer(h *Headless) *appServer {
-	a := &appServer{endings: make(chan agents.Ending, 1)}
-	a.rpc = rpc{h: h, handle: a.handle}
+	a := &appServer{}
+	a.rpc = rpc{h: h, handle: a.handle, prompted: func(_ gjson.Result, failure string) {
+		if failure != "" {
+			h.end(failed(errors.New(failure)))
+		}
+	}}
 	return a
 }
 
@@ -66,21 +70,15 @@ func (a *appServer) open(ctx context.Context) error {
 	return nil
 }
 
-func (a *appServer) prompt(ctx context.Context, text, effort string) agents.Ending {
+func (a *appServer) rejoin(conversation string, _ bool) { a.thread = conversation }
+
+func (a *appServer) prompt(_ context.Context, text, effort string) error {
 	// A turn's effort persists, and Codex's models always reason, so off is the lowest.
 	params := turnParams{Thread: a.thread, Input: textParts(text), Effort: cmp.Or(effort, "low"), Summary: "none"}
 	if effort != "" {
 		params.Summary = "auto"
 	}
-	if _, err := a.call(ctx, "turn/start", params); err != nil {
-		return failed(err)
-	}
-	select {
-	case ending := <-a.endings:
-		return ending
-	case <-ctx.Done():
-		return failed(errors.New("the CLI ended"))
-	}
+	return a.sendPrompt("turn/start", params)
 }
 
 func (a *appServer) interrupt() error {
@@ -93,6 +91,9 @@ func (a *appServer) interrupt() error {
 }
 
 func (a *appServer) handle(method string, params gjson.Result) any {
+	if turn := params.Get("turnId").Str; turn != "" && strings.HasPrefix(method, "item/") { // its start may have gone to an earlier server
+		a.running.CompareAndSwap(nil, &turnParams{Thread: params.Get("threadId").Str, Turn: turn})
+	}
 	switch item := params.Get("item"); method {
 	case "turn/started":
 		a.running.Store(&turnParams{Thread: params.Get("threadId").Str, Turn: params.Get("turn.id").Str})
@@ -116,7 +117,7 @@ func (a *appServer) handle(method string, params gjson.Result) any {
 		if ending.Outcome != agents.Completed && ending.Outcome != agents.Interrupted {
 			ending = failed(errors.New(params.Get("turn.error.message").Str))
 		}
-		offer(a.endings, ending)
+		a.h.end(ending)
 	}
 	return nil
 }

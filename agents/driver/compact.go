@@ -23,7 +23,7 @@ func (p *Pane) Compact(ctx context.Context) error {
 	if command == "" {
 		return errors.New("its collar has no compact command")
 	}
-	release, err := p.takeKeyboard()
+	release, err := p.takeKeyboard(false)
 	if err != nil {
 		return err
 	}

@@ -6,12 +6,13 @@ import (
 	"context"
 	"errors"
 	"os"
-	"strconv"
 	"syscall"
 	"time"
 
 	"ggboss/agents"
 	"ggboss/config"
+	"ggboss/vt"
+	"ggboss/vt/keeper"
 	"ggboss/vt/proc"
 )
 
@@ -43,6 +44,37 @@ type Answerer interface {
 	Answer(ctx context.Context, question string, choice int) error
 }
 
+// Finisher is a driver that outlives a server.
+type Finisher interface {
+	// Finish is Deliver for a message that the last server had begun to hand over.
+	Finish(ctx context.Context, delivery Delivery) error
+}
+
+// Ender is a driver whose processes are on another machine.
+type Ender interface{ End() error }
+
+// Screen is a driver with a terminal, on this machine or another.
+type Screen interface {
+	Driver
+	Snapshot(*vt.Frame)
+	SnapshotSettled(*vt.Frame) bool
+	Scrollback(above int) *vt.Scrollback
+	InputModes() vt.InputModes
+	Bells() int
+	Size() vt.Size
+	Resize(vt.Size)
+	// Watch signals wake, without ever blocking, whenever the screen may have changed.
+	Watch(wake chan<- struct{}) (stop func())
+	// Type passes on the user's keys, and Write input that is no typing.
+	Type(input []byte) error
+	Write(input []byte) error
+	TellFocus(focused bool)
+	// Draft returns what is typed in the composer, if one is on screen.
+	Draft() (draft string, found bool)
+	Reclaim(ctx context.Context, m agents.Message) error
+	AbandonCompaction() error
+}
+
 // ErrNotSent wraps why a delivery was given up before it could land.
 var ErrNotSent = errors.New("not sent")
 
@@ -56,6 +88,10 @@ type Delivery struct {
 // Host is the team, as a driver sees it.
 type Host struct {
 	Launch agents.LaunchID
+	// Slot is where the keeper holds the launch.
+	Slot keeper.Slot
+	// CaughtUp is closed once the hooks that fired while there was no server have been heard.
+	CaughtUp <-chan struct{}
 	// Report takes events in order. It never calls back into the driver.
 	Report func(agents.Event)
 	// Wake says that Hold may have changed.
@@ -95,21 +131,16 @@ func closed(done <-chan struct{}) bool {
 	}
 }
 
-// offer hands over a value unless one already waits.
-func offer[T any](slot chan<- T, value T) {
+func nudge(wake chan<- struct{}) {
 	select {
-	case slot <- value:
+	case wake <- struct{}{}:
 	default:
 	}
 }
 
-func nudge(wake chan<- struct{}) { offer(wake, struct{}{}) }
-
 func describeExit(state *os.ProcessState) string {
-	if status, _ := state.Sys().(syscall.WaitStatus); status.Signaled() {
-		return "ended by signal: " + status.Signal().String()
-	}
-	return "exit status " + strconv.Itoa(state.ExitCode())
+	status, _ := state.Sys().(syscall.WaitStatus)
+	return keeper.ExitOf(status).String()
 }
 
 func suspended() agents.Reading {

@@ -9,14 +9,15 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"ggboss/agents"
 	"ggboss/agents/collar"
 	"ggboss/vt"
+	"ggboss/vt/keeper"
 	"ggboss/vt/proc"
 )
 
@@ -45,8 +46,10 @@ type HeadlessSpec struct {
 type protocol interface {
 	// open returns once a prompt can be sent.
 	open(ctx context.Context) error
-	// prompt returns when the turn is over. It calls begin once the CLI has the text.
-	prompt(ctx context.Context, text, effort string) agents.Ending
+	// rejoin is open for a conversation that an earlier server opened.
+	rejoin(conversation string, prompted bool)
+	// prompt sends the text. As the CLI's output shows it, receive calls begin and then end.
+	prompt(ctx context.Context, text, effort string) error
 	interrupt() error
 	// receive takes one line of the CLI's output.
 	receive(line []byte)
@@ -57,76 +60,123 @@ type Headless struct {
 	spec     HeadlessSpec
 	protocol protocol
 	ctx      context.Context // ends with the process
-	reaped   chan struct{}
+	cancel   func()
+	child    *keeper.Child
+	streams  streams
 
 	writeMu sync.Mutex
-	stdin   io.WriteCloser
 
-	mu        sync.Mutex
-	reading   agents.Reading
-	opened    bool
-	pending   agents.MessageID // handed over, and not yet seen to begin
-	began     chan struct{}
-	reply     strings.Builder
-	afterTool bool
-	usage     agents.Usage
-	complaint agents.Tail
+	mu             sync.Mutex
+	reading        agents.Reading
+	memory         headlessMemory
+	inTurn, closed bool
+	pending        agents.MessageID // handed over, and not yet seen to begin
+	began          chan struct{}
+	reply          strings.Builder
+	afterTool      bool
+	usage          agents.Usage
+	complaint      agents.Tail
 }
 
-// StartHeadless launches a CLI.
-func StartHeadless(spec HeadlessSpec) (*Headless, error) {
-	ctx, cancel := context.WithCancel(context.Background())
-	h := &Headless{spec: spec, ctx: ctx, reaped: make(chan struct{})}
+// headlessMemory is what the keeper holds for the next server.
+type headlessMemory struct {
+	Opened       bool
+	Conversation string
+	// Sent is the last message that is sure to have been written.
+	Sent agents.MessageID
+}
+
+func newHeadless(spec HeadlessSpec, child *keeper.Child, s streams) *Headless {
+	h := &Headless{spec: spec, child: child, streams: s}
+	h.ctx, h.cancel = context.WithCancel(context.Background())
 	switch spec.Collar.Headless.Protocol {
 	case collar.StreamJSON:
-		h.protocol = newStreamJSON(h)
+		h.protocol = &streamJSON{h: h}
 	case collar.AppServer:
 		h.protocol = newAppServer(h)
 	case collar.ACP:
 		h.protocol = newACP(h)
 	}
-	cmd := spec.Command
-	output, stdout := io.Pipe()
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, &h.complaint, 200*time.Millisecond
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	var err error
-	if h.stdin, err = cmd.StdinPipe(); err == nil {
-		err = cmd.Start()
-	}
+	return h
+}
+
+// StartHeadless launches a CLI.
+func StartHeadless(spec HeadlessSpec) (*Headless, error) {
+	child, s, err := startStreams(spec.Host.Slot, spec.Command)
 	if err != nil {
-		cancel()
 		return nil, err
 	}
-	spec.Host.Report(agents.Event{Type: agents.AgentSpawned, PID: cmd.Process.Pid})
-	go func() {
-		_ = cmd.Wait() // ProcessState says the same
-		close(h.reaped)
-		_ = stdout.Close()
-	}()
-	go h.read(output, cancel)
+	h := newHeadless(spec, child, s)
+	spec.Host.Report(agents.Event{Type: agents.AgentSpawned, PID: child.PID})
+	go h.read()
 	go h.open()
 	return h, nil
 }
 
-func (h *Headless) read(output *io.PipeReader, cancel func()) {
+// AdoptHeadless takes over the CLI that an earlier server ran for an agent, in mid-turn too.
+func AdoptHeadless(spec HeadlessSpec, agent *agents.Agent) (*Headless, error) {
+	var memory headlessMemory
+	child, files := spec.Host.Slot.Held()
+	if !spec.Host.Slot.Recall(&memory) || !memory.Opened || child == nil || len(files) != 2 {
+		return nil, errors.New("its conversation was not open yet")
+	}
+	h := newHeadless(spec, child, streams{files[0], files[1]})
+	h.protocol.rejoin(memory.Conversation, memory.Sent != "")
+	h.memory, h.usage, h.pending, h.began = memory, agent.Usage, agent.Typing().ID, make(chan struct{})
+	if agent.Typing().Compact { // the turn that it took is known by another id
+		h.pending = ""
+	}
+	h.reading, h.inTurn = agent.Reading, agent.Turn != nil || h.pending != ""
+	if h.inTurn {
+		h.reading = streamReading(agents.Working, "a prompt was sent", "")
+	} else if slices.Contains([]agents.State{agents.Working, agents.Booting, agents.Suspended}, agent.State) {
+		h.reading = streamReading(agents.Idle, "the conversation is open", "")
+	}
+	if !proc.Stopped(child.PID) {
+		h.set(h.reading)
+	}
+	go h.read()
+	return h, nil
+}
+
+func (h *Headless) remember(change func(*headlessMemory)) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if change(&h.memory); !h.closed {
+		h.spec.Host.Slot.Remember(h.memory)
+	}
+}
+
+func (h *Headless) read() {
+	const drainTime = 200 * time.Millisecond // its children may hold the streams for ever
 	defer h.spec.Host.guard()
-	defer cancel()
-	defer func() { _ = output.Close() }()
-	lines := bufio.NewScanner(output)
+	defer h.cancel()
+	complained := make(chan struct{})
+	go func() {
+		defer close(complained)
+		_, _ = io.Copy(&h.complaint, h.streams.complaints)
+	}()
+	go func() {
+		<-h.child.Done()
+		deadline := time.Now().Add(drainTime)
+		_, _ = h.streams.socket.SetDeadline(deadline), h.streams.complaints.SetDeadline(deadline)
+	}()
+	lines := bufio.NewScanner(&peeker{socket: h.streams.socket})
 	for lines.Buffer(nil, maxStreamLine); lines.Scan(); {
 		h.protocol.receive(lines.Bytes())
 	}
 	if err := lines.Err(); err != nil {
-		_ = output.Close()
 		h.fail(fmt.Errorf("read its output: %w", err))
 	}
-	<-h.reaped
-	cancel()
+	<-h.child.Done()
+	<-complained
+	h.cancel()
+	h.end(failed(errors.New("the CLI ended in mid-turn")))
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	exit := describeExit(h.spec.Command.ProcessState)
+	exit := h.child.Exit().String()
 	reading := agents.Reading{State: agents.Exited, Witness: agents.ByProcess, Evidence: exit, Detail: exit}
-	if !h.opened {
+	if !h.memory.Opened {
 		reading.State, reading.Detail = agents.Failed, cmp.Or(vt.Plain(h.complaint.String()), exit)
 	}
 	h.set(reading)
@@ -140,9 +190,9 @@ func (h *Headless) open() {
 		h.fail(err)
 		return
 	}
+	h.remember(func(m *headlessMemory) { m.Opened = true })
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.opened = true
 	h.set(streamReading(agents.Idle, "the conversation is open", ""))
 }
 
@@ -171,7 +221,7 @@ func (h *Headless) set(reading agents.Reading) {
 func (h *Headless) send(message any) error {
 	h.writeMu.Lock()
 	defer h.writeMu.Unlock()
-	return json.NewEncoder(h.stdin).Encode(message)
+	return json.NewEncoder(h.streams.socket).Encode(message)
 }
 
 // Hold implements Driver.
@@ -186,20 +236,27 @@ func (h *Headless) Hold() string {
 
 // Deliver implements Driver.
 func (h *Headless) Deliver(ctx context.Context, d Delivery) error {
-	began, ended := make(chan struct{}), make(chan struct{})
+	began := make(chan struct{})
 	h.mu.Lock()
-	h.pending, h.began, h.afterTool = d.Message.ID, began, false
+	h.pending, h.began, h.afterTool, h.inTurn = d.Message.ID, began, false, true
 	h.reply.Reset()
 	h.set(streamReading(agents.Working, "a prompt was sent", ""))
 	h.mu.Unlock()
 	go func() {
 		defer h.spec.Host.guard()
-		defer close(ended)
-		h.end(h.protocol.prompt(h.ctx, d.Text, d.Effort))
+		if err := h.protocol.prompt(h.ctx, d.Text, d.Effort); err == nil {
+			h.remember(func(m *headlessMemory) { m.Sent = d.Message.ID })
+		} else if h.ctx.Err() == nil {
+			h.end(failed(err))
+		}
 	}()
+	return h.awaitBegin(ctx, began)
+}
+
+func (h *Headless) awaitBegin(ctx context.Context, began <-chan struct{}) error {
 	select {
 	case <-began:
-	case <-ended:
+	case <-h.ctx.Done():
 	case <-ctx.Done():
 	}
 	if !closed(began) {
@@ -208,92 +265,26 @@ func (h *Headless) Deliver(ctx context.Context, d Delivery) error {
 	return nil
 }
 
-// begin is called on each sign that the CLI has taken the prompt.
-func (h *Headless) begin() {
+// Finish implements Finisher. A prompt that is not known to be written gets a while to show that it was.
+func (h *Headless) Finish(ctx context.Context, d Delivery) error {
+	const doubtTime = 3 * time.Second
+	h.mu.Lock()
+	began, sent := h.began, h.memory.Sent == d.Message.ID
+	h.mu.Unlock()
+	if sent {
+		return h.awaitBegin(ctx, began)
+	}
+	ctx, cancel := context.WithTimeout(ctx, doubtTime)
+	defer cancel()
+	_ = h.awaitBegin(ctx, began) // the lock decides
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.pending != "" {
-		h.spec.Host.Report(agents.Event{Type: agents.TurnStarted})
-		h.spec.Host.reportMessage(agents.MessageDelivered, h.pending)
-		h.pending = ""
-		close(h.began)
+	if h.pending == "" {
+		return nil
 	}
-}
-
-func (h *Headless) end(ending agents.Ending) {
-	if h.ctx.Err() == nil {
-		h.begin()
-	} else if ending.Outcome == agents.Errored {
-		ending.Error = "the CLI ended in mid-turn"
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	ending.Reply = cmp.Or(ending.Reply, h.reply.String())
-	reading := streamReading(agents.Idle, "the turn has ended", "")
-	if ending.Outcome == agents.Errored {
-		reading.Detail = "last turn failed: " + vt.Plain(ending.Error)
-		reading = *cmp.Or(limitIn(h.spec.Collar, ending.Error, agents.ByStream, time.Now()), &reading)
-	}
-	ending.Limited = reading.State == agents.Limited
-	if h.spec.Host.Report(agents.Event{Type: agents.TurnEnded, Ending: &ending}); h.ctx.Err() == nil {
-		h.set(reading)
-	}
-}
-
-func failed(err error) agents.Ending {
-	return agents.Ending{Outcome: agents.Errored, Error: err.Error()}
-}
-
-// stream passes output on. The reply is the text after the last tool call.
-func (h *Headless) stream(output Output) {
-	h.begin()
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if output.Text == "" || h.reading.State != agents.Working {
-		return
-	}
-	if !output.Thinking {
-		if h.afterTool || h.reply.Len() > maxStreamLine {
-			h.reply.Reset()
-		}
-		h.afterTool = false
-		h.reply.WriteString(output.Text)
-	}
-	h.spec.Stream(output)
-}
-
-func (h *Headless) toolStarted(id, name, input string) {
-	h.begin()
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.afterTool = true
-	h.spec.Host.Report(agents.Event{Type: agents.ToolStarted, Tool: &agents.Tool{ID: id, Name: name, Subject: collar.Subject(input)}})
-}
-
-func (h *Headless) toolEnded(id string, ok bool) {
-	tool := agents.Tool{ID: id, Result: agents.ToolSucceeded}
-	if !ok {
-		tool.Result = agents.ToolFailed
-	}
-	h.spec.Host.Report(agents.Event{Type: agents.ToolEnded, Tool: &tool})
-}
-
-// used records whichever figures are not zero.
-func (h *Headless) used(usage agents.Usage) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	usage = agents.Usage{
-		Tokens: cmp.Or(usage.Tokens, h.usage.Tokens), CostUSD: cmp.Or(usage.CostUSD, h.usage.CostUSD),
-		Window: cmp.Or(usage.Window, h.usage.Window, h.spec.Collar.Transcript.WindowSize),
-	}
-	if usage != h.usage {
-		h.usage = usage
-		h.spec.Host.Report(agents.Event{Type: agents.UsageRead, Usage: &usage})
-	}
-}
-
-func (h *Headless) conversationIs(id string) {
-	h.spec.Host.Report(agents.Event{Type: agents.ConversationKnown, Conversation: &agents.Conversation{ID: id}})
+	h.pending, h.inTurn = "", false
+	h.set(streamReading(agents.Idle, "the conversation is open", ""))
+	return fmt.Errorf("%w: the server was restarted", ErrNotSent)
 }
 
 // Interrupt implements Driver.
@@ -308,7 +299,7 @@ func (h *Headless) Compact(context.Context) error {
 func (h *Headless) Observe(_, _ time.Duration) {}
 
 // Tree implements Driver.
-func (h *Headless) Tree() proc.Tree { return h.spec.Host.tree(h.spec.Command.Process.Pid, h.reaped) }
+func (h *Headless) Tree() proc.Tree { return h.spec.Host.tree(h.child.PID, h.child.Done()) }
 
 // Suspend implements Driver.
 func (h *Headless) Suspend(ctx context.Context) error {
@@ -329,4 +320,10 @@ func (h *Headless) Resume(ctx context.Context) error {
 }
 
 // Close implements Driver.
-func (h *Headless) Close() { _ = h.stdin.Close() }
+func (h *Headless) Close() {
+	h.mu.Lock()
+	h.closed = true
+	h.mu.Unlock()
+	h.spec.Host.Slot.Drop()
+	h.streams.close()
+}

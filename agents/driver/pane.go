@@ -30,6 +30,7 @@ type PaneSpec struct {
 	Size     vt.Size
 	Terminal vt.Options
 	Throttle pty.Throttle
+	Scratch  string
 }
 
 // Pane drives an interactive program on a pty.
@@ -49,28 +50,54 @@ type Pane struct {
 	reported   agents.Reading
 	reportedAt time.Time
 	lastHold   string
+	// heard counts the notices taken, and hooks has the ids of the last ones. After a crash, both come again.
+	heard  int
+	hooks  []string
+	closed bool
 	// changed is closed and replaced after each look.
 	changed chan struct{}
 }
 
 // StartPane launches a program.
 func StartPane(spec PaneSpec) (*Pane, error) {
-	p := &Pane{host: spec.Host, collar: spec.Collar, brief: spec.Brief, news: make(chan struct{}, 1), changed: make(chan struct{})}
-	p.witnesses.launched, p.turn.conversation = time.Now(), spec.Resumed
+	p := newPane(spec)
 	p.mu.Lock() // output must wait for p.Process
 	defer p.mu.Unlock()
 	var err error
-	p.Process, err = pty.Start(pty.Spec{
-		Command: spec.Command, Size: spec.Size, Terminal: spec.Terminal, Throttle: spec.Throttle,
-		Notices: p.notice, Panicked: spec.Host.Panicked,
-	})
-	if err != nil {
+	if p.Process, err = pty.Start(p.ptySpec(spec)); err != nil {
 		return nil, err
 	}
-	p.host.Report(agents.Event{Type: agents.AgentSpawned, PID: p.PID()})
+	p.begin(0)
+	return p, nil
+}
+
+func newPane(spec PaneSpec) *Pane {
+	p := &Pane{host: spec.Host, collar: spec.Collar, brief: spec.Brief, news: make(chan struct{}, 1), changed: make(chan struct{})}
+	p.witnesses.launched, p.turn.conversation = time.Now(), spec.Resumed
+	return p
+}
+
+func (p *Pane) ptySpec(spec PaneSpec) pty.Spec {
+	return pty.Spec{
+		Command: spec.Command, Size: spec.Size, Terminal: spec.Terminal, Throttle: spec.Throttle,
+		Slot: spec.Host.Slot, Scratch: spec.Scratch, Notices: p.notice, Panicked: spec.Host.Panicked,
+	}
+}
+
+func (p *Pane) begin(knownPID int) {
+	if knownPID != p.PID() {
+		p.host.Report(agents.Event{Type: agents.AgentSpawned, PID: p.PID()})
+	}
 	p.look(time.Now())
 	go p.monitor()
-	return p, nil
+}
+
+// Close implements Driver.
+func (p *Pane) Close() {
+	p.mu.Lock()
+	p.closed = true
+	p.mu.Unlock()
+	p.Process.Close()
 }
 
 // monitor looks again whenever a witness may have something new. It keeps no
@@ -82,6 +109,7 @@ func (p *Pane) monitor() {
 		defer p.Watch(output)()
 	}
 	var rested <-chan time.Time
+	<-p.host.CaughtUp
 	for {
 		exited := closed(p.Done())
 		var due <-chan time.Time
@@ -118,20 +146,23 @@ func (p *Pane) lookNow() (again time.Duration) {
 func (p *Pane) look(now time.Time) time.Duration {
 	c := clock{now: now}
 	w := &p.witnesses
-	if closed(p.Done()) {
-		w.exit = describeExit(p.Outcome())
+	caughtUp := closed(p.host.CaughtUp) // until then, the hook that ends the turn may be on its way
+	if closed(p.Done()) && caughtUp {
+		w.exit = p.Outcome().String()
 	}
 	if p.collar != nil {
 		p.Snapshot(&p.frame)
 		if slices.Contains(p.frame.Changed, true) {
 			w.still = stillness{}
 		}
-		w.readScreen(p.collar.Pane, &p.frame, &c)
-		p.followTurn(&c)
+		if w.readScreen(p.collar.Pane, &p.frame, &c); caughtUp {
+			p.followTurn(&c)
+		}
 	}
-	if reading := p.decide(&c); !reading.Same(p.reported) {
+	if reading := p.decide(&c); caughtUp && !reading.Same(p.reported) {
 		p.reported, p.reportedAt = reading, now
 		p.host.reportReading(reading)
+		p.remember()
 	}
 	if hold := p.hold(&c); hold != p.lastHold {
 		p.lastHold = hold
@@ -195,21 +226,27 @@ func (p *Pane) update(change func()) {
 	defer p.mu.Unlock()
 	change()
 	p.look(time.Now())
+	p.remember()
 	nudge(p.news)
 }
 
-func (p *Pane) notice(notices []vt.Notice) {
+func (p *Pane) notice(notices []vt.Notice, before int) {
 	if p.collar == nil {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, notice := range notices {
+	for i, notice := range notices {
+		if before+i < p.heard {
+			continue
+		}
+		p.heard = before + i + 1
 		if wasBlocked := p.witnesses.signal().state == agents.Blocked; p.witnesses.hear(p.collar.Pane, notice, time.Now()) {
 			if wasBlocked && p.witnesses.signal().state != agents.Blocked {
 				p.witnesses.askings++ // the same dialog again is another question
 			}
 			p.turn.sawWork = p.turn.sawWork || p.witnesses.signal().state != agents.Idle
+			p.remember()
 			nudge(p.news)
 		}
 	}

@@ -64,6 +64,8 @@ type rpc struct {
 	// handle takes the CLI's notifications and requests. It returns a request's
 	// result, or nil to refuse it.
 	handle func(method string, params gjson.Result) any
+	// prompted takes the answer to a prompt. Its id is fixed, so that a later server knows it too.
+	prompted func(result gjson.Result, failure string)
 }
 
 type rpcMessage struct {
@@ -86,6 +88,12 @@ func (r *rpc) call(ctx context.Context, method string, params any) (gjson.Result
 	})
 }
 
+const promptID = "prompt"
+
+func (r *rpc) sendPrompt(method string, params any) error {
+	return r.h.send(rpcMessage{Version: "2.0", ID: promptID, Method: method, Params: params})
+}
+
 func (r *rpc) notify(method string, params any) error {
 	return r.h.send(rpcMessage{Version: "2.0", Method: method, Params: params})
 }
@@ -94,7 +102,11 @@ func (r *rpc) receive(line []byte) {
 	message := gjson.ParseBytes(line)
 	id, method, failure := message.Get("id"), message.Get("method").Str, message.Get("error")
 	if method == "" {
-		r.calls.settle(id.String(), message.Get("result"), cmp.Or(failure.Get("data.details").Str, failure.Get("message").Str, failure.Raw))
+		result, why := message.Get("result"), cmp.Or(failure.Get("data.details").Str, failure.Get("message").Str, failure.Raw)
+		if id.Str == promptID {
+			r.prompted(result, why)
+		}
+		r.calls.settle(id.String(), result, why)
 		return
 	}
 	reply := rpcMessage{Version: "2.0", ID: id.Value(), Result: r.handle(method, message.Get("params"))}

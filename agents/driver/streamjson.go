@@ -18,13 +18,8 @@ const thinkingTokens = 16_000
 type streamJSON struct {
 	h       *Headless
 	calls   calls
-	endings chan agents.Ending
 	effort  *string // as last applied
 	session string
-}
-
-func newStreamJSON(h *Headless) *streamJSON {
-	return &streamJSON{h: h, endings: make(chan agents.Ending, 1)}
 }
 
 type controlRequest struct {
@@ -77,17 +72,11 @@ func (s *streamJSON) think(ctx context.Context, effort string) {
 	_ = s.control(ctx, controlRequest{Subtype: "apply_flag_settings", Settings: &settings})
 }
 
-func (s *streamJSON) prompt(ctx context.Context, text, effort string) agents.Ending {
+func (s *streamJSON) rejoin(conversation string, _ bool) { s.session = conversation }
+
+func (s *streamJSON) prompt(ctx context.Context, text, effort string) error {
 	s.think(ctx, effort)
-	if err := s.h.send(streamInput{Type: "user", UUID: uuid.NewString(), Message: &userMessage{"user", text}}); err != nil {
-		return failed(err)
-	}
-	select {
-	case ending := <-s.endings:
-		return ending
-	case <-ctx.Done():
-		return failed(errors.New("the CLI ended"))
-	}
+	return s.h.send(streamInput{Type: "user", UUID: uuid.NewString(), Message: &userMessage{"user", text}})
 }
 
 func (s *streamJSON) interrupt() error {
@@ -122,7 +111,7 @@ func (s *streamJSON) receive(line []byte) {
 			window = max(window, model.Get("contextWindow").Int())
 		}
 		s.h.used(agents.Usage{Window: int(window), CostUSD: event.Get("total_cost_usd").Num})
-		offer(s.endings, resultEnding(event))
+		s.h.end(resultEnding(event))
 	}
 }
 

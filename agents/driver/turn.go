@@ -58,8 +58,9 @@ type turn struct {
 // ToolsListed is the payload by which ggboss's MCP server says that the CLI has its tools.
 const ToolsListed = "tools listed"
 
-// Hook takes a hook's payload, and returns what the hook should print.
-func (p *Pane) Hook(payload []byte) string {
+// Hook takes a hook's payload, and returns what the hook should print. One that comes
+// again under its id, because a server died before answering it, is heard once.
+func (p *Pane) Hook(id string, payload []byte) string {
 	if p.collar == nil {
 		return ""
 	}
@@ -73,7 +74,11 @@ func (p *Pane) Hook(payload []byte) string {
 	}
 	var typing <-chan struct{}
 	p.update(func() {
-		p.hear(hook)
+		const keptIDs = 8
+		if id == "" || !slices.Contains(p.hooks, id) {
+			p.hooks = append(p.hooks[max(len(p.hooks)-keptIDs, 0):], id)
+			p.hear(hook)
+		}
 		if hook.Means == collar.ToolBegan || hook.Means == collar.Asked {
 			typing = p.typist.finished
 		}

@@ -54,6 +54,9 @@ func (p *Pane) Type(input []byte) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	t := &p.typist
+	if t.userAt.Before(t.pastedAt) { // from now on, the draft may be the user's
+		defer p.remember()
+	}
 	if t.userAt = time.Now(); slices.Contains([]string{"\x1b", "\x1b[27u", "\x03", "\x1b[99;5u"}, string(input)) {
 		t.interruptAt = t.userAt
 	}
@@ -123,10 +126,10 @@ func (p *Pane) showsChip() bool {
 	return chip.Matches(whole) && chip.FindString(whole) == whole
 }
 
-// takeKeyboard makes the user's keys wait, if typing is safe at this moment.
-func (p *Pane) takeKeyboard() (release func(), err error) {
+// takeKeyboard makes the user's keys wait, if typing is safe at this moment or has already begun.
+func (p *Pane) takeKeyboard(begun bool) (release func(), err error) {
 	p.check(func() bool {
-		if p.lastHold != "" || p.typist.finished != nil {
+		if p.lastHold != "" && !begun || p.typist.finished != nil {
 			err = fmt.Errorf("%w: %s", ErrNotSent, cmp.Or(p.lastHold, "something else is being typed"))
 		} else {
 			p.typist.finished = make(chan struct{})
@@ -150,7 +153,7 @@ func (p *Pane) takeKeyboard() (release func(), err error) {
 // Deliver implements Driver. It pastes, waits until the text is seen in the
 // composer with no dialog over it, and only then presses Enter.
 func (p *Pane) Deliver(ctx context.Context, d Delivery) error {
-	release, err := p.takeKeyboard()
+	release, err := p.takeKeyboard(false)
 	if err != nil {
 		return err
 	}
@@ -164,6 +167,11 @@ func (p *Pane) Deliver(ctx context.Context, d Delivery) error {
 	if release(); err != nil {
 		return err
 	}
+	return p.awaitReceipt(ctx, d.Message, midTurn, holds)
+}
+
+func (p *Pane) awaitReceipt(ctx context.Context, m agents.Message, midTurn bool, holds func() bool) error {
+	t := &p.typist
 	if !p.collar.Hears(collar.Prompted) {
 		return errors.New("its collar has no hook that confirms a prompt")
 	}
@@ -174,7 +182,7 @@ func (p *Pane) Deliver(ctx context.Context, d Delivery) error {
 	}
 	p.check(func() bool {
 		if !t.confirmed {
-			p.host.reportMessage(agents.MessageAccepted, d.Message.ID)
+			p.host.reportMessage(agents.MessageAccepted, m.ID)
 		}
 		return true
 	})
@@ -264,6 +272,7 @@ func (p *Pane) submit(ctx context.Context, holds, confirmed func() bool) (midTur
 		err := p.await(ctx, pasteTime, func() bool {
 			if !left() && holds() && (presses == 0 || !p.InputPending()) {
 				midTurn, p.typist.submitted = p.turn.open, true
+				p.remember()
 				pressed = p.Write([]byte{'\r'}) == nil
 			}
 			return pressed || left()
@@ -325,6 +334,7 @@ func (p *Pane) Interrupt() error {
 		return nil
 	}
 	p.typist.interruptAt = time.Now()
+	p.remember()
 	return p.Write([]byte(p.collar.Pane.Keys.Interrupt))
 }
 

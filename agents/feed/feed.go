@@ -42,8 +42,10 @@ type Entry struct {
 	Scope   agents.Name    `json:"scope,omitempty"`
 	Receipt agents.Receipt `json:"receipt,omitempty"`
 	Reason  string         `json:"reason,omitempty"`
-	Card    *Card          `json:"card,omitempty"`
-	Call    *Call          `json:"call,omitempty"`
+	// Message is the one whose receipt it shows.
+	Message agents.MessageID `json:"message,omitempty"`
+	Card    *Card            `json:"card,omitempty"`
+	Call    *Call            `json:"call,omitempty"`
 	// Tone colours a box, whose title is Who.
 	Tone Tone `json:"tone,omitempty"`
 	// Rows is a board's, the heading first.
@@ -163,6 +165,7 @@ func (f *Feed) add(entry Entry) int {
 // Follow appends the entry for a message, which then shows its latest receipt.
 func (f *Feed) Follow(id agents.MessageID, entry Entry) {
 	f.edit(func() {
+		entry.Message = id
 		f.following[id] = f.add(entry)
 		f.save(f.entries[f.following[id]])
 	})
@@ -212,6 +215,11 @@ func (f *Feed) Restore(entries []*Entry) {
 	f.edit(func() {
 		f.entries, f.streaming = entries, -1
 		clear(f.following)
+		for i, entry := range entries {
+			if entry.Message != "" && entry.Receipt != agents.Delivered && entry.Receipt != agents.Cancelled {
+				f.following[entry.Message] = i
+			}
+		}
 	})
 }
 

@@ -2,7 +2,6 @@
 package journal
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -11,21 +10,28 @@ import (
 	"os"
 
 	"ggboss/agents"
-	"ggboss/config"
 )
 
 const (
 	// Version is written into every event. A reader refuses a later one.
 	Version = 1
-	// maxLine fits the longest reply with every byte escaped.
-	maxLine = 64 << 20
+	// MaxSize is the size past which a log is set aside. One earlier file is kept.
+	MaxSize = 64 << 20
+	// stateGap is how much is written between two records of the whole state, at
+	// least. It is also at least stateShare times such a record's own length.
+	stateGap, stateShare = 2 << 20, 8
 )
 
 // Journal is an open log. It is for one goroutine at a time.
 type Journal struct {
 	file *os.File
 	size int64
+	// stateDue is the size at which the whole state is next to be recorded.
+	stateDue int64
 }
+
+// Earlier is where a log that has grown too long is set aside.
+func Earlier(path string) string { return path + ".1" }
 
 // Open opens a log for appending. A last line that a crash tore is cut off: it
 // was never acknowledged, and nothing was done because of it.
@@ -41,7 +47,7 @@ func Open(path string) (*Journal, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &Journal{file, size}, nil
+	return &Journal{file: file, size: size}, nil
 }
 
 func wholeLines(file *os.File) (size int64, err error) {
@@ -68,70 +74,41 @@ func (j *Journal) Append(event agents.Event) error {
 	if err := encoder.Encode(event); err != nil {
 		return err
 	}
-	if _, err := j.file.Write(line.Bytes()); err != nil {
-		return errors.Join(fmt.Errorf("the event log cannot be written: %w", err), j.file.Truncate(j.size))
+	whole := event.Type == agents.TeamStarted || event.Type == agents.TeamState
+	if whole && j.size >= MaxSize {
+		_ = j.setAside() // if that fails, it merely grows on
 	}
-	j.size += int64(line.Len())
+	if _, err := j.file.Write(line.Bytes()); err != nil {
+		return errors.Join(fmt.Errorf("the event log cannot be written, so nothing was done: %w; make room on that disk, and try again", err), j.file.Truncate(j.size))
+	}
+	if j.size += int64(line.Len()); whole {
+		j.stateDue = j.size + max(stateGap, stateShare*int64(line.Len()))
+	}
 	return nil
 }
+
+func (j *Journal) setAside() error {
+	path := j.file.Name()
+	if err := os.Rename(path, Earlier(path)); err != nil {
+		return err
+	}
+	next, err := Open(path)
+	if err != nil {
+		return errors.Join(err, os.Rename(Earlier(path), path))
+	}
+	old := j.file
+	*j = *next
+	return old.Close()
+}
+
+// StateDue reports whether the next event should be a TeamState.
+func (j *Journal) StateDue() bool { return j.size >= j.stateDue }
+
+// Missed notes that an event has taken effect without being written.
+func (j *Journal) Missed() { j.stateDue = 0 }
 
 // Empty reports whether the log has no event.
 func (j *Journal) Empty() bool { return j.size == 0 }
 
 // Close closes the log.
 func (j *Journal) Close() error { return j.file.Close() }
-
-// Read calls visit with each event and its line, which is good for that call
-// only. A torn last line is skipped; a bad line anywhere else is an error.
-func Read(path string, visit func(event agents.Event, line []byte)) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	lines := bufio.NewScanner(config.AsUTF8(file))
-	lines.Buffer(nil, maxLine)
-	var torn error
-	for number := 1; lines.Scan(); number++ {
-		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
-			continue
-		}
-		if torn != nil {
-			return torn
-		}
-		var event agents.Event
-		if err := json.Unmarshal(lines.Bytes(), &event); err != nil || event.Type == "" {
-			if torn = fmt.Errorf("%s line %d is not a ggboss event", path, number); lines.Bytes()[0] != '{' || err == nil {
-				return torn
-			}
-			continue
-		}
-		if event.Version > Version {
-			return fmt.Errorf("%s line %d has version %d, and this ggboss reads up to %d; update ggboss", path, number, event.Version, Version)
-		}
-		visit(event, lines.Bytes())
-	}
-	if err := lines.Err(); err != nil {
-		return fmt.Errorf("read %s: %w", path, err)
-	}
-	return nil
-}
-
-// Replay returns the state that a log ends in.
-func Replay(path string) (agents.Team, error) {
-	var team agents.Team
-	err := Read(path, func(event agents.Event, _ []byte) { team = agents.Apply(team, event) })
-	return team, err
-}
-
-// Previous returns the state that the run before the latest one ended in.
-func Previous(path string) (previous agents.Team, err error) {
-	var team agents.Team
-	err = Read(path, func(event agents.Event, _ []byte) {
-		if event.Type == agents.TeamStarted {
-			previous = team
-		}
-		team = agents.Apply(team, event)
-	})
-	return previous, err
-}

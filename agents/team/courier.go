@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -22,6 +23,8 @@ const (
 // carry delivers one agent's messages, one at a time, for as long as it is hitched.
 func (t *Team) carry(ctx context.Context, m *member) {
 	c := courier{team: t, member: m, name: m.hitch.Name}
+	<-t.caughtUp
+	c.finish(ctx)
 	for ctx.Err() == nil {
 		var due <-chan time.Time
 		if busy, wait := c.step(ctx); busy {
@@ -118,6 +121,8 @@ func next(agent *agents.Agent, now time.Time) (message agents.Message, hold stri
 		return queued[0], "" // with no reset time, only a person can know that it is worth trying
 	case agent.State == agents.Blocked && agent.Evidence == "blocked auth" && byPerson:
 		return queued[0], "" // the same goes for a login, if the composer is there
+	case agent.Witness == agents.ByLink && agent.State == agents.Unknown:
+		return queued[0], agents.WaitsFor("out of reach")
 	case agent.State == agents.Idle:
 		return queued[0], agents.WaitsFor(agents.Working)
 	}
@@ -143,7 +148,6 @@ func (c *courier) hold(reason string) {
 }
 
 func (c *courier) deliver(ctx context.Context, d driver.Driver, agent *agents.Agent, message agents.Message) {
-	t := c.team
 	text, claimed := c.claim(message)
 	if !claimed {
 		return
@@ -154,14 +158,36 @@ func (c *courier) deliver(ctx context.Context, d driver.Driver, agent *agents.Ag
 	} else {
 		err = d.Deliver(ctx, driver.Delivery{Message: message, Text: text(), Effort: agent.Effort})
 	}
+	c.settle(message, err)
+}
+
+// finish sees to a message that the last server had begun to hand over.
+func (c *courier) finish(ctx context.Context) {
+	_, d, _ := c.team.member(c.name)
+	agent := c.team.State().Agent(c.name)
+	if agent == nil || agent.Typing().ID == "" {
+		return
+	}
+	message, err := agent.Typing(), errors.New("the server ended while it was being handed over")
+	if finisher, finishes := d.(driver.Finisher); message.Compact {
+		err = fmt.Errorf("%w: %w", driver.ErrNotSent, err)
+	} else if finishes {
+		err = finisher.Finish(ctx, driver.Delivery{Message: message, Text: message.Text})
+	}
+	c.settle(message, err)
+}
+
+func (c *courier) settle(message agents.Message, err error) {
+	t := c.team
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	event := agents.Event{Type: agents.MessageUnverified, Agent: c.name, ID: message.ID}
 	if errors.Is(err, driver.ErrNotSent) {
 		event.Type, c.retry = agents.MessageHeld, min(max(2*c.retry, firstRetry), lastRetry)
 		c.retryAt = time.Now().Add(c.retry)
-	} else {
-		c.retry, c.member.preface = 0, ""
+	} else if c.retry = 0; c.member.preface != "" {
+		c.member.preface = ""
+		t.remember(c.member)
 	}
 	if err != nil && c.receiptIs(message.ID, agents.Typing) { // a hook may have settled it meanwhile
 		event.Reason = err.Error()
@@ -187,7 +213,7 @@ func (c *courier) claim(message agents.Message) (text func() string, claimed boo
 		if compose := c.member.hitch.Compose; compose != nil {
 			message.Text = compose(message, state)
 		}
-		if c.member.hitch.Kind == agents.BossKind || message.Job != nil {
+		if c.member.hitch.Kind == agents.BossKind || message.Job != nil || c.member.hitch.Host != "" { // a host makes the envelope itself
 			return message.Text
 		}
 		return message.Envelope(preface + message.Text)

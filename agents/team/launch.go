@@ -17,6 +17,7 @@ import (
 	"ggboss/agents/driver"
 	"ggboss/config"
 	"ggboss/vt"
+	"ggboss/vt/keeper"
 )
 
 //go:embed briefs/*.md
@@ -32,7 +33,7 @@ func terminalMarkers() []string {
 // Check returns why an agent could not be launched, and changes nothing.
 func (t *Team) Check(h Hitch) error {
 	p, err := t.plan(h, h.Spec)
-	if err == nil && h.Earlier.ID != "" && !p.collar.Resumes(h.Kind) {
+	if err == nil && h.Earlier.ID != "" && p.collar != nil && !p.collar.Resumes(h.Kind) {
 		err = fmt.Errorf("%s cannot resume a conversation", h.Collar)
 	}
 	if err != nil {
@@ -53,6 +54,14 @@ type plan struct {
 
 func (t *Team) plan(h Hitch, spec agents.Spec) (p plan, err error) {
 	p.Launch = collar.Launch{Spec: spec, Env: h.Env, Self: t.Self, Run: t.Place.Path("agents", string(spec.Name))}
+	if spec.Host != "" { // the rest is that machine's to check
+		if h.Brief != nil {
+			p.Brief = h.Brief()
+		} else if spec.Collar != "" {
+			p.Brief, err = t.roleBrief(spec)
+		}
+		return p, cmp.Or(config.CheckHost(spec.Host), err)
+	}
 	if info, err := os.Stat(spec.Dir); errors.Is(err, os.ErrNotExist) {
 		return p, fmt.Errorf("no such folder: %s", spec.Dir)
 	} else if err != nil {
@@ -125,8 +134,11 @@ func (t *Team) environment(m *member, spec agents.Spec, launch agents.LaunchID) 
 func (t *Team) launch(m *member, fresh bool, fault error) {
 	name, id := m.hitch.Name, agents.LaunchID(agents.NewID())
 	t.mu.Lock()
-	pending := m.pending
-	m.pending = nil
+	pending, rejoins := m.pending, m.hitch.rejoins
+	if id = cmp.Or(m.hitch.Launch, id); rejoins != nil {
+		id = rejoins.Launch
+	}
+	m.pending, m.hitch.Launch, m.hitch.rejoins = nil, "", nil
 	t.mu.Unlock()
 	if pending != nil {
 		fault = cmp.Or(fault, t.Change(name, pending))
@@ -144,7 +156,15 @@ func (t *Team) launch(m *member, fresh bool, fault error) {
 	if err == nil && p.collar != nil && agent.Kind != agents.BossKind && !p.collar.RunsHeadless(agent.Spec) && !p.collar.TakesBrief() && p.Resume == "" {
 		m.preface = p.Brief + "\n"
 	}
-	t.note(agents.Event{Type: agents.AgentLaunched, Agent: name, Launch: id, Fresh: err == nil && p.Resume == ""})
+	t.note(agents.Event{Type: agents.AgentLaunched, Agent: name, Launch: id, Fresh: err == nil && p.Resume == "" && (agent.Host == "" || fresh)})
+	if rejoins != nil {
+		t.note(agents.Event{Type: agents.AgentSpawned, Agent: name, PID: rejoins.PID, Mirrors: rejoins.Mirrored})
+		if rejoins.Turn != nil {
+			t.note(agents.Event{Type: agents.TurnStarted, Agent: name})
+		}
+	}
+	m.restarting, m.fresh = false, false
+	t.remember(m)
 	t.mu.Unlock()
 
 	if previous != nil {
@@ -181,6 +201,8 @@ func transcriptKept(agent *agents.Agent) error {
 func (t *Team) start(m *member, p plan, host driver.Host, size vt.Size) (driver.Driver, error) {
 	if m.hitch.Own != nil {
 		return m.hitch.Own(host), nil
+	} else if p.Host != "" {
+		return t.Remote(RemoteSpec{Host: host, Agent: t.State().Agent(p.Name), Env: m.hitch.Env, Brief: p.Brief, Starts: true, Size: size, Terminal: t.terminal()}), nil
 	} else if p.collar != nil && p.collar.RunsHeadless(p.Spec) {
 		return driver.StartExec(driver.ExecSpec{Host: host, Collar: p.collar, Launch: p.Launch, Feed: m.hitch.Feed}), nil
 	}
@@ -194,10 +216,17 @@ func (t *Team) start(m *member, p plan, host driver.Host, size vt.Size) (driver.
 	if p.Kind == agents.BossKind {
 		return driver.StartHeadless(driver.HeadlessSpec{Host: host, Command: cmd, Collar: p.collar, Launch: p.Launch, Stream: m.hitch.Stream})
 	}
-	return driver.StartPane(driver.PaneSpec{
-		Host: host, Command: cmd, Collar: p.collar, Brief: p.Brief, Size: size, Throttle: t.throttle, Resumed: p.resumed,
-		Terminal: vt.Options{History: t.Config().History, Palette: t.Palette},
-	})
+	spec := t.paneSpec(p, host)
+	spec.Command, spec.Size = cmd, size
+	return driver.StartPane(spec)
+}
+
+func (t *Team) paneSpec(p plan, host driver.Host) driver.PaneSpec {
+	return driver.PaneSpec{Host: host, Collar: p.collar, Brief: p.Brief, Throttle: t.throttle, Resumed: p.resumed, Terminal: t.terminal(), Scratch: t.Place.Path()}
+}
+
+func (t *Team) terminal() vt.Options {
+	return vt.Options{History: t.Config().History, Palette: t.Palette}
 }
 
 func (t *Team) host(m *member, launch agents.LaunchID) driver.Host {
@@ -224,7 +253,7 @@ func (t *Team) host(m *member, launch agents.LaunchID) driver.Host {
 			}
 		})
 	}
-	return driver.Host{Launch: launch, Report: report, Wake: m.nudge, Panicked: panicked}
+	return driver.Host{Launch: launch, Slot: t.Keeper.Slot(keeper.Key(launchSlots + launch)), CaughtUp: t.caughtUp, Report: report, Wake: m.nudge, Panicked: panicked}
 }
 
 // redundant reports whether a driver's event would say nothing new.
@@ -254,7 +283,11 @@ func (t *Team) Restart(name agents.Name, fresh bool) error {
 	} else if m.hitch.Own != nil {
 		return agents.Refuse("%s is a workflow that has ended; start another, or close it with ggboss drop %[1]s", name)
 	}
-	if err := endAll(t.retire(m)); err != nil {
+	t.mu.Lock()
+	m.restarting, m.fresh = true, fresh
+	t.remember(m)
+	t.mu.Unlock()
+	if err := endAll(t.retire(m)); err != nil && m.hitch.Host == "" { // a host ends the old launch when it gets the new
 		return err
 	}
 	t.launch(m, fresh, nil)
@@ -280,6 +313,7 @@ func (t *Team) Relaunch(name agents.Name, edit func(*agents.Spec)) {
 	defer t.mu.Unlock()
 	if m := t.members[name]; m != nil {
 		m.pending = edit
+		t.remember(m)
 		m.nudge()
 	}
 }

@@ -43,6 +43,11 @@ type Hitch struct {
 	Compact func(ctx context.Context, ask func(prompt string) agents.Ending) error
 	// CompactAt is how full the context may get, in percent, before it is compacted unasked. Zero is never.
 	CompactAt int
+	// Launch, if set, names its first launch, for a team on another machine that knows it by that.
+	Launch agents.LaunchID
+
+	// rejoins is how an agent on another machine was last seen.
+	rejoins *agents.Agent
 }
 
 // member is what an agent has beside its state.
@@ -58,7 +63,8 @@ type member struct {
 	driver  driver.Driver
 	preface string // a brief that must go ahead of the first message
 	// pending edits the spec at the next launch, which is made at the next idle.
-	pending func(*agents.Spec)
+	pending           func(*agents.Spec)
+	restarting, fresh bool
 }
 
 func (m *member) nudge() {
@@ -71,18 +77,22 @@ func (m *member) nudge() {
 // Hitch adds an agent and launches it. A launch that fails leaves the agent in
 // the roster, failed, with the cause; Check finds most causes beforehand.
 func (t *Team) Hitch(h Hitch) error {
-	ctx, stop := context.WithCancel(t.ctx)
-	h.Feed = cmp.Or(h.Feed, feed.New(nil))
-	m := &member{hitch: h, wake: make(chan struct{}, 1), stop: stop}
+	m, ctx := t.newMember(h)
 	m.life.Lock()
 	defer m.life.Unlock()
 	if err := t.admit(m); err != nil {
-		stop()
+		m.stop()
 		return err
 	}
 	t.launch(m, false, h.Fault)
 	t.Go("the courier of "+string(h.Name), func(context.Context) { t.carry(ctx, m) })
 	return nil
+}
+
+func (t *Team) newMember(h Hitch) (*member, context.Context) {
+	ctx, stop := context.WithCancel(t.ctx)
+	h.Feed = cmp.Or(h.Feed, feed.New(nil))
+	return &member{hitch: h, wake: make(chan struct{}, 1), stop: stop}, ctx
 }
 
 func (t *Team) roomFor(spec agents.Spec) error {
@@ -107,7 +117,9 @@ func (t *Team) admit(m *member) error {
 	if err := t.roomFor(m.hitch.Spec); err != nil {
 		return err
 	}
+	t.remember(m)
 	if err := t.record(agents.Event{Type: agents.AgentHitched, Agent: m.hitch.Name, Spec: &m.hitch.Spec, Number: m.hitch.Number}); err != nil {
+		t.agentSlot(m.hitch.Name).Drop()
 		return err
 	}
 	t.members[m.hitch.Name] = m
@@ -144,16 +156,16 @@ func ended(agent *agents.Agent) error {
 }
 
 // Pane returns an agent's pane, or nil if it is headless or never launched.
-func (t *Team) Pane(name agents.Name) *driver.Pane {
+func (t *Team) Pane(name agents.Name) driver.Screen {
 	_, d, _ := t.member(name)
-	pane, _ := d.(*driver.Pane)
+	pane, _ := d.(driver.Screen)
 	return pane
 }
 
 // Feed returns what an agent with no terminal shows, or nil for any other.
 func (t *Team) Feed(name agents.Name) *feed.Feed {
 	m, d, _ := t.member(name)
-	if _, isPane := d.(*driver.Pane); m == nil || isPane || d == nil && m.hitch.Kind != agents.BossKind && m.hitch.Kind != agents.RunKind {
+	if _, isPane := d.(driver.Screen); m == nil || isPane || d == nil && m.hitch.Kind != agents.BossKind && m.hitch.Kind != agents.RunKind {
 		return nil
 	}
 	return m.hitch.Feed
@@ -172,7 +184,7 @@ func (t *Team) Caller(launch agents.LaunchID) (name agents.Name, env config.Envi
 }
 
 // Hook hands a hook's payload to the launch that fired it, and returns what the hook prints.
-func (t *Team) Hook(launch agents.LaunchID, payload []byte) string {
+func (t *Team) Hook(launch agents.LaunchID, id string, payload []byte) string {
 	name, _, known := t.Caller(launch)
 	if !known {
 		return ""
@@ -181,8 +193,8 @@ func (t *Team) Hook(launch agents.LaunchID, payload []byte) string {
 		m.life.Lock()
 		m.life.Unlock() //nolint:staticcheck // waiting is the point
 	}
-	if pane := t.Pane(name); pane != nil {
-		return pane.Hook(payload)
+	if pane, local := t.Pane(name).(*driver.Pane); local {
+		return pane.Hook(id, payload)
 	}
 	return ""
 }
@@ -213,11 +225,18 @@ func (t *Team) doubtAccepted(name agents.Name) {
 func endAll(drivers ...driver.Driver) error {
 	drivers = slices.DeleteFunc(drivers, func(d driver.Driver) bool { return d == nil })
 	var trees []proc.Tree
-	for _, d := range drivers {
+	var enders sync.WaitGroup
+	errs := make([]error, len(drivers)+1)
+	for i, d := range drivers {
+		if ender, ends := d.(driver.Ender); ends {
+			enders.Go(func() { errs[i+1] = ender.End() })
+		}
 		trees = append(trees, d.Tree())
 		defer d.Close()
 	}
-	return proc.End(trees...)
+	errs[0] = proc.End(trees...)
+	enders.Wait()
+	return errors.Join(errs...)
 }
 
 // Drop stops an agent and all that it started, and takes it off the roster. A run's seats go with it.
@@ -232,6 +251,7 @@ func (t *Team) Drop(name agents.Name) error {
 	if now, _, _ := t.member(name); now != m {
 		return unknown(name)
 	}
+	t.agentSlot(name).Drop() // which tells a later server to finish this
 	err = errors.Join(endAll(t.retire(m)), os.RemoveAll(t.Place.Path("agents", string(name))))
 	for _, seat := range t.State().Agents {
 		if seat.Run == name {

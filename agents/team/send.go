@@ -2,6 +2,7 @@ package team
 
 import (
 	"context"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,9 @@ import (
 
 // MaxInbox is how many messages may wait for one agent.
 const MaxInbox = 1000
+
+// maxRecent is how many messages back one that is sent again is still known.
+const maxRecent = 1024
 
 // Progress is how far a message has come.
 type Progress struct {
@@ -34,6 +38,14 @@ type Ticket struct {
 
 // Send logs a message and queues it. The ticket tells what becomes of it.
 func (t *Team) Send(to agents.Name, message agents.Message) (*Ticket, error) {
+	return t.SendOnce("", to, message)
+}
+
+// SendOnce is Send under an id of the sender's. Asked again, as after a crash, it only follows that message.
+func (t *Team) SendOnce(id agents.MessageID, to agents.Name, message agents.Message) (*Ticket, error) {
+	if _, err := hex.DecodeString(string(id)); err != nil || len(id) != len(agents.NewID()) { // no envelope could carry it
+		id = agents.MessageID(agents.NewID())
+	}
 	if len(message.Text) > agents.MaxMessage {
 		return nil, agents.Refuse("the message is over the limit of 1 MiB; put it in a file and send the path")
 	}
@@ -43,10 +55,13 @@ func (t *Team) Send(to agents.Name, message agents.Message) (*Ticket, error) {
 	maxHops := t.Config().MaxHops
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if agent := t.state.Agent(to); agent != nil && (t.tickets[id] != nil || slices.Contains(t.recent, id)) {
+		return t.reissue(agent, id), nil
+	}
 	if err := t.admitMessage(to, &message, maxHops); err != nil {
 		return nil, err
 	}
-	message.ID = agents.MessageID(agents.NewID())
+	message.ID, message.Receipt = id, ""
 	if err := t.record(agents.Event{Type: agents.MessageQueued, Agent: to, ID: message.ID, Message: &message}); err != nil {
 		return nil, err
 	}
@@ -55,6 +70,43 @@ func (t *Team) Send(to agents.Name, message agents.Message) (*Ticket, error) {
 		ticket.progress.Reason = message.Schedule()
 	}
 	return ticket, nil
+}
+
+// reissue returns the ticket of a message that was taken earlier.
+func (t *Team) reissue(agent *agents.Agent, id agents.MessageID) *Ticket {
+	if ticket := t.tickets[id]; ticket != nil {
+		return ticket
+	}
+	ticket := &Ticket{team: t, to: agent.Name, progress: Progress{ID: id, Receipt: agents.Delivered}}
+	it := func(m agents.Message) bool { return m.ID == id }
+	switch i := slices.IndexFunc(agent.Inbox, it); {
+	case i >= 0:
+		if ticket.progress.Receipt = agent.Inbox[i].Receipt; time.Now().Before(agent.Inbox[i].NotBefore) {
+			ticket.progress.Reason = agent.Inbox[i].Schedule()
+		} else if ticket.progress.Receipt == agents.Queued {
+			ticket.progress.Reason = agent.Hold
+		}
+		t.tickets[id] = ticket
+	case agent.Turn != nil && slices.ContainsFunc(agent.Turn.Messages, it):
+		t.tickets[id] = ticket
+	case agent.Last != nil && slices.ContainsFunc(agent.Last.Messages, it):
+		ticket.progress.Answer = agent.Last
+	default:
+		ticket.progress.Answer = &agents.Turn{Ending: agents.Ending{Outcome: agents.Errored, Error: "It ended while the server was away; its answer is in ggboss log."}}
+	}
+	return ticket
+}
+
+func (t *Team) updateRecent(event agents.Event) {
+	switch event.Type {
+	case agents.TeamStarted, agents.TeamState:
+		t.recent = event.Recent
+	case agents.MessageQueued:
+		t.recent = append(t.recent[max(len(t.recent)+1-maxRecent, 0):], event.ID)
+	case agents.MessageCancelled:
+		t.recent = slices.DeleteFunc(t.recent, func(id agents.MessageID) bool { return id == event.ID })
+	default:
+	}
 }
 
 func (t *Team) admitMessage(to agents.Name, message *agents.Message, maxHops int) error {

@@ -8,14 +8,17 @@ import (
 	"errors"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
 	"ggboss/agents"
 	"ggboss/agents/collar"
+	"ggboss/agents/driver"
 	"ggboss/agents/journal"
 	"ggboss/config"
 	"ggboss/vt"
+	"ggboss/vt/keeper"
 	"ggboss/vt/pty"
 )
 
@@ -27,6 +30,10 @@ type Options struct {
 	Config  func() config.Config
 	Palette func() vt.Palette
 	Log     *slog.Logger
+	// Keeper holds the agents for a later server. Without one, they end with this process.
+	Keeper *keeper.Link
+	// Remote makes the driver of an agent on another machine.
+	Remote func(RemoteSpec) driver.Driver
 }
 
 // Observer sees each event with the state after it. It runs under the team's
@@ -42,20 +49,36 @@ type Team struct {
 	throttle pty.Throttle
 	watchdog watchdog
 	firstRun bool
+	caughtUp chan struct{}
 
 	// mu guards what follows. No driver is called while it is held.
-	mu        sync.Mutex
-	journal   *journal.Journal
-	state     agents.Team
-	changed   chan struct{} // closed and replaced at each event
-	members   map[agents.Name]*member
-	tickets   map[agents.MessageID]*Ticket
-	observers []Observer
+	mu      sync.Mutex
+	journal *journal.Journal
+	state   agents.Team
+	changed chan struct{} // closed and replaced at each event
+	members map[agents.Name]*member
+	tickets map[agents.MessageID]*Ticket
+	// recent are the last messages taken, and not cancelled.
+	recent    []agents.MessageID
+	serial    int64
+	observers []*Observer
 	paneSize  vt.Size
 }
 
 // New starts an empty team, after whatever its log already holds.
 func New(options Options) (*Team, error) {
+	t, err := open(options)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.Record(agents.Event{Type: agents.TeamStarted}); err != nil {
+		return nil, errors.Join(err, t.journal.Close())
+	}
+	t.CatchUp()
+	return t, nil
+}
+
+func open(options Options) (*Team, error) {
 	log, err := journal.Open(options.Place.Log())
 	if err != nil {
 		return nil, err
@@ -63,13 +86,10 @@ func New(options Options) (*Team, error) {
 	t := &Team{
 		Options: options, Collars: collar.Set{Home: options.Place.Home}, throttle: pty.NewThrottle(),
 		journal: log, changed: make(chan struct{}), members: map[agents.Name]*member{}, tickets: map[agents.MessageID]*Ticket{},
-		paneSize: vt.Size{Cols: 120, Rows: 36},
+		paneSize: vt.Size{Cols: 120, Rows: 36}, caughtUp: make(chan struct{}),
 	}
 	t.firstRun = log.Empty()
 	t.ctx, t.cancel = context.WithCancel(context.Background())
-	if err := t.Record(agents.Event{Type: agents.TeamStarted}); err != nil {
-		return nil, errors.Join(err, log.Close())
-	}
 	return t, nil
 }
 
@@ -134,7 +154,16 @@ func unknown(name agents.Name) error {
 func (t *Team) Observe(observer Observer) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.observers = append(t.observers, observer)
+	t.addObserver(observer)
+}
+
+func (t *Team) addObserver(observer Observer) (stop func()) {
+	t.observers = append(t.observers, &observer)
+	return func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.observers = slices.DeleteFunc(t.observers, func(o *Observer) bool { return o == &observer })
+	}
 }
 
 // Record logs and applies an intent. If it cannot be logged, nothing changes.
@@ -145,7 +174,10 @@ func (t *Team) Record(event agents.Event) error {
 }
 
 func (t *Team) record(event agents.Event) error {
-	event.At = time.Now().UTC()
+	if t.journal.StateDue() && event.Type != agents.TeamStarted {
+		t.recordState("")
+	}
+	event.At, event.Serial = time.Now().UTC(), t.serial+1
 	if err := t.journal.Append(event); err != nil {
 		return err
 	}
@@ -153,11 +185,17 @@ func (t *Team) record(event agents.Event) error {
 	return nil
 }
 
+// recordState changes nothing. If it fails, it stays due.
+func (t *Team) recordState(source string) {
+	_ = t.journal.Append(agents.Event{Type: agents.TeamState, At: time.Now().UTC(), Serial: t.serial, Agents: t.state.Agents, Recent: t.recent, Source: source})
+}
+
 // note records what has already happened, which holds even if the log fails.
 func (t *Team) note(event agents.Event) {
 	if err := t.record(event); err != nil {
 		t.Log.Error("log an event", "type", event.Type, "error", err)
-		event.At = time.Now().UTC()
+		event.At, event.Serial = time.Now().UTC(), t.serial+1
+		t.journal.Missed()
 		t.apply(event)
 	}
 }
@@ -169,10 +207,11 @@ func (t *Team) noteLocking(event agents.Event) {
 }
 
 func (t *Team) apply(event agents.Event) {
-	t.state = agents.Apply(t.state, event)
+	t.state, t.serial = agents.Apply(t.state, event), event.Serial
+	t.updateRecent(event)
 	t.updateTickets(event)
 	for _, observer := range t.observers {
-		observer(event, t.state)
+		(*observer)(event, t.state)
 	}
 	if m := t.members[event.Agent]; m != nil {
 		m.nudge()

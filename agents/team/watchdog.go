@@ -86,7 +86,7 @@ func (t *Team) Tick(source string) error {
 	w.lastTick = time.Now()
 	t.observe(elapsed)
 	for _, agent := range t.State().Agents {
-		if agent.State == agents.Limited && !agent.Until.IsZero() && time.Now().After(agent.Until) {
+		if agent.State == agents.Limited && !agent.Guest && !agent.Until.IsZero() && time.Now().After(agent.Until) {
 			if err := t.resumeAfterLimit(agent); err != nil {
 				t.Log.Error("resume after a limit", "agent", agent.Name, "error", err)
 			}

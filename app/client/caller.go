@@ -2,12 +2,14 @@ package client
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"golang.org/x/term"
 
@@ -41,8 +43,9 @@ func NewCaller(argv []string, team string) (Caller, error) {
 		return Caller{}, failure{err, wire.ExitUsage}
 	}
 	home, err := config.FindHome(env)
-	dir, _ := os.Getwd() // in a deleted folder, the commands that need one say so
-	return Caller{wire.Request{Argv: argv[1:], Dir: dir, Env: env, Terminal: terminalSize()}, config.Team{Home: home, Name: team}}, err
+	dir, _ := os.Getwd()       // in a deleted folder, the commands that need one say so
+	self, _ := os.Executable() // only restart needs it
+	return Caller{wire.Request{Program: self, Argv: argv[1:], Dir: dir, Env: env, Terminal: terminalSize()}, config.Team{Home: home, Name: team}}, err
 }
 
 // Run sends the command, and gives the server whatever it asks for: standard
@@ -53,16 +56,25 @@ func (c Caller) Run(mayStart bool) (wire.Reply, error) {
 		dial = dialOrStart
 	}
 	var keyboard keyboard
-	for {
-		conn, err := dial(c.Place)
+	for losses := 0; ; {
+		conn, reply, err := ask(context.Background(), c.Place, c.Request, dial)
+		if losses > 0 && errors.Is(err, ErrNotRunning) {
+			err = errDetached
+		}
 		if err != nil {
 			return wire.Reply{}, err
 		}
-		reply, err := exchange(conn, c.Request)
-		if err == nil && reply.Attach {
+		began := time.Now()
+		if reply.Attach {
 			reply, err = relay(conn, &keyboard)
 		}
+		if time.Since(began) > startTime/10 {
+			losses = 0
+		}
 		switch _ = conn.Close(); {
+		case errors.Is(err, errDetached) && losses < maxTries && !keyboard.gone.Load():
+			losses++
+			dial, c.Argv, c.Terminal = Dial, []string{"attach"}, terminalSize()
 		case err == nil && reply.Suspend:
 			suspend()
 			dial, c.Argv, c.Terminal = Dial, []string{"attach"}, terminalSize()

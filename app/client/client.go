@@ -4,7 +4,6 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -23,7 +22,10 @@ const (
 	// ReadyFD is the pipe on which a new server says why it cannot start. It closes it once it listens.
 	ReadyFD = 3
 
-	startTime = 10 * time.Second
+	// Knock asks a server to make its socket again. Any other process that gets it takes no harm.
+	Knock = syscall.SIGWINCH
+
+	startTime, knockTime = 10 * time.Second, 5 * time.Second
 	// hookTime is under the timeout that collars give their hooks.
 	hookTime       = 8 * time.Second
 	maxHookPayload = 64 << 20
@@ -39,12 +41,41 @@ func Dial(place config.Team) (*wire.Conn, error) {
 	if err == nil {
 		conn, err = connect(path)
 	}
+	for deadline := time.Now().Add(knockTime); path != "" && errors.Is(err, os.ErrNotExist) && knock(place); conn, err = connect(path) {
+		if time.Sleep(2 * time.Millisecond); time.Now().After(deadline) {
+			return nil, fmt.Errorf("the team %s runs, but its socket %s is gone and cannot be made again; see debug.log", place.Name, path)
+		}
+	}
 	if errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
 		return nil, ErrNotRunning
 	} else if err != nil {
 		return nil, fmt.Errorf("reach the team %s: %w", place.Name, err)
 	}
 	return wire.NewConn(conn), nil
+}
+
+// knock reports whether the team has a server.
+func knock(place config.Team) bool {
+	pid := ServerPID(place)
+	if pid > 0 {
+		_ = syscall.Kill(pid, Knock) // if it has just died, its successor is asked next
+	}
+	return pid > 0
+}
+
+// ServerPID goes by the lock, which only a running team holds. It returns 0 for any other.
+func ServerPID(place config.Team) int {
+	lock, err := os.Open(place.Path(config.LockFile))
+	if err != nil {
+		return 0
+	}
+	defer func() { _ = lock.Close() }()
+	if !errors.Is(syscall.Flock(int(lock.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+		return 0
+	}
+	pid := 0
+	_, _ = fmt.Fscan(lock, &pid) // a server that is just starting has yet to write it
+	return pid
 }
 
 // connect does without package net, for express's sake.
@@ -109,53 +140,6 @@ func startServer(place config.Team) error {
 		return errors.New(string(complaint))
 	}
 	return nil
-}
-
-func exchange(conn *wire.Conn, request wire.Request) (reply wire.Reply, err error) {
-	request.Version = wire.Version
-	if err := conn.SendJSON(wire.RequestFrame, request); err != nil {
-		return reply, fmt.Errorf("send the command: %w", err)
-	}
-	if err := awaitReply(conn, &reply); err != nil {
-		return reply, failure{errors.New("the server went away before it answered; see debug.log"), wire.ExitUnknown}
-	}
-	if reply.Closing {
-		_, _, _ = conn.Receive() // returns when the server has exited
-	}
-	return reply, nil
-}
-
-func awaitReply(conn *wire.Conn, reply *wire.Reply) error {
-	for {
-		switch kind, payload, err := conn.Receive(); {
-		case err != nil:
-			return err
-		case kind == wire.StdoutFrame:
-			_, _ = os.Stdout.Write(payload) // the result's own write reports a failure
-		case kind == wire.StderrFrame:
-			_, _ = os.Stderr.Write(payload)
-		case kind == wire.WantInputFrame:
-			go func() {
-				for buffer, n := make([]byte, 64<<10), 1; n > 0; {
-					n, _ = os.Stdin.Read(buffer)
-					_ = conn.Send(wire.InputFrame, buffer[:n]) // a broken connection shows above
-				}
-			}()
-		default:
-			return json.Unmarshal(payload, reply)
-		}
-	}
-}
-
-// Call sends a request to a running team. Ending ctx withdraws it.
-func Call(ctx context.Context, place config.Team, request wire.Request) (wire.Reply, error) {
-	conn, err := Dial(place)
-	if err != nil {
-		return wire.Reply{}, err
-	}
-	defer func() { _ = conn.Close() }()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	return exchange(conn, request)
 }
 
 // Own returns the team of the agent that this process runs under.

@@ -21,6 +21,8 @@ import (
 const resetModes = "\x18\x1b[?2026l\x1b]8;;\x1b\\\x1b[m\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l" +
 	"\x1b[<u\x1b[>4;0m\x1b[?1l\x1b>\x1b[?7h\x1b[0 q\x1b[?25h\x1b[23;2t\x1b[?1049l"
 
+var errDetached = errors.New("the connection to the server was lost; see debug.log, or run ggboss teams")
+
 // terminalSize returns the size of the terminal on standard input and output, or zero.
 func terminalSize() wire.Size {
 	cols, rows, err := term.GetSize(int(os.Stdout.Fd()))
@@ -38,6 +40,8 @@ func terminalSize() wire.Size {
 type keyboard struct {
 	once sync.Once
 	conn atomic.Pointer[wire.Conn]
+	// gone is set when the terminal is.
+	gone atomic.Bool
 }
 
 func (k *keyboard) forward() {
@@ -46,7 +50,8 @@ func (k *keyboard) forward() {
 		if errors.Is(err, syscall.EINTR) {
 			continue
 		} else if n <= 0 {
-			_ = k.conn.Load().Close() // the terminal is gone
+			k.gone.Store(true)
+			_ = k.conn.Load().Close()
 			return
 		}
 		_ = k.conn.Load().Send(wire.InputFrame, buffer[:n]) // a broken connection shows on the other side too
@@ -94,7 +99,7 @@ func relay(conn *wire.Conn, keys *keyboard) (reply wire.Reply, err error) {
 		case err != nil && signalled.Load():
 			return wire.Reply{Exit: wire.ExitFailed, Stderr: "ggboss: detached by a signal; the team runs on\n"}, nil
 		case err != nil:
-			return reply, errors.New("the connection to the server was lost; see debug.log, or run ggboss teams")
+			return reply, errDetached
 		case kind == wire.ReplyFrame:
 			clean = true
 			if err = json.Unmarshal(payload, &reply); reply.Closing {

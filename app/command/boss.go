@@ -52,7 +52,9 @@ type PromptWorker struct {
 
 // Do implements Command.
 func (p *PromptWorker) Do(ctx context.Context, c *Call) (Result, error) {
-	return c.withBoss(func(b *boss.Boss) (string, error) { return b.PromptWorker(ctx, p.Project, p.Message, p.Fresh, p.Task) })
+	return c.withBoss(func(b *boss.Boss) (string, error) {
+		return b.PromptWorker(ctx, c.ID, p.Project, p.Message, p.Fresh, p.Task)
+	})
 }
 
 // WorkerStatus is a tool of the boss.

@@ -89,6 +89,8 @@ type Host interface {
 	Stop(removal Removal) error
 	// RemoveOnStop names a folder that goes when the team does.
 	RemoveOnStop(dir string)
+	// Restart leaves the team to another binary, and does not return.
+	Restart(program string)
 }
 
 // Removal is what becomes of a stopped team's folder.
@@ -109,6 +111,11 @@ type Call struct {
 	// Caller is the agent that gave the command, if one did.
 	Caller      agents.Name
 	HasTerminal bool
+	// ID is for a message that the command sends. It is the same when the command is given Again, after a crash.
+	ID    agents.MessageID
+	Again bool
+	// Program is the caller's binary.
+	Program string
 
 	// These are nil outside a server.
 	Team *team.Team

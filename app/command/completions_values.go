@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"ggboss/app/client"
+
 	"github.com/alecthomas/kong"
 
 	"ggboss/agents"
@@ -76,7 +78,7 @@ func (c *Call) known(ctx context.Context, what, team string) (offers []Offer) {
 		if config.CheckName("a team", team) == nil {
 			place.Name = team
 		}
-		if serverPID(place) == 0 {
+		if client.ServerPID(place) == 0 {
 			return nil
 		}
 		state, _ := journal.Replay(place.Log())

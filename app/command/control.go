@@ -11,7 +11,7 @@ import (
 	"ggboss/keymap"
 )
 
-func (c *Call) pane(name agents.Name) (*agents.Agent, *driver.Pane, error) {
+func (c *Call) pane(name agents.Name) (*agents.Agent, driver.Screen, error) {
 	agent, err := c.agent(name)
 	if err != nil {
 		return nil, nil, err

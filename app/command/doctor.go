@@ -161,7 +161,7 @@ func (c *Call) checkFiles(root string) []Check {
 		checks = append(checks, Check{"environment", CheckFail, err.Error(), "correct the variable, or unset it"})
 	}
 	for _, project := range config.NameProjects(projects) {
-		if info, err := os.Stat(c.Env.Folder(c.Dir, project.Dir)); links == nil && (err != nil || !info.IsDir()) {
+		if _, exists := c.linkedFolder(project); links == nil && !exists {
 			checks = append(checks, Check{"project " + project.Name, CheckWarn, project.Dir + " is not a folder", "run ggboss link --remove " + project.Name})
 		}
 	}

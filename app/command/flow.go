@@ -28,23 +28,25 @@ type place struct {
 }
 
 func (f Flowing) place(ctx context.Context, c *Call) (place, error) {
-	dir := c.Env.Folder(c.Dir, f.Dir)
+	dir := c.Env.Locate(c.Dir, f.Dir)
 	var state agents.Team
 	if c.Workspace {
 		state = c.Team.State()
 	}
 	for _, name := range []agents.Name{c.Scope, c.Focus} {
 		if agent := state.Agent(name); f.Dir == "" && agent != nil && agent.Kind != agents.BossKind {
-			dir = cmp.Or(state.Agent(agent.Run), agent).Dir
+			dir = cmp.Or(state.Agent(agent.Run), agent).Place()
 			break
 		}
 	}
 	if workers := state.Workers(); f.Dir == "" && c.Focus == agents.BossName && c.Scope == "" && len(workers) > 0 {
-		if dir = workers[0].Dir; len(workers) > 1 {
+		if dir = workers[0].Place(); len(workers) > 1 {
 			return place{}, agents.Refuse("say which project: set the scope with Tab, or give --dir")
 		}
 	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if host, _ := config.SplitHost(dir); host != "" {
+		return place{}, agents.Refuse("workflows run on this machine, and %s is on another; run ggboss there, or give --dir", dir)
+	} else if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return place{}, agents.Refuse("no such folder: %s", dir)
 	}
 	return place{flow.Seats{Team: c.Team, Dir: dir, Env: c.Env}, flow.Locate(ctx, dir, c.Env)}, nil

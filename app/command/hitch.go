@@ -22,7 +22,8 @@ const ShellCollar = "shell"
 // Launching is the flags that hitch and up share.
 type Launching struct {
 	Collar   string   `short:"c" help:"The CLI: a collar's name, or shell. The default is the model's, else the first installed."`
-	Dir      string   `short:"d" help:"The folder to work in. The default is this one."`
+	Dir      string   `short:"d" help:"The folder to work in, or HOST:DIR. The default is this one."`
+	Host     string   `help:"Run it on this host of ssh. There, the default folder is the home."`
 	Model    string   `short:"m" help:"The model, as [TOOL:]MODEL[@EFFORT]."`
 	Effort   string   `short:"e" help:"The reasoning effort."`
 	Role     string   `short:"r" help:"A role brief: lead, worker, or one of your own."`
@@ -50,7 +51,13 @@ func (s *PaneSize) UnmarshalText(text []byte) error {
 }
 
 func (l *Launching) spec(c *Call, name agents.Name) (agents.Spec, error) {
-	spec := agents.Spec{Name: name, Dir: c.Env.Folder(c.Dir, l.Dir), Role: l.Role, Yolo: l.Yolo, Args: l.Args, Size: l.Size.Size}
+	spec := agents.Spec{Name: name, Host: l.Host, Dir: cmp.Or(l.Dir, "~"), Role: l.Role, Yolo: l.Yolo, Args: l.Args, Size: l.Size.Size}
+	if l.Host == "" {
+		spec.Host, spec.Dir = config.SplitHost(c.Env.Locate(c.Dir, l.Dir))
+	}
+	if spec.Host != "" && l.Worktree {
+		return spec, agents.Refuse("--worktree is for this machine; make one on %s with git worktree add, and give its folder", spec.Host)
+	}
 	if spec.Size != (vt.Size{}) && spec.Size != spec.Size.Clamped() {
 		return spec, agents.Refuse("a pane is from 1x1 to %dx%d", vt.MaxCols, vt.MaxRows)
 	}
@@ -60,7 +67,7 @@ func (l *Launching) spec(c *Call, name agents.Name) (agents.Spec, error) {
 			return spec, usage("a plain program takes no model, effort, task or --yolo; name a collar with -c")
 		}
 		if spec.Role = ""; l.Collar == ShellCollar {
-			spec.Args = append([]string{c.Env.Shell()}, l.Args...)
+			spec.Args = append(c.Env.ShellOn(spec.Host), l.Args...)
 		}
 		return spec, nil
 	}

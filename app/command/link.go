@@ -20,7 +20,7 @@ import (
 
 // Link chooses the projects that get a worker.
 type Link struct {
-	Dirs   []string `arg:"" optional:"" name:"dir" sep:"none" help:"Folders to link, each as DIR or NAME=DIR. With none, a picker opens."`
+	Dirs   []string `arg:"" optional:"" name:"dir" sep:"none" help:"Folders to link, each as [NAME=][HOST:]DIR. With none, a picker opens."`
 	Remove []string `placeholder:"NAME" sep:"none" help:"Unlink a project, by its name or folder; repeat for more."`
 	List   bool     `help:"Show what is linked, and what the CLIs' histories hold."`
 }
@@ -73,7 +73,7 @@ func (l *Link) Do(_ context.Context, c *Call) (Result, error) {
 func (l *Link) change(c *Call, linked []config.Project) ([]config.Project, error) {
 	for _, name := range l.Remove {
 		at := slices.IndexFunc(linked, func(p config.Project) bool { return p.Name == name })
-		if dir, _ := link.Folder(c.Env, c.Dir, name); at < 0 && name != "" {
+		if dir, _ := c.locate(c.Dir, name); at < 0 && name != "" {
 			at = c.linkAt(linked, dir)
 		}
 		if at < 0 {
@@ -104,7 +104,7 @@ func (l *Link) change(c *Call, linked []config.Project) ([]config.Project, error
 // projectToLink reads DIR or NAME=DIR.
 func (c *Call) projectToLink(arg string) (config.Project, error) {
 	name, path, named := strings.Cut(arg, "=")
-	if _, err := os.Stat(c.Env.Folder(c.Dir, arg)); !named || err == nil || strings.Contains(name, "/") {
+	if _, err := os.Stat(c.Env.Folder(c.Dir, arg)); !named || err == nil || strings.ContainsAny(name, "/:") {
 		name, path = "", arg // a folder may have = in its name
 	} else if err := config.CheckName("a project", name); err != nil {
 		return config.Project{}, usageError{err}
@@ -114,16 +114,25 @@ func (c *Call) projectToLink(arg string) (config.Project, error) {
 	if path == "" {
 		return config.Project{}, usage("%q names no folder; write DIR or NAME=DIR", arg)
 	}
-	dir, err := link.Folder(c.Env, c.Dir, path)
+	dir, err := c.locate(c.Dir, path)
 	if err != nil {
 		return config.Project{}, agents.Refuse("nothing was linked: %w", err)
 	}
 	return config.Project{Name: name, Dir: dir}, nil
 }
 
+// locate resolves a folder here. One on another machine is taken on trust, since that may be off.
+func (c *Call) locate(base, path string) (string, error) {
+	place := c.Env.Locate(base, path)
+	if host, _ := config.SplitHost(place); host != "" {
+		return place, config.CheckHost(host)
+	}
+	return link.Folder(c.Env, base, path)
+}
+
 // linkedFolder is where a link really leads. The file may say ~, or start from the home.
 func (c *Call) linkedFolder(project config.Project) (dir string, exists bool) {
-	dir, err := link.Folder(c.Env, string(c.Place.Home), project.Dir)
+	dir, err := c.locate(string(c.Place.Home), project.Dir)
 	return dir, err == nil
 }
 

@@ -67,12 +67,13 @@ func (l *Log) Do(_ context.Context, c *Call) (Result, error) {
 			return nil, usage("there is no event type %q; the types are %s", kind, agents.EventTypes())
 		}
 	}
-	path, events := c.Place.Log(), Events{}
+	path, read, events := c.Place.Log(), journal.ReadAll, Events{}
 	if l.File != "" {
-		path = c.Env.Folder(c.Dir, l.File)
+		path, read = c.Env.Folder(c.Dir, l.File), journal.Read
 	}
-	err := journal.Read(path, func(event agents.Event, line []byte) {
-		if (l.Agent == "" || event.Agent == l.Agent) && (len(l.Type) == 0 || slices.Contains(l.Type, event.Type)) {
+	err := read(path, func(event agents.Event, line []byte) {
+		repeats := event.Type == agents.TeamState && len(events) > 0 && len(l.Type) == 0
+		if !repeats && (l.Agent == "" || event.Agent == l.Agent) && (len(l.Type) == 0 || slices.Contains(l.Type, event.Type)) {
 			events = append(events, slices.Clone(line))
 		}
 	})

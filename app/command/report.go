@@ -26,6 +26,8 @@ type AgentInfo struct {
 	Since  time.Time `json:"since"`
 	Until  time.Time `json:"until,omitzero"`
 	Hold   string    `json:"hold,omitempty"`
+	// Host is the machine that Dir and PID are on, if that is another.
+	Host string `json:"host,omitempty"`
 }
 
 func describe(a *agents.Agent) AgentInfo {
@@ -33,7 +35,7 @@ func describe(a *agents.Agent) AgentInfo {
 	if strings.HasPrefix(hold, agents.WaitsFor("")) { // the courier may not have looked since the state changed
 		hold = when(a.State != agents.Idle, agents.WaitsFor(a.State))
 	}
-	return AgentInfo{a.Name, a.State, a.Collar, a.Model, a.Dir, a.PID, a.Queued(), a.Number, a.Detail, a.Since, a.Until, hold}
+	return AgentInfo{a.Name, a.State, a.Collar, a.Model, a.Dir, a.PID, a.Queued(), a.Number, a.Detail, a.Since, a.Until, hold, a.Host}
 }
 
 func (a AgentInfo) notes() string {
@@ -70,7 +72,7 @@ func ListAgents(team agents.Team) AgentList {
 func (l AgentList) Text() string {
 	var rows [][]string
 	for _, a := range l {
-		rows = append(rows, []string{string(a.Name), string(a.State), strings.Trim(cmp.Or(a.Collar, "-")+":"+a.Model, ":"), a.Dir, a.notes()})
+		rows = append(rows, []string{string(a.Name), string(a.State), strings.Trim(cmp.Or(a.Collar, "-")+":"+a.Model, ":"), agents.Spec{Host: a.Host, Dir: a.Dir}.Place(), a.notes()})
 	}
 	return columns("", rows)
 }

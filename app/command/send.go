@@ -141,7 +141,7 @@ func (c *Call) send(to *agents.Agent, message agents.Message, declared string) (
 	if err != nil {
 		return nil, err
 	}
-	return c.Team.Send(to.Name, message)
+	return c.Team.SendOnce(c.ID, to.Name, message)
 }
 
 // receipt reports a message's progress, with the error that its receipt stands for.

@@ -3,7 +3,9 @@ package command
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"ggboss/agents"
@@ -12,13 +14,16 @@ import (
 	"ggboss/agents/feed"
 	"ggboss/agents/git"
 	"ggboss/agents/history"
+	"ggboss/agents/journal"
+	"ggboss/agents/team"
+	"ggboss/app/client"
 	"ggboss/app/scripted"
 	"ggboss/config"
 )
 
 // Start is the bare command.
 type Start struct {
-	Project     []string       `short:"p" sep:"none" placeholder:"[NAME=]DIR" help:"A project; repeat for more. The default is the linked projects, else this folder."`
+	Project     []string       `short:"p" sep:"none" placeholder:"[NAME=][HOST:]DIR" help:"A project, here or on a host of ssh; repeat for more. The default is the linked projects, else this folder."`
 	BossModel   string         `placeholder:"MODEL" help:"The boss's model, as [TOOL:]MODEL[@EFFORT]."`
 	WorkerModel string         `placeholder:"MODEL" help:"The workers' model."`
 	Yolo        bool           `help:"Let workers act without asking for permission."`
@@ -29,7 +34,7 @@ type Start struct {
 // Prepare opens the picker on a first run outside a repository.
 func (s *Start) Prepare(c *Call) error {
 	_, noLinks := os.Stat(c.Place.Home.Path(config.LinksFile))
-	if !c.HasTerminal || noLinks == nil || len(s.Project) > 0 || s.Resume != "" || s.Detach || serverPID(c.Place) != 0 {
+	if !c.HasTerminal || noLinks == nil || len(s.Project) > 0 || s.Resume != "" || s.Detach || client.ServerPID(c.Place) != 0 {
 		return nil
 	}
 	if _, err := (git.Repo{Dir: c.Dir, Env: c.Env}).Root(context.Background()); err == nil {
@@ -66,10 +71,16 @@ func (s *Start) start(c *Call, resumes bool) (Result, error) {
 		} else if (s.BossModel != "" || s.WorkerModel != "") && !running.StartedWith(s.BossModel, s.WorkerModel) {
 			return nil, agents.Refuse("the team %s already runs on other models; leave the flags out, and use /model-boss or /model-workers", c.Place.Name)
 		}
-	case resumes:
-		earlier, err = boss.FindSession(c.Place, s.Resume)
-	case len(c.Team.State().Agents) > 0 && len(s.Project) == 0 && s.BossModel == "":
+	case len(c.Team.State().Agents) > 0 && len(s.Project) == 0 && s.BossModel == "" && s.Resume == "":
 		return c.attachUnless(s.Detach) // a team that was started with no boss
+	case resumes:
+		logged, _ := journal.Previous(c.Place.Log()) // the boss reports a log that cannot be read
+		if s.Resume == "" && logged.Agent(agents.BossName) == nil && slices.ContainsFunc(logged.Agents, outlastsRuns) {
+			return s.revive(c, logged)
+		}
+		if earlier, err = boss.FindSession(c.Place, s.Resume); errors.Is(err, agents.ErrRefused) && s.Resume == "" && logged.Agent(agents.BossName) != nil {
+			earlier, err = boss.SessionOf(c.Place, logged), nil
+		}
 	}
 	if err == nil && (len(s.Project) > 0 || running == nil && (earlier == nil || len(earlier.Team.Agents) == 0)) {
 		projects, err = s.projects(c)
@@ -82,6 +93,28 @@ func (s *Start) start(c *Call, resumes bool) (Result, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	return c.attachUnless(s.Detach)
+}
+
+func outlastsRuns(agent *agents.Agent) bool { return agent.Run == "" && agent.Kind != agents.RunKind }
+
+// revive brings back a team that had no boss, as its log left it.
+func (s *Start) revive(c *Call, logged agents.Team) (Result, error) {
+	var errs []error
+	for _, was := range logged.Agents {
+		hitch := team.Hitch{Spec: was.Spec, Number: was.Number, Env: c.Env}
+		if was.Prompted {
+			hitch.Earlier = was.Conversation
+		}
+		remarks, err := c.Team.Revive(hitch, was)
+		for _, remark := range remarks {
+			c.Script.Progress(remark)
+		}
+		errs = append(errs, err)
+	}
+	if err := errors.Join(errs...); err != nil {
+		return ListAgents(c.Team.State()), err
 	}
 	return c.attachUnless(s.Detach)
 }
@@ -104,10 +137,10 @@ func (s *Start) projects(c *Call) ([]config.Project, error) {
 	var projects []config.Project
 	for _, flag := range s.Project {
 		name, dir, named := strings.Cut(flag, "=")
-		if _, err := os.Stat(c.Env.Folder(c.Dir, flag)); !named || err == nil || strings.Contains(name, "/") {
+		if _, err := os.Stat(c.Env.Folder(c.Dir, flag)); !named || err == nil || strings.ContainsAny(name, "/:") {
 			name, dir = "", flag // a folder may have = in its name
 		}
-		projects = append(projects, config.Project{Name: name, Dir: c.Env.Folder(c.Dir, dir)})
+		projects = append(projects, config.Project{Name: name, Dir: c.Env.Locate(c.Dir, dir)})
 	}
 	if len(projects) > 0 {
 		return projects, nil

@@ -1,5 +1,7 @@
 package command
 
+import "ggboss/app/wire"
+
 func row[T any, P interface {
 	*T
 	Command
@@ -43,6 +45,8 @@ func Table() []Row {
 		row[Up]("up", Shell, NewTeam, "Start a team with a lead and no boss, and attach."),
 		row[Attach]("attach", Shell, Team, "Open the workspace of a running team."),
 		row[Down]("down", Shell, TeamIfRunning, "Stop a team and delete its state and log."),
+		row[Restart](wire.RestartCommand, Shell, Team, "Hand the running team to this binary. No agent stops."),
+		row[Server]("info", both, Team, "Show the version of the team's server, and what it uses."),
 		row[Teams]("teams", both, Nothing, "List the teams."),
 
 		row[Pair]("pair", both, NewTeam, "Have one agent code while another reviews, and pauses it when it objects. Outside git, open a panel."),

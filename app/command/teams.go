@@ -10,10 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"ggboss/agents"
 	"ggboss/agents/git"
+	"ggboss/app/client"
 	"ggboss/config"
 )
 
@@ -48,22 +47,10 @@ func (*Teams) Do(_ context.Context, c *Call) (Result, error) {
 	places, err := c.Place.Home.Teams()
 	list := TeamList{}
 	for _, place := range places {
-		pid := serverPID(place)
+		pid := client.ServerPID(place)
 		list = append(list, TeamInfo{place.Name, pid, pid != 0})
 	}
 	return list, err
-}
-
-// serverPID goes by the lock, which only a living server holds.
-func serverPID(place config.Team) int {
-	lock := flock.New(place.Path(config.LockFile), flock.SetFlag(os.O_RDONLY))
-	defer func() { _ = lock.Close() }()
-	if free, err := lock.TryRLock(); free || err != nil {
-		return 0
-	}
-	text, _ := os.ReadFile(lock.Path())
-	pid, _ := strconv.Atoi(strings.TrimSpace(string(text)))
-	return pid
 }
 
 // Down stops a team.
@@ -109,7 +96,7 @@ func (d *Down) Do(ctx context.Context, c *Call) (Result, error) {
 	if c.Team == nil {
 		if _, err := os.Stat(c.Place.Path()); errors.Is(err, os.ErrNotExist) {
 			return nil, agents.Refuse("there is no team %s; see ggboss teams", d.Name)
-		} else if pid := serverPID(c.Place); pid != 0 {
+		} else if pid := client.ServerPID(c.Place); pid != 0 {
 			return nil, agents.Refuse("the team %s has a server, pid %d, that does not answer; end it with kill %[2]d", d.Name, pid)
 		}
 		return result, Remove(c.Place, removal)
@@ -123,7 +110,7 @@ func (d *Down) Do(ctx context.Context, c *Call) (Result, error) {
 		if result.Held += agent.Queued(); agent.Busy() {
 			result.Working = append(result.Working, string(agent.Name))
 		}
-		if agent.Collar != "" && agent.Kind != agents.BossKind && agent.Run == "" && !slices.Contains(result.Uncommitted, agent.Dir) {
+		if agent.Collar != "" && agent.Kind != agents.BossKind && agent.Run == "" && agent.Host == "" && !slices.Contains(result.Uncommitted, agent.Dir) {
 			result.Uncommitted = append(result.Uncommitted, agent.Dir)
 		}
 	}

@@ -33,7 +33,7 @@ func (s *session) openWith(size vt.Size, palette vt.Palette, program string, arg
 	process, err := pty.Start(pty.Spec{
 		Command: s.command(context.Background(), program, args...), Size: size, Throttle: pty.NewThrottle(),
 		Terminal: vt.Options{Palette: func() vt.Palette { return palette }},
-		Notices:  func([]vt.Notice) {}, Panicked: func(value any) { panic(value) },
+		Notices:  func([]vt.Notice, int) {}, Panicked: func(value any) { panic(value) },
 	})
 	s.must(err)
 	s.Cleanup(func() {
@@ -161,7 +161,7 @@ func (w *window) ends(code int) *window {
 			return w.screen(), false
 		}
 	})
-	equal(w, "the exit code, after "+strings.TrimSpace(w.screen()), w.process.Outcome().ExitCode(), code)
+	equal(w, "the exit code, after "+strings.TrimSpace(w.screen()), w.process.Outcome().Code, code)
 	equal(w, "the terminal's modes", w.frame().Modes, vt.InputModes{})
 	equal(w, "the cursor's visibility", w.frame().Cursor.Visible, true)
 	return w

@@ -14,6 +14,7 @@ import (
 
 	"ggboss/app/client"
 	"ggboss/app/wire"
+	"ggboss/vt/keeper"
 )
 
 // Commands are those that only ever run in the server.
@@ -25,6 +26,11 @@ func Commands() []string {
 func init() {
 	switch {
 	case len(os.Args) < 2:
+	case os.Args[1] == keeper.Role: // and so it stays small
+		keeper.Main()
+		os.Exit(0)
+	case os.Args[1] == wire.BridgeCommand:
+		os.Exit(client.Print(wire.Reply{}, client.Bridge(os.Args[2:])))
 	case os.Args[1] == wire.HookCommand:
 		client.Hook()
 		os.Exit(0)

@@ -21,8 +21,8 @@ import (
 // requestTime is how long a client may take to say what it wants.
 const requestTime = 30 * time.Second
 
-// serve answers one connection. A panic ends that connection alone.
-func (s *Server) serve(socket net.Conn) {
+// serve answers one connection. A panic ends that connection alone. heard is called once a hook has had its effect, or the request is known to be none.
+func (s *Server) serve(socket net.Conn, heard func()) {
 	conn := wire.NewConn(socket)
 	reply := command.Render(nil, errors.New("a fault in ggboss ended this command; the team runs on; see debug.log"), false)
 	defer func() {
@@ -42,24 +42,31 @@ func (s *Server) serve(socket net.Conn) {
 		return
 	}
 	_ = conn.SetReadDeadline(time.Time{})
-	reply = s.answer(conn, request)
+	if slices.Equal(request.Argv, []string{wire.HookCommand}) { // in any version, so that an upgrade loses no hook
+		reply = wire.Reply{Stdout: s.team.Hook(launchOf(request), request.ID, request.Stdin)}
+		heard()
+		return
+	}
+	heard()
+	if err := s.checkProtocol(request); err != nil {
+		reply = command.Render(nil, err, false)
+	} else if slices.Equal(request.Argv, []string{wire.BridgeCommand}) {
+		reply = s.host(conn, request)
+	} else if reply = s.answer(conn, request); launchOf(request) == "" && reply.ReadStdin == 0 {
+		reply.Stderr += s.releaseNote(request)
+	}
+}
+
+func launchOf(request wire.Request) agents.LaunchID {
+	return agents.LaunchID(request.Env.Get(config.LaunchVar))
 }
 
 func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
-	launch := agents.LaunchID(request.Env.Get(config.LaunchVar))
-	if slices.Equal(request.Argv, []string{wire.HookCommand}) { // in any version, so that an upgrade loses no hook
-		return wire.Reply{Stdout: s.team.Hook(launch, request.Stdin)}
-	}
-	if request.Version != wire.Version {
-		older := map[bool]string{true: "This ggboss", false: "The team's server"}[request.Version < wire.Version]
-		return command.Render(nil, agents.Refuse("%s is the older of the two (protocols %d here, %d there). Nothing was stopped; use the binary %s to reach the team",
-			older, request.Version, wire.Version, s.place.Path("bin", "ggboss")), false)
-	}
 	call := &command.Call{
 		Place: s.place, Dir: request.Dir, Env: request.Env, Stdin: request.Stdin, Team: s.team, Host: s,
-		HasTerminal: request.Terminal != wire.Size{},
+		HasTerminal: request.Terminal != wire.Size{}, ID: agents.MessageID(request.ID), Again: request.Again, Program: request.Program,
 	}
-	surface, err := s.identify(call, launch, request.Tool)
+	surface, err := s.identify(call, launchOf(request), request.Tool)
 	var invocation *command.Invocation
 	if err == nil {
 		invocation, err = command.Parse(request.Argv, surface)
@@ -69,6 +76,12 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 	}
 	if reader, reads := invocation.Command.(command.StdinReader); reads && reader.ReadsStdin() && request.Stdin == nil && !request.Tool {
 		return wire.Reply{ReadStdin: agents.MaxMessage + int64(len("\r\n")) + 1} // enough to tell that it is too long
+	}
+	if request.Again && !invocation.Repeatable() {
+		return command.Render(nil, agents.Doubt("the server was restarted under this command, which may or may not have been carried out; see ggboss roster"), false)
+	}
+	if caller := s.team.State().Agent(call.Caller); caller != nil && caller.Guest && crosses(invocation) {
+		return s.forward(call.Caller, request, invocation)
 	}
 	call.HasTerminal = call.HasTerminal && !invocation.JSON
 	serial := s.commands.Add(1)

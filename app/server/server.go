@@ -10,36 +10,36 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"runtime/debug"
-	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"ggboss/agents/boss"
+	"ggboss/agents/driver"
 	"ggboss/agents/team"
 	"ggboss/app/client"
 	"ggboss/app/command"
+	"ggboss/app/remote"
 	"ggboss/app/workspace"
 	"ggboss/config"
+	"ggboss/vt/keeper"
 )
 
-const (
-	// farewellTime is how long clients get to take their last reply.
-	farewellTime = 2 * time.Second
-	maxDebugLog  = 8 << 20
-)
+// farewellTime is how long clients get to take their last reply.
+const farewellTime = 2 * time.Second
 
 // Server is one team's. It is the commands' Host.
 type Server struct {
-	place    config.Team
-	log      *slog.Logger
-	team     *team.Team
-	shared   *workspace.Shared
-	listener net.Listener
+	place  config.Team
+	log    *slog.Logger
+	team   *team.Team
+	shared *workspace.Shared
+	self   string
+	keeper *keeper.Link
+	hub    *remote.Hub
+	lock   *os.File
 	// stopping ends when the team is told to stop.
 	stopping context.Context
 	stop     func()
@@ -50,102 +50,88 @@ type Server struct {
 	clients sync.WaitGroup
 	stopped sync.Once
 
-	bossMu  sync.Mutex
-	boss    atomic.Pointer[boss.Boss]
-	scratch []string
+	bossMu sync.Mutex
+	boss   atomic.Pointer[boss.Boss]
+
+	listenMu sync.Mutex
+	listener *net.UnixListener
+	// socket is the listener, as the keeper has it.
+	socket *os.File
+
+	memoryMu sync.Mutex
+	memory   memory
 }
 
-// Main runs a server for a home and a team, as a client starts it.
-func Main(args []string) error {
-	if len(args) != 2 {
+// Main runs a server for a home and a team, as a client or the team's keeper starts it.
+func Main(args []string) (err error) {
+	if len(args) != 2 && (len(args) != 3 || args[2] != inheritArg) {
 		return errors.New("a server is started by the commands that need one; see ggboss help")
 	}
-	ready := os.NewFile(client.ReadyFD, "ready")
+	s := &Server{place: config.Team{Home: config.Home(args[0]), Name: args[1]}}
+	s.stopping, s.stop = context.WithCancel(context.Background())
+	if s.self, err = os.Executable(); err != nil {
+		return err
+	}
+	stops, knocks := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	signal.Notify(stops, syscall.SIGTERM, syscall.SIGINT)
+	signal.Notify(knocks, client.Knock)
+	if len(args) == 3 {
+		if err := s.inherit(); err != nil {
+			s.log.Error("take the team over", "error", err)
+			return err
+		}
+		s.keeper.Confirm()
+	} else if first, err := s.beginAndTell(); !first || err != nil {
+		return err
+	}
+	go s.accept(s.listener)
+	s.await(stops, knocks)
+	return nil
+}
+
+func (s *Server) beginAndTell() (first bool, err error) {
 	syscall.CloseOnExec(client.ReadyFD)
-	place := config.Team{Home: config.Home(args[0]), Name: args[1]}
-	lock := flock.New(place.Path(config.LockFile), flock.SetPermissions(0o600))
-	defer func() { _ = lock.Close() }()
-	err := os.MkdirAll(place.Path(), 0o700)
-	locked := false
-	if err == nil {
-		locked, err = lock.TryLock()
-	}
-	var s *Server
-	if locked {
-		s, err = start(place)
-	}
-	if err != nil {
+	ready := os.NewFile(client.ReadyFD, "ready")
+	defer func() { _ = ready.Close() }()
+	switch first, err = s.begin(); {
+	case errors.Is(err, os.ErrPermission) || errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.ENOSPC):
+		first, _, _ := strings.Cut(err.Error(), "\n")
+		_, _ = fmt.Fprintf(ready, "%s; ggboss must be able to write in %s, or set %s to another folder", first, s.place.Home, config.HomeVar)
+	case err != nil:
 		_, _ = ready.WriteString(err.Error())
+	case first:
+		s.keeper.Confirm()
 	}
-	if _ = ready.Close(); s != nil {
-		s.accept()
+	return first, err
+}
+
+func (s *Server) openTeam(open func(team.Options) (*team.Team, error)) (err error) {
+	s.shared = workspace.NewShared(s.place.Home, s, s.log)
+	s.team, err = open(team.Options{
+		Place: s.place, Self: s.self, Config: s.shared.Config, Palette: s.shared.Palette, Log: s.log, Keeper: s.keeper,
+		Remote: func(spec team.RemoteSpec) driver.Driver { return remote.Start(s.team, spec, s.answerRemote) },
+	})
+	if err == nil {
+		s.hub = remote.NewHub(s.team)
+		s.shared.Serve(s.stopping, s.team)
 	}
 	return err
 }
 
-func start(place config.Team) (*Server, error) {
-	s := &Server{place: place}
-	s.stopping, s.stop = context.WithCancel(context.Background())
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	link := place.Path("bin", "ggboss")
-	_ = os.Remove(link)
-	if err := errors.Join(
-		os.WriteFile(place.Path(config.LockFile), []byte(strconv.Itoa(os.Getpid())), 0o600),
-		os.MkdirAll(place.Path("bin"), 0o700), os.Symlink(self, link), s.openLog(),
-	); err != nil {
-		return nil, err
-	}
-	s.shared = workspace.NewShared(place.Home, s, s.log)
-	s.team, err = team.New(team.Options{Place: place, Self: self, Config: s.shared.Config, Palette: s.shared.Palette, Log: s.log})
-	if err != nil {
-		return nil, err
-	}
-	s.shared.Serve(s.stopping, s.team)
-	socket, err := place.Socket()
-	if err != nil {
-		return nil, err
-	}
-	_ = os.Remove(socket) // a dead server's; the lock says that none lives
-	if s.listener, err = net.Listen("unix", socket); err != nil {
-		return nil, err
-	}
-	return s, os.Chmod(socket, 0o600)
-}
-
-func (s *Server) openLog() error {
-	path := s.place.Home.Path("debug.log")
-	if info, err := os.Stat(path); err == nil && info.Size() > maxDebugLog {
-		_ = os.Rename(path, path+".1") // if this fails, it merely grows on
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
-	}
-	s.log = slog.New(slog.NewTextHandler(file, nil)).With("team", s.place.Name)
-	return debug.SetCrashOutput(file, debug.CrashOptions{})
-}
-
-func (s *Server) accept() {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT)
-	go func() {
-		s.log.Info("stopping", "signal", <-signals, "error", s.Stop(command.KeepLog))
-	}()
-	for {
-		conn, err := s.listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			break
-		} else if err != nil { // out of descriptors, which may pass
-			s.log.Error("accept", "error", err)
-			time.Sleep(100 * time.Millisecond)
-			continue
+// await returns when the team has stopped, and its clients have had their replies.
+func (s *Server) await(stops, knocks <-chan os.Signal) {
+	for s.stopping.Err() == nil {
+		select {
+		case received := <-stops:
+			s.log.Info("stopping", "signal", received, "error", s.Stop(command.KeepLog))
+		case <-knocks:
+			if err := s.listen(); err != nil {
+				s.log.Error("make the socket again", "error", err)
+			}
+		case <-s.stopping.Done():
 		}
-		s.clients.Go(func() { s.serve(conn) })
 	}
-	_ = s.Stop(command.KeepLog) // waits for the stop that closed the listener
+	_ = s.Stop(command.KeepLog) // waits for the stop that is under way
 	gone := make(chan struct{})
 	go func() {
 		s.clients.Wait()
@@ -154,6 +140,20 @@ func (s *Server) accept() {
 	select {
 	case <-gone:
 	case <-time.After(farewellTime):
+	}
+}
+
+func (s *Server) accept(listener net.Listener) {
+	for {
+		conn, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil { // out of descriptors, which may pass
+			s.log.Error("accept", "error", err)
+			time.Sleep(100 * time.Millisecond)
+			continue
+		}
+		s.clients.Go(func() { s.serve(conn, func() {}) })
 	}
 }
 
@@ -183,19 +183,22 @@ func (s *Server) StartBoss(options func() (boss.Options, error)) (*boss.Boss, er
 
 // RemoveOnStop implements command.Host.
 func (s *Server) RemoveOnStop(dir string) {
-	s.bossMu.Lock()
-	defer s.bossMu.Unlock()
-	s.scratch = append(s.scratch, dir)
+	s.change(func(m *memory) { m.Scratch = append(m.Scratch, dir) })
 }
 
 // Stop implements command.Host.
 func (s *Server) Stop(removal command.Removal) (err error) {
 	s.stopped.Do(func() {
 		s.stop()
-		errs := []error{s.listener.Close(), s.team.Stop()}
+		s.listenMu.Lock()
+		s.keeper.Slot(serverSlot).Hold(s.lock) // from here on, a crash finishes the stop
+		errs := []error{s.listener.Close(), s.socket.Close()}
+		s.listenMu.Unlock()
+		errs = append(errs, s.team.Stop())
+		s.keeper.Quit()
 		s.bossMu.Lock()
 		defer s.bossMu.Unlock()
-		for _, dir := range s.scratch {
+		for _, dir := range s.remembered().Scratch {
 			errs = append(errs, os.RemoveAll(dir))
 			removal = command.RemoveAll // its log is about folders that are gone
 		}

@@ -6,10 +6,12 @@ import (
 	"runtime/debug"
 
 	"golang.org/x/mod/semver"
+
+	"ggboss/app/wire"
 )
 
-// A release sets these with the linker's -X. There is no default source.
-var version, source string
+// A release sets this with the linker's -X. There is no default.
+var source string
 
 // Version is this binary's. Where no release has set it, Go has stamped one from the git checkout.
 func Version() string {
@@ -17,7 +19,7 @@ func Version() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		stamped = info.Main.Version
 	}
-	return cmp.Or(version, stamped)
+	return cmp.Or(wire.Release, stamped)
 }
 
 // Numbered reports whether this build can tell an update from a downgrade. One that

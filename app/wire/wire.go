@@ -6,8 +6,10 @@ import (
 	"bufio"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"time"
 
@@ -21,9 +23,18 @@ const (
 	MaxPayload = 256 << 20
 	// HookCommand is the Argv of a CLI's hook, with its payload in Stdin.
 	HookCommand = "hook"
+	// RestartCommand is taken from a later version too, since it is how a server catches up.
+	RestartCommand = "restart"
+	// BridgeCommand is the Argv of a link from another machine, and the role of the process that ssh runs for it.
+	BridgeCommand = "bridge"
+	// Greeting is a bridge's first line. What a login script prints ahead of it is skipped.
+	Greeting = "ggboss bridge"
 
 	headerSize = 5
 )
+
+// Release is this binary's version, if the linker has been given one.
+var Release string
 
 // Kind is what a frame holds.
 type Kind byte
@@ -60,7 +71,13 @@ type Size struct {
 
 // Request is a command line with its circumstances.
 type Request struct {
-	Version int                `json:"version"`
+	Version int    `json:"version"`
+	Release string `json:"release,omitempty"`
+	// ID stays the same when the request is sent Again, because a server died under it.
+	ID    string `json:"id,omitempty"`
+	Again bool   `json:"again,omitempty"`
+	// Program is the caller's binary.
+	Program string             `json:"program,omitempty"`
 	Argv    []string           `json:"argv"`
 	Dir     string             `json:"dir,omitempty"`
 	Env     config.Environment `json:"env,omitempty"`
@@ -136,6 +153,27 @@ func (c *Conn) Receive() (Kind, []byte, error) {
 	c.payload = slices.Grow(c.payload[:0], int(size))[:size]
 	_, err := io.ReadFull(c.reader, c.payload)
 	return Kind(header[0]), c.payload, err
+}
+
+// Await reports whether there is something to receive, or an end, within a time.
+func (c *Conn) Await(most time.Duration) bool {
+	_ = c.SetReadDeadline(time.Now().Add(most))
+	defer func() { _ = c.SetReadDeadline(time.Time{}) }()
+	_, err := c.reader.Peek(1)
+	return !errors.Is(err, os.ErrDeadlineExceeded)
+}
+
+// SkipTo reads past a line, unless more than a number of bytes come first.
+func (c *Conn) SkipTo(line string, most int) error {
+	for most > 0 {
+		text, err := c.reader.ReadSlice('\n')
+		if most -= len(text); string(text) == line+"\n" {
+			return nil
+		} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return err
+		}
+	}
+	return errors.New("it printed something else")
 }
 
 // ReceiveJSON reads a frame of one kind into a value.

@@ -21,7 +21,7 @@ const gestureTime = 2 * time.Second
 type body struct {
 	name agents.Name
 	area panes.Rect
-	pane *driver.Pane
+	pane driver.Screen
 	// feed is what an agent with no terminal shows.
 	feed    *feed.Feed
 	unwatch func()
@@ -108,7 +108,7 @@ func (w *Workspace) keepFocus() {
 }
 
 func (w *Workspace) showBodies() {
-	old, wants := w.bodies, map[*driver.Pane]want{}
+	old, wants := w.bodies, map[driver.Screen]want{}
 	w.bodies = map[agents.Name]*body{}
 	for _, place := range w.layout.Panes {
 		b, pane := old[place.Name], w.shared.team.Pane(place.Name)
@@ -186,7 +186,7 @@ func (w *Workspace) passOn(b *body) {
 		_ = w.canvas.Beep() // it only appends to the frame
 	}
 	if copied := b.live.Frame.Copied; copied.Serial != b.copied {
-		if b.copied = copied.Serial; time.Since(b.inputAt) < gestureTime {
+		if b.copied = copied.Serial; copied.Serial != 0 && time.Since(b.inputAt) < gestureTime {
 			w.Copy(copied.Text)
 			nudge(w.wake)
 		}

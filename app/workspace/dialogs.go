@@ -107,8 +107,9 @@ func (w *Workspace) item(name, help string, then func()) dialog.Item {
 func (w *Workspace) newAgent() dialog.Dialog {
 	dir := w.call.Dir
 	if agent := w.team.Agent(cmp.Or(w.view.Staged, w.view.Focus)); agent != nil && agent.Kind != agents.BossKind {
-		dir = agent.Dir
+		dir = agent.Place()
 	}
+	host, _ := config.SplitHost(dir)
 	start := func(collar string, flags ...string) func() {
 		suggested := collar
 		for n := 2; w.team.Agent(agents.Name(suggested)) != nil; n++ {
@@ -125,8 +126,10 @@ func (w *Workspace) newAgent() dialog.Dialog {
 	picker.Items = append(picker.Items, w.item(command.ShellCollar, w.call.Env.Shell(), start(command.ShellCollar)))
 	for _, c := range w.shared.team.Collars.Installed(w.call.Env) {
 		if c.Pane != nil {
-			picker.Items = append(picker.Items, w.item(c.Name, "in this folder", start(c.Name)),
-				w.item(c.Name+" worktree", "in a new git worktree, on its own branch", start(c.Name, "--worktree")))
+			picker.Items = append(picker.Items, w.item(c.Name, "in this folder", start(c.Name)))
+		}
+		if c.Pane != nil && host == "" {
+			picker.Items = append(picker.Items, w.item(c.Name+" worktree", "in a new git worktree, on its own branch", start(c.Name, "--worktree")))
 		}
 	}
 	return picker

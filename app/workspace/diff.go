@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"ggboss/agents"
-	"ggboss/agents/boss"
+	"ggboss/agents/evidence"
 	"ggboss/agents/git"
 	"ggboss/panes/dialog"
 	"ggboss/panes/diff"
@@ -30,7 +30,7 @@ func (w *Workspace) openDiff() error {
 		since = "since the last commit"
 	}
 	w.later(func(ctx context.Context) {
-		viewer, err := readDiff(ctx, boss.Snapshots(w.call.Place, agent.Dir, w.call.Env), base)
+		viewer, err := readDiff(ctx, w.shared.team.Folder(agent.Name, w.call.Env), base)
 		w.locked(func() {
 			if w.complain(err); err == nil && viewer.Empty() {
 				w.tell("%s has changed nothing %s.", agent.Name, since)
@@ -42,17 +42,10 @@ func (w *Workspace) openDiff() error {
 	return nil
 }
 
-func readDiff(ctx context.Context, snapshots git.Snapshots, base git.Snapshot) (*diff.Viewer, error) {
+func readDiff(ctx context.Context, folder evidence.Folder, base git.Snapshot) (*diff.Viewer, error) {
 	ctx, cancel := context.WithTimeout(ctx, diffTime)
 	defer cancel()
-	now, err := snapshots.Take(ctx)
-	if err == nil && base.Tree == "" {
-		base, err = snapshots.Committed(ctx)
-	}
-	patch := ""
-	if err == nil {
-		patch, err = snapshots.Patch(ctx, base, now)
-	}
+	patch, err := folder.Diff(ctx, base)
 	if err != nil {
 		return nil, err
 	}

@@ -25,6 +25,10 @@ func (w *Workspace) frame(out []byte, chrome bool) (_ []byte, next time.Duration
 	if all {
 		w.arrange()
 		w.app.ForceDraw()
+		if now := w.memory(); now != w.remembered {
+			w.remembered = now
+			w.shared.team.Keeper.Slot(viewSlot).Remember(now)
+		}
 		w.dirty, next = false, time.Until(time.Now().Truncate(time.Minute).Add(time.Minute))
 		if left := time.Until(w.notice.until); left > 0 {
 			next = min(next, left)

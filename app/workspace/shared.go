@@ -21,9 +21,14 @@ import (
 	"ggboss/config"
 	"ggboss/panes"
 	"ggboss/vt"
+	"ggboss/vt/keeper"
 )
 
-const maxPrompts = 500
+const (
+	maxPrompts = 500
+	// viewSlot has the layout and the draft, for a client that returns to a new server.
+	viewSlot keeper.Key = "view"
+)
 
 // Shared is what all of a team's workspaces have in common, and what outlasts each.
 type Shared struct {
@@ -59,7 +64,7 @@ type memory struct {
 type viewer struct {
 	// stale is told when something shared has changed.
 	stale chan struct{}
-	wants map[*driver.Pane]want
+	wants map[driver.Screen]want
 	// looksAt is the focused agent, while the window has the desktop's focus.
 	looksAt agents.Name
 	alerts  []byte
@@ -80,7 +85,9 @@ func NewShared(home config.Home, host command.Host, log *slog.Logger) *Shared {
 
 // Serve follows the settings file for a team until ctx ends.
 func (s *Shared) Serve(ctx context.Context, t *team.Team) {
-	s.team = t
+	if s.team = t; t.Keeper.Slot(viewSlot).Recall(&s.left) {
+		s.left.at = time.Now()
+	}
 	t.Go("raising alerts", s.watchCalls)
 	if err := s.home.Watch(ctx, map[string]func(){config.FileName: s.reload}); err != nil {
 		s.log.Error("edits to the settings will not be followed", "error", err)
@@ -167,7 +174,7 @@ func (s *Shared) leave(client *viewer, left memory) {
 }
 
 // show records which panes a client shows, and at what size.
-func (s *Shared) show(client *viewer, wants map[*driver.Pane]want) {
+func (s *Shared) show(client *viewer, wants map[driver.Screen]want) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	before := client.wants
@@ -186,7 +193,7 @@ func (s *Shared) typedIn(client *viewer) {
 	}
 }
 
-func (s *Shared) resize(panes map[*driver.Pane]want) {
+func (s *Shared) resize(panes map[driver.Screen]want) {
 	for pane, w := range panes {
 		size := w.hidden
 		for _, client := range s.clients {

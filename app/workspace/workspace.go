@@ -64,13 +64,14 @@ type Workspace struct {
 
 	editors map[agents.Name]*chat.Editor
 	// editing is the launch of the last editor pane that was given the focus.
-	editing agents.LaunchID
-	scope   agents.Name
-	dialog  dialog.Dialog
-	radio   sound.Status // as last shown
-	notice  notice
-	input   input
-	closing bool
+	editing    agents.LaunchID
+	scope      agents.Name
+	dialog     dialog.Dialog
+	radio      sound.Status // as last shown
+	notice     notice
+	input      input
+	closing    bool
+	remembered memory
 }
 
 // leaving is why a workspace ends.
@@ -107,7 +108,7 @@ func Run(ctx context.Context, shared *Shared, conn *wire.Conn, size vt.Size, cal
 }
 
 func newWorkspace(shared *Shared, size vt.Size, call command.Call) *Workspace {
-	call.Workspace, call.Attach, call.Script = true, nil, nil
+	call.Workspace, call.Attach, call.Script, call.ID, call.Again = true, nil, nil, "", false
 	return &Workspace{
 		shared: shared, call: call, depth: paint.ColorDepth(call.Env),
 		wake: make(chan struct{}, 1), pressed: make(chan struct{}, 1), jobs: make(chan func(context.Context), 64),
@@ -186,10 +187,16 @@ func (w *Workspace) close() []byte {
 	for _, b := range w.bodies {
 		b.close()
 	}
-	w.shared.leave(w.viewer, memory{View: w.view, Draft: w.editors[agents.BossName].GetText(), Scope: w.scope, at: time.Now()})
+	left := w.memory()
+	left.at = time.Now()
+	w.shared.leave(w.viewer, left)
 	w.remote.output = append(w.remote.output, "\x1b[0 q"...)
 	w.app.Stop()
 	return w.remote.output
+}
+
+func (w *Workspace) memory() memory {
+	return memory{View: w.view, Draft: w.editors[agents.BossName].GetText(), Scope: w.scope}
 }
 
 func (w *Workspace) read() {

@@ -121,7 +121,7 @@ func (b *Inbox) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme) {
 	if below := len(about) - b.scroll - body.H; below > 0 {
 		more = fmt.Sprintf("%d more rows: PageDown", below)
 	}
-	theme.Draw(screen, rule, r.Rule(agent.Dir, more, rule.W))
+	theme.Draw(screen, rule, r.Rule(agent.Place(), more, rule.W))
 	theme.Draw(screen, body, about[b.scroll:]...)
 	theme.Draw(screen, foot, choices...)
 }

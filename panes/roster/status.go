@@ -86,6 +86,9 @@ func (r Roster) Header(a *agents.Agent, facts []string, right paint.Line, width 
 
 // Facts is what a header says of an agent.
 func Facts(a *agents.Agent, home string) []string {
+	if a.Host != "" { // the host is the fact that must not be cut
+		return []string{"on " + a.Host, program(a), Context(a.Usage), a.Dir}
+	}
 	dir := a.Dir
 	if rest, err := filepath.Rel(home, dir); err == nil && filepath.IsLocal(rest) {
 		dir = filepath.Join("~", rest)

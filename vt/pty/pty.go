@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -16,21 +15,31 @@ import (
 	"golang.org/x/sys/unix"
 
 	"ggboss/vt"
+	"ggboss/vt/keeper"
 )
 
-// drainTime is how long output may trail a program's exit. Its children can
-// hold the terminal open for ever.
-const drainTime = 200 * time.Millisecond
+const (
+	// drainTime is how long output may trail a program's exit. Its children can
+	// hold the terminal open for ever.
+	drainTime = 200 * time.Millisecond
+	// resizeRest is how long after a resize the tape is brought up to date.
+	resizeRest = 50 * time.Millisecond
+)
 
 // Spec is what to run.
 type Spec struct {
 	Command  *exec.Cmd
 	Size     vt.Size
 	Terminal vt.Options
+	// Slot keeps the program, its terminal and its screen for a later server.
+	Slot keeper.Slot
+	// Scratch is the folder whose disk holds the tape. The file has no name there.
+	Scratch string
 	// Throttle is shared by all panes.
 	Throttle Throttle
-	// Notices is called from the reader, in order, with each announcement.
-	Notices func([]vt.Notice)
+	// Notices is called from the reader, in order, with each announcement, and
+	// how many the program had made before these.
+	Notices func(notices []vt.Notice, before int)
 	// Panicked is called if reading fails by a panic. The terminal is hung up.
 	Panicked func(value any)
 }
@@ -42,15 +51,16 @@ type Process struct {
 	master *os.File
 	raw    syscall.RawConn
 	slave  string
+	child  *keeper.Child
+	tape   *tape
 	input  input
 	hungUp atomic.Bool
 
-	watchMu  sync.Mutex
-	watchers atomic.Pointer[[]chan<- struct{}]
+	Watchers
 	resizeMu sync.Mutex
+	resized  atomic.Bool
 
-	done    chan struct{}
-	outcome *os.ProcessState
+	done chan struct{}
 }
 
 // Start runs a program as the leader of a new session.
@@ -68,20 +78,66 @@ func Start(spec Spec) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("set up a pty: %w", err)
 	}
-	p := &Process{Terminal: vt.New(spec.Size, spec.Terminal), spec: spec, master: master, slave: slave.Name(), done: make(chan struct{})}
-	p.watchers.Store(&[]chan<- struct{}{})
-	p.raw, _ = master.SyscallConn() // fails only on a nil file
-	cmd := spec.Command
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	if err := cmd.Start(); err != nil {
-		_ = master.Close()
+	tape, err := newTape(spec.Scratch, spec.Size, slave.Name())
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("make a file for its screen: %w", err), master.Close())
+	}
+	child, err := spec.Slot.Run(spec.Command, [3]*os.File{slave, slave, slave}, true, master, tape.headFile, tape.body)
+	if err != nil {
+		tape.close()
+		return nil, errors.Join(err, master.Close())
+	}
+	p := newProcess(spec, child, master, tape)
+	p.Terminal = vt.New(spec.Size, spec.Terminal)
+	p.run()
+	return p, nil
+}
+
+// Adopt takes over the program that an earlier server has left in the slot, with
+// its screen. Announcements that the tape still holds are made again, before it returns.
+// Unless replay is set, or if the tape has a gap, the program is made to draw its screen anew.
+func Adopt(spec Spec, replay bool) (*Process, error) {
+	child, files := spec.Slot.Held()
+	if child == nil || len(files) != 3 {
+		return nil, errors.New("the keeper does not hold it")
+	}
+	tape, err := openTape(files[1], files[2])
+	if err != nil {
 		return nil, err
 	}
+	p := newProcess(spec, child, files[0], tape)
+	var whole bool
+	p.Terminal, whole = tape.play(spec, replay)
+	var now *unix.Winsize
+	_ = p.raw.Control(func(fd uintptr) { now, err = unix.IoctlGetWinsize(int(fd), unix.TIOCGWINSZ) }) // it is open
+	size := p.Size()
+	if err == nil && size != (vt.Size{Cols: int(now.Col), Rows: int(now.Row)}) {
+		size = vt.Size{Cols: int(now.Col), Rows: int(now.Row)}
+		p.Terminal.Resize(size)
+		tape.checkpoint(p.Terminal)
+	}
+	if p.run(); !whole { // only a real change of size makes every program draw
+		other := vt.Size{Cols: size.Cols + 1, Rows: size.Rows}
+		p.Resize(other)
+		time.AfterFunc(drainTime, func() {
+			if p.Size() == other {
+				p.Resize(size)
+			}
+		})
+	}
+	return p, nil
+}
+
+func newProcess(spec Spec, child *keeper.Child, master *os.File, tape *tape) *Process {
+	p := &Process{spec: spec, master: master, slave: tape.slave(), child: child, tape: tape, done: make(chan struct{})}
+	p.raw, _ = master.SyscallConn() // fails only on a nil file
+	return p
+}
+
+func (p *Process) run() {
 	drained := make(chan struct{})
 	go p.read(drained)
 	go p.reap(drained)
-	return p, nil
 }
 
 // pollable returns a non-blocking copy of a master. creack/pty's own would tie
@@ -113,8 +169,7 @@ func winsize(size vt.Size) *creack.Winsize {
 }
 
 func (p *Process) reap(drained <-chan struct{}) {
-	_ = p.spec.Command.Wait() // the outcome says the same
-	p.outcome = p.spec.Command.ProcessState
+	<-p.child.Done()
 	select {
 	case <-drained:
 	case <-time.After(drainTime):
@@ -123,18 +178,20 @@ func (p *Process) reap(drained <-chan struct{}) {
 }
 
 // PID is the program's own.
-func (p *Process) PID() int { return p.spec.Command.Process.Pid }
+func (p *Process) PID() int { return p.child.PID }
 
 // Done is closed when the program has exited and its last output is on screen.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
 // Outcome says how the program ended. Call it after Done.
-func (p *Process) Outcome() *os.ProcessState { return p.outcome }
+func (p *Process) Outcome() keeper.Exit { return p.child.Exit() }
 
 // Close hangs up the terminal. The last screen stays readable.
 func (p *Process) Close() {
 	p.hungUp.Store(true) // closing waits for the reader, which need not finish its buffer
+	p.spec.Slot.Drop()
 	_ = p.master.Close()
+	p.tape.close()
 }
 
 // Resize changes the emulator's size and tells the program.
@@ -148,28 +205,15 @@ func (p *Process) Resize(size vt.Size) {
 	_ = p.raw.Control(func(fd uintptr) { // fails once hung up, when nobody is left to tell
 		_ = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(size.Cols), Row: uint16(size.Rows)})
 	})
-	p.wake()
-}
-
-// Watch signals wake, without ever blocking, whenever the screen may have changed.
-func (p *Process) Watch(wake chan<- struct{}) (stop func()) {
-	p.watchMu.Lock()
-	defer p.watchMu.Unlock()
-	more := append(slices.Clone(*p.watchers.Load()), wake)
-	p.watchers.Store(&more)
-	return func() {
-		p.watchMu.Lock()
-		defer p.watchMu.Unlock()
-		fewer := slices.DeleteFunc(slices.Clone(*p.watchers.Load()), func(c chan<- struct{}) bool { return c == wake })
-		p.watchers.Store(&fewer)
+	p.Wake()
+	if p.resized.CompareAndSwap(false, true) { // once for a whole drag
+		time.AfterFunc(resizeRest, func() {
+			p.resized.Store(false)
+			p.tape.checkpoint(p.Terminal)
+		})
 	}
 }
 
-func (p *Process) wake() {
-	for _, watcher := range *p.watchers.Load() {
-		select {
-		case watcher <- struct{}{}:
-		default:
-		}
-	}
-}
+// Follow gives a reader the state of the terminal, as output, and then all further
+// output. After a resize, it starts over. The reader must not block.
+func (p *Process) Follow(reader Follower) (stop func()) { return p.tape.follow(p.Terminal, reader) }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"ggboss/vt"
+	"ggboss/vt/keeper"
 )
 
 // patience only turns a hang into a failure.
@@ -36,7 +37,7 @@ func run(t *testing.T, script string, adjust ...func(*Spec)) program {
 	}
 	spec := Spec{
 		Command: cmd, Size: vt.Size{Cols: 40, Rows: 6}, Throttle: NewThrottle(),
-		Notices: func([]vt.Notice) {}, Panicked: func(value any) { t.Errorf("the reader panicked: %v", value) },
+		Notices: func([]vt.Notice, int) {}, Panicked: func(value any) { t.Errorf("the reader panicked: %v", value) },
 	}
 	for _, change := range adjust {
 		change(&spec)
@@ -78,7 +79,7 @@ func (p program) shows(text string) program {
 	return p
 }
 
-func (p program) ends() *os.ProcessState {
+func (p program) ends() keeper.Exit {
 	p.t.Helper()
 	select {
 	case <-p.Done():
@@ -185,7 +186,7 @@ func TestAnswersThatNobodyReadsDoNotPileUp(t *testing.T) {
 	p := run(t, raw+`yes "$(printf '\033[c')" | head -n 200000; echo asked; read _ <gate`).shows("asked")
 	p.input.mu.Lock()
 	defer p.input.mu.Unlock()
-	if most := maxAnswers + 3*readBuffer; p.input.bytes > most {
+	if most := maxAnswers + 3*headSize; p.input.bytes > most {
 		t.Errorf("%d bytes wait", p.input.bytes)
 	}
 }
@@ -206,7 +207,7 @@ func TestResizeReachesTheProgram(t *testing.T) {
 
 func TestTheLastScreenOutlivesTheProgram(t *testing.T) {
 	p := run(t, "seq 20000; printf bye; exit 7")
-	if code := p.ends().ExitCode(); code != 7 {
+	if code := p.ends().Code; code != 7 {
 		t.Errorf("the exit code is %d", code)
 	}
 	p.shows("20000\nbye").Close()
@@ -221,7 +222,7 @@ func TestTheLastScreenOutlivesTheProgram(t *testing.T) {
 func TestAChildThatHoldsTheTerminalDoesNotHideTheExit(t *testing.T) {
 	p := run(t, "trap '' HUP; { read _ <gate; } & exit 3")
 	defer p.openGate()
-	if code := p.ends().ExitCode(); code != 3 {
+	if code := p.ends().Code; code != 3 {
 		t.Errorf("the exit code is %d", code)
 	}
 }
@@ -229,7 +230,7 @@ func TestAChildThatHoldsTheTerminalDoesNotHideTheExit(t *testing.T) {
 func TestCloseHangsUp(t *testing.T) {
 	p := run(t, "echo ready; exec sleep 600").shows("ready")
 	p.Close()
-	if status := p.ends().Sys().(syscall.WaitStatus); status.Signal() != syscall.SIGHUP {
+	if p.ends().Signal != syscall.SIGHUP {
 		t.Errorf("it ended with %v", p.Outcome())
 	}
 }
@@ -243,7 +244,7 @@ func TestAPanicInTheReaderEndsOnlyItsProgram(t *testing.T) {
 	reported, throttle := make(chan any, 1), make(Throttle, 1)
 	p := run(t, `printf '\033]2;title\007%1000s' x; exec sleep 600`, func(s *Spec) {
 		s.Throttle = throttle
-		s.Notices = func(notices []vt.Notice) { panic(notices[0].Text) }
+		s.Notices = func(notices []vt.Notice, _ int) { panic(notices[0].Text) }
 		s.Panicked = func(value any) { reported <- value }
 	})
 	if p.ends(); <-reported != "title" || len(throttle) > 0 {

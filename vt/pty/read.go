@@ -3,14 +3,12 @@ package pty
 import (
 	"errors"
 	"runtime"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 const (
-	readBuffer = 64 << 10
 	// bulkRead is the size from which a read counts as bulk output, not an echo.
 	bulkRead = 512
 	// attention is how long after a keystroke a pane's output skips the throttle.
@@ -23,9 +21,6 @@ type Throttle chan struct{}
 
 // NewThrottle returns a throttle sized for this machine.
 func NewThrottle() Throttle { return make(Throttle, max(1, runtime.GOMAXPROCS(0)-1)) }
-
-// buffers are borrowed only while there is output, so a resting pane holds none.
-var buffers = sync.Pool{New: func() any { return new([readBuffer]byte) }}
 
 func (p *Process) read(drained chan<- struct{}) {
 	defer close(drained)
@@ -48,21 +43,25 @@ func (p *Process) read(drained chan<- struct{}) {
 
 // readBurst feeds the emulator what the pty holds, up to a buffer of it.
 func (p *Process) readBurst(fd int) (more, open bool) {
-	buffer := buffers.Get().(*[readBuffer]byte)
-	defer buffers.Put(buffer)
-	n, err := unix.Read(fd, buffer[:])
+	p.tape.mu.Lock()
+	defer p.tape.mu.Unlock()
+	buffer := p.tape.room()
+	n, err := unix.Read(fd, buffer)
 	if n <= 0 {
 		return errors.Is(err, unix.EINTR), errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR)
 	}
 	rest := buffer[:n]
 	if n < bulkRead {
-		rest = p.feed(rest)
+		rest = p.feed(p.tape.took(rest))
 	} else {
-		p.throttled(func() { rest = p.feed(topUp(fd, rest)) })
+		p.throttled(func() { rest = p.feed(p.tape.took(topUp(fd, rest))) })
 	}
 	// Each further turn queues again, so that costly output holds up no other pane.
 	for len(rest) > 0 && !p.hungUp.Load() {
 		p.throttled(func() { rest = p.feed(rest) })
+	}
+	if p.tape.spill() {
+		p.throttled(func() { p.tape.restart(p.Terminal) })
 	}
 	return true, true
 }
@@ -95,8 +94,8 @@ func (p *Process) feed(output []byte) []byte {
 		p.answer(effects.Reply)
 	}
 	if len(effects.Notices) > 0 {
-		p.spec.Notices(effects.Notices)
+		p.tape.announce(p.spec, effects.Notices)
 	}
-	p.wake()
+	p.Wake()
 	return rest
 }

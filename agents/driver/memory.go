@@ -1,0 +1,152 @@
+package driver
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/collar"
+	"ggboss/vt/proc"
+	"ggboss/vt/pty"
+)
+
+// paneMemory is what a pane knows beyond the log and its screen. The keeper holds it for
+// the next server, which may be a later release, so fields are only ever added.
+type paneMemory struct {
+	Launched             time.Time
+	Heard                int
+	Hooks                []string
+	Ready, Delegating    bool
+	Passed               []collar.Milestone
+	Status, Title        signalMemory
+	Children             map[string]bool
+	Asked                *agents.Tool
+	Askings, Compactions int
+
+	Conversation       agents.Conversation
+	Open, SawWork      bool
+	Began              time.Time
+	Offset             int64
+	Running            []agents.Tool
+	Tools              int
+	Ending             *agents.Ending
+	Accepted           []agents.MessageID
+	LastError, Failure string
+	Limit              *agents.Reading
+
+	Typed                         agents.MessageID
+	TypedFrom                     agents.Sender
+	PastedAt, UserAt, InterruptAt time.Time
+	Unseen, Submitted, Confirmed  bool
+}
+
+type signalMemory struct {
+	State               agents.State
+	Witness             agents.Witness
+	Word, Kind, Message string
+	At                  time.Time
+}
+
+func (s signal) memory() signalMemory {
+	return signalMemory{s.state, s.witness, s.word, s.kind, s.message, s.at}
+}
+
+func (m signalMemory) signal() signal {
+	return signal{m.State, m.Witness, m.Word, m.Kind, m.Message, m.At}
+}
+
+// remember is called under p.mu, after events have been reported and before a key is typed or a hook answered.
+func (p *Pane) remember() {
+	if p.collar == nil || p.closed {
+		return
+	}
+	w, t, k := &p.witnesses, &p.turn, &p.typist
+	p.host.Slot.Remember(paneMemory{
+		Launched: w.launched, Heard: p.heard, Hooks: p.hooks, Ready: w.ready, Delegating: w.delegating, Passed: w.passed,
+		Status: w.status.memory(), Title: w.title.memory(), Children: w.children, Asked: w.asked, Askings: w.askings, Compactions: w.compactions,
+		Conversation: t.conversation, Open: t.open, SawWork: t.sawWork, Began: t.began, Offset: t.offset, Running: t.running, Tools: t.tools,
+		Ending: t.ending, Accepted: t.accepted, LastError: t.lastError, Failure: t.failure, Limit: t.limit,
+		Typed: k.last.ID, TypedFrom: k.last.From, PastedAt: k.pastedAt, UserAt: k.userAt, InterruptAt: k.interruptAt,
+		Unseen: k.unseen, Submitted: k.submitted, Confirmed: k.confirmed,
+	})
+}
+
+func (p *Pane) recall(agent *agents.Agent) {
+	var m paneMemory
+	if !p.host.Slot.Recall(&m) {
+		return
+	}
+	p.heard, p.hooks = m.Heard, m.Hooks
+	p.witnesses = witnesses{
+		launched: m.Launched, ready: m.Ready, delegating: m.Delegating, passed: m.Passed, status: m.Status.signal(), title: m.Title.signal(),
+		children: m.Children, asked: m.Asked, askings: m.Askings, compactions: m.Compactions,
+	}
+	p.typist = typist{
+		last: agents.Message{ID: m.Typed, From: m.TypedFrom}, pastedAt: m.PastedAt, userAt: m.UserAt, interruptAt: m.InterruptAt,
+		unseen: m.Unseen, submitted: m.Submitted, confirmed: m.Confirmed,
+	}
+	t := &p.turn
+	*t = turn{
+		conversation: m.Conversation, open: m.Open, sawWork: m.SawWork, began: m.Began, offset: m.Offset, running: m.Running, tools: m.Tools,
+		ending: m.Ending, endingAt: time.Now(), accepted: m.Accepted, lastError: m.LastError, failure: m.Failure, limit: m.Limit,
+	}
+	// The log is written first, so it may be a step ahead.
+	if t.open && agent.Last != nil && agent.Last.Ended.After(t.began) {
+		t.open, t.ending = false, nil
+	}
+	if !t.open && agent.Turn != nil {
+		*t = turn{conversation: t.conversation, accepted: t.accepted, tools: t.tools, open: true, began: agent.Turn.Started}
+		if info, err := os.Stat(t.conversation.Transcript); err == nil {
+			t.offset = info.Size()
+		}
+		t.sawWork = p.witnesses.signal().state == agents.Working
+	}
+}
+
+// AdoptPane takes over the pane that an earlier server ran for an agent. Without replay, its screen is not brought back.
+func AdoptPane(spec PaneSpec, agent *agents.Agent, replay bool) (*Pane, error) {
+	p := newPane(spec)
+	p.recall(agent)
+	process, err := pty.Adopt(p.ptySpec(spec), replay)
+	if err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.Process = process
+	p.witnesses.stopped = proc.Stopped(p.PID())
+	p.begin(agent.PID)
+	return p, nil
+}
+
+// Finish implements Finisher. The memory says whether Enter may have been pressed.
+func (p *Pane) Finish(ctx context.Context, d Delivery) error {
+	const atOnce = 1000 // bytes that any pty takes in one write
+	t := &p.typist
+	var pasted, submitted bool
+	p.update(func() {
+		if pasted = t.last.ID == d.Message.ID; pasted {
+			submitted, t.unseen = t.submitted, !t.submitted && !p.shows(d.Message, true)
+			if t.unseen && len(d.Text) > atOnce/2 {
+				_ = p.Write([]byte("\x1b[201~")) // ends a paste that was cut short
+			}
+		}
+	})
+	if !submitted {
+		return fmt.Errorf("%w: the server was restarted", ErrNotSent)
+	}
+	confirmed := func() bool { return t.confirmed }
+	holds := func() bool { return p.safe() && t.userAt.Before(t.pastedAt) && p.shows(d.Message, true) }
+	_ = p.await(ctx, enterTime, confirmed) // if it was pressed, that shows by now
+	midTurn := false
+	if _, unsent := p.check(func() bool { midTurn = p.turn.open; return !t.confirmed && holds() && !p.InputPending() }); unsent {
+		release, err := p.takeKeyboard(true)
+		if err == nil {
+			_, _ = p.submit(ctx, holds, confirmed) // whatever it finds, the first Enter may have landed
+			release()
+		}
+	}
+	return p.awaitReceipt(ctx, d.Message, midTurn, holds)
+}

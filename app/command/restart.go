@@ -1,0 +1,78 @@
+package command
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+
+	"ggboss/agents"
+)
+
+// Restart hands a running team to the caller's binary.
+type Restart struct {
+	Force bool `help:"Do it even though a workflow would be interrupted."`
+}
+
+// Do implements Command. The server that gets it leaves, and so the caller asks its successor.
+func (r *Restart) Do(ctx context.Context, c *Call) (Result, error) {
+	if self, _ := os.Executable(); c.Again && self != c.Program {
+		return nil, fmt.Errorf("%s could not take the team over, so %s has it again; see debug.log", c.Program, self)
+	} else if c.Again {
+		return (&Server{}).Do(ctx, c)
+	}
+	for _, run := range c.Team.State().Agents {
+		if run.Kind == agents.RunKind && !run.State.Ended() && !r.Force {
+			return nil, agents.Refuse("the workflow %s would be interrupted; let it end, or add --force", run.Name)
+		}
+	}
+	if err := c.needUser("restart the server"); err != nil {
+		return nil, err
+	}
+	c.Host.Restart(c.Program)
+	return nil, nil
+}
+
+// Server describes a team's server.
+type Server struct{}
+
+// ServerInfo is the result of info and of restart.
+type ServerInfo struct {
+	Team    string `json:"team"`
+	PID     int    `json:"pid"`
+	Version string `json:"version"`
+	Program string `json:"program"`
+	Agents  int    `json:"agents"`
+	// HeapBytes is the memory that is in use after a collection.
+	HeapBytes   uint64 `json:"heapBytes"`
+	Goroutines  int    `json:"goroutines"`
+	Descriptors int    `json:"descriptors"`
+}
+
+// Text implements Result.
+func (s ServerInfo) Text() string {
+	return fmt.Sprintf("The team %s runs on ggboss %s (%s), pid %d.\nAgents: %d. Heap: %d MiB. Goroutines: %d. Open files: %d.",
+		s.Team, s.Version, s.Program, s.PID, s.Agents, s.HeapBytes>>20, s.Goroutines, s.Descriptors)
+}
+
+// Do implements Command.
+func (*Server) Do(_ context.Context, c *Call) (Result, error) {
+	var memory runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&memory)
+	self, err := os.Executable()
+	open, _ := os.ReadDir("/dev/fd") // where there is none, the count is 0
+	return ServerInfo{c.Place.Name, os.Getpid(), ThisBuild().Version, self, len(c.Team.State().Agents), memory.HeapAlloc, runtime.NumGoroutine(), len(open)}, err
+}
+
+// Repeatable reports whether the command may be given again, when a server has died under it.
+func (i *Invocation) Repeatable() bool {
+	switch command := i.Command.(type) {
+	case *Send:
+		return !command.LiveOnly && !command.Supersede
+	case *SendMessage, *PromptWorker, *Restart, *Down, *Attach, *Wait, *Roster, *Status, *Capture, *Search, *Context, *Queue, *Tasks, *Server, *Tick,
+		*ListWorkers, *WorkerStatus, *WorkerSummary, *WorkerActivity, *ListTasks, *DispatchPending, *UpdateTask, *Suspend:
+		return true
+	}
+	return false
+}

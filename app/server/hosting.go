@@ -1,0 +1,65 @@
+package server
+
+import (
+	"context"
+	"errors"
+
+	"ggboss/agents"
+	"ggboss/app/command"
+	"ggboss/app/remote"
+	"ggboss/app/wire"
+)
+
+// host runs an agent for a team on another machine, for as long as the link holds. The last one's going ends this team.
+func (s *Server) host(conn *wire.Conn, request wire.Request) wire.Reply {
+	s.commands.Add(1)
+	s.active.Add(1)
+	s.hub.Serve(s.stopping, conn, request.Env)
+	if s.active.Add(-1) == 0 && len(s.team.State().Agents) == 0 {
+		s.withdraw()
+	}
+	return wire.Reply{}
+}
+
+// crosses reports whether a guest's command is for its own team. No other reaches the user's machine.
+func crosses(invocation *command.Invocation) bool {
+	switch invocation.Command.(type) {
+	case *command.Send, *command.SendMessage, *command.Roster, *command.Status, *command.Wait:
+		return true
+	}
+	return false
+}
+
+// forward sends a guest's command over its link. While that is down, a message is held.
+func (s *Server) forward(caller agents.Name, request wire.Request, invocation *command.Invocation) wire.Reply {
+	send, sends := invocation.Command.(*command.Send)
+	_, isTool := invocation.Command.(*command.SendMessage)
+	holds := isTool || sends && !send.Wait && !send.LiveOnly
+	request.Env, request.Dir, request.Program = nil, "", ""
+	reply, err := s.hub.Forward(s.stopping, caller, request, holds)
+	switch {
+	case errors.Is(err, remote.ErrHeld):
+		return command.Render(command.Sent{ID: agents.MessageID(request.ID), Receipt: agents.Queued, Reason: err.Error()}, nil, invocation.JSON)
+	case err != nil:
+		return command.Render(nil, err, false)
+	}
+	return reply
+}
+
+// answerRemote runs a command that an agent on another machine has given.
+func (s *Server) answerRemote(ctx context.Context, caller agents.Name, request wire.Request) wire.Reply {
+	surface := command.Shell
+	if request.Tool {
+		surface = command.AgentTool
+	}
+	invocation, err := command.Parse(request.Argv, surface)
+	if err == nil && !crosses(invocation) {
+		err = agents.Refuse("an agent on another machine may only send, and ask how agents stand")
+	}
+	if err != nil {
+		return command.Render(nil, err, false)
+	}
+	call := &command.Call{Place: s.place, Stdin: request.Stdin, Caller: caller, Team: s.team, Host: s, ID: agents.MessageID(request.ID)}
+	result, err := invocation.Command.Do(ctx, call)
+	return command.Render(result, err, invocation.JSON)
+}
