@@ -133,9 +133,17 @@ func (c *Conn) Receive() (Kind, []byte, error) {
 	if kind := Kind(header[0]); kind < RequestFrame || kind > WantInputFrame || size > MaxPayload {
 		return 0, nil, fmt.Errorf("not a ggboss frame: kind %d, %d bytes", kind, size)
 	}
-	c.payload = slices.Grow(c.payload[:0], int(size))[:size]
-	_, err := io.ReadFull(c.reader, c.payload)
-	return Kind(header[0]), c.payload, err
+	// The buffer grows as bytes arrive, since a header's claim costs its sender nothing.
+	const firstPiece = 64 << 10
+	for c.payload = c.payload[:0]; len(c.payload) < int(size); {
+		have := len(c.payload)
+		piece := min(int(size)-have, max(have, firstPiece))
+		c.payload = slices.Grow(c.payload, piece)[:have+piece]
+		if _, err := io.ReadFull(c.reader, c.payload[have:]); err != nil {
+			return 0, nil, err
+		}
+	}
+	return Kind(header[0]), c.payload, nil
 }
 
 // ReceiveJSON reads a frame of one kind into a value.
