@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -85,18 +86,17 @@ func readDotEnv(dir string) (map[string]string, error) {
 		return nil, nil // a Python virtual environment
 	}
 	file, err := config.ReadOptional(name)
-	if err != nil {
+	if err = cmp.Or(err, file.CheckSettingsSize()); err != nil {
 		return nil, err
 	}
-	// The library would let a comment run on past a lone CR.
-	text := []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(file.Text)))
-	if values, ok := parseDotEnv(text); ok {
+	if values, ok := parseDotEnv(file.Text); ok {
 		return values, nil
 	}
 	// The library's error quotes the file, secrets included, and gives no line.
-	lines := bytes.SplitAfter(text, []byte("\n"))
+	lines := bytes.SplitAfter(file.Text, []byte("\n"))
 	start := 0
-	for end := range lines {
+	const longestValue = 200 // in lines; past it, the quote is surely left open
+	for end := 0; end < len(lines) && end-start < longestValue; end++ {
 		if _, ok := parseDotEnv(bytes.Join(lines[start:end+1], nil)); ok {
 			start = end + 1
 		}
