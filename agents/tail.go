@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 	"sync"
@@ -20,7 +21,10 @@ func (t *Tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.data = append(t.data, p...)
-	t.data = t.data[max(len(t.data)-keptOutput, 0):]
+	if over := len(t.data) - keptOutput; over > 0 {
+		// The cut is between words where it can be, since half a key could not be concealed.
+		t.data = t.data[over+1+bytes.IndexAny(t.data[over:over+keptOutput/10], " \n"):]
+	}
 	return len(p), nil
 }
 

@@ -43,7 +43,7 @@ func Check(ctx context.Context, command, dir string, env config.Environment) *Ru
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(slices.Clone(env), mark), &output, &output
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
 	err := errors.Join(cmd.Run(), proc.End(proc.Tree{Mark: mark}))
-	run := &Run{Command: command, Exit: cmd.ProcessState.ExitCode(), Output: output.String()}
+	run := &Run{Command: command, Exit: cmd.ProcessState.ExitCode(), Output: env.Conceal(output.String())}
 	if run.Exit < 0 {
 		run.Output = strings.TrimSpace(run.Output + "\n" + cmp.Or(context.Cause(ctx), err).Error())
 	}

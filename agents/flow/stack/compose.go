@@ -49,6 +49,7 @@ func (c compose) run(ctx context.Context, limit time.Duration, args ...string) e
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return nil
 	}
-	said := strings.TrimSpace(vt.PlainLines(string(output[max(len(output)-keptOutput, 0):])))
+	said := c.env.Conceal(string(output))
+	said = strings.TrimSpace(vt.PlainLines(said[max(len(said)-keptOutput, 0):]))
 	return fmt.Errorf("docker compose: %w: %s", cmp.Or(context.Cause(ctx), err), cmp.Or(said, "no output"))
 }
