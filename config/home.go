@@ -20,6 +20,8 @@ const (
 	TeamVar   = "GGBOSS_TEAM"
 	AgentVar  = "GGBOSS_AGENT"
 	LaunchVar = "GGBOSS_LAUNCH"
+	// CollarVar is set for an agent CLI, and not for a plain program.
+	CollarVar = "GGBOSS_COLLAR"
 	// AliasVar tells a server which other name its client was run under.
 	AliasVar = "GGBOSS_ALIAS"
 )

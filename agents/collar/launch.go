@@ -128,7 +128,7 @@ func (c *Collar) command(l Launch, v variables, ownEnv map[string]string, templa
 	if err := c.writeFiles(l, v); err != nil {
 		return nil, fmt.Errorf("write %s's launch files: %w", c.Name, err)
 	}
-	env := l.Env
+	env := l.Env.With(config.CollarVar, c.Name)
 	if c.Home != nil {
 		dir, err := c.Home.build(v["cli_home"], l.Run, v.expand(c.Home.Merge, l.Env))
 		if err != nil {

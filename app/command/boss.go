@@ -84,6 +84,9 @@ type CancelWorker struct{ OfProject }
 
 // Do implements Command.
 func (w *CancelWorker) Do(ctx context.Context, c *Call) (Result, error) {
+	if err := c.mayInterrupt(c.Team.State().Agent(w.Project)); err != nil {
+		return nil, err
+	}
 	return c.withBoss(func(b *boss.Boss) (string, error) { return b.CancelWorker(ctx, w.Project) })
 }
 

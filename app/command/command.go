@@ -152,9 +152,14 @@ func (c *Call) boss() (*boss.Boss, error) {
 	return nil, agents.Refuse("the team %s has no boss; start one with ggboss --project DIR", c.Place.Name)
 }
 
-// needUser refuses a call that comes from an agent.
+// FromPane reports whether a call comes from inside a pane. Caller names only those of this team.
+func (c *Call) FromPane() bool {
+	return c.Caller != "" || !c.Workspace && c.Env.Get(config.LaunchVar) != ""
+}
+
+// needUser refuses a call that comes from an agent. Outside a server, only the environment tells.
 func (c *Call) needUser(deed string) error {
-	if c.Caller != "" {
+	if c.Caller != "" || !c.Workspace && c.Env.Get(config.CollarVar) != "" {
 		return agents.Refuse("only the user may %s; tell them that the work is ready", deed)
 	}
 	return nil

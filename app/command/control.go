@@ -23,13 +23,19 @@ func (c *Call) pane(name agents.Name) (*agents.Agent, *driver.Pane, error) {
 	return agent, pane, nil
 }
 
-// mayAnswer keeps one agent from answering what another asks of the user.
-func (c *Call) mayAnswer(target *agents.Agent) error {
-	if caller := c.Team.State().Agent(c.Caller); caller != nil && caller.Collar != "" && target.Collar != "" {
-		return agents.Refuse("an agent may not type into another agent's pane, where a key could answer a prompt that is the user's; use ggboss send")
+// mayType keeps a pane's keys out of an agent's. Even a shell's are refused, since an agent can
+// start one, and no state proves that a dialog will not be there when the key is read.
+func (c *Call) mayType(target *agents.Agent) error {
+	if c.FromPane() && target.Collar != "" {
+		return agents.Refuse("a command from a pane may not type into an agent's pane, where a key could answer a prompt that is the user's; use ggboss send")
 	}
-	if c.Caller != "" && target.State == agents.Blocked {
-		return agents.Refuse("%s waits for the user, and a command from a pane does not answer for them", target.Name)
+	return nil
+}
+
+// mayInterrupt keeps a pane from sending the key that would decline an agent's request.
+func (c *Call) mayInterrupt(target *agents.Agent) error {
+	if c.FromPane() && target != nil && (target.State == agents.Blocked || target.State == agents.Unknown) {
+		return agents.Refuse("%s is %s, and an interrupt could answer a prompt that is the user's; tell them", target.Name, target.State)
 	}
 	return nil
 }
@@ -45,7 +51,7 @@ type Keys struct {
 func (k *Keys) Do(_ context.Context, c *Call) (Result, error) {
 	agent, pane, err := c.pane(k.Name)
 	if err == nil {
-		err = c.mayAnswer(agent)
+		err = c.mayType(agent)
 	}
 	if err != nil {
 		return nil, err
@@ -102,8 +108,8 @@ type Interrupt struct {
 // Do implements Command.
 func (i *Interrupt) Do(ctx context.Context, c *Call) (Result, error) {
 	agent, err := c.agent(i.Name)
-	if err == nil && agent.State == agents.Blocked { // the key would refuse its request
-		err = c.mayAnswer(agent)
+	if err == nil {
+		err = c.mayInterrupt(agent)
 	}
 	if err != nil {
 		return nil, err
@@ -187,8 +193,8 @@ type Answer struct {
 
 // Do implements Command.
 func (a *Answer) Do(ctx context.Context, c *Call) (Result, error) {
-	if c.Caller != "" {
-		return nil, agents.Refuse("questions are the user's to answer, and this is the pane %s", c.Caller)
+	if c.FromPane() {
+		return nil, agents.Refuse("questions are the user's to answer, and this command comes from a pane; use the inbox, or another terminal")
 	}
 	if err := c.Team.Answer(ctx, a.Name, a.Question, a.Choice); err != nil {
 		return nil, err

@@ -73,8 +73,8 @@ func (r Running) Text() string {
 // start runs a workflow. With a terminal it opens the workspace on it; without one, it waits for the result.
 func (f Flowing) start(ctx context.Context, c *Call, p place, options flow.Options, body flow.Body) (Result, error) {
 	byBoss := c.Caller == agents.BossName
-	shown := c.Workspace || c.HasTerminal && c.Caller == ""
-	if options.Dir, options.Env, options.ByAgent = p.Dir, p.Env, c.Caller != ""; !shown && !f.Detach && !byBoss {
+	shown := c.Workspace || c.HasTerminal && !c.FromPane()
+	if options.Dir, options.Env, options.ByAgent = p.Dir, p.Env, c.FromPane(); !shown && !f.Detach && !byBoss {
 		options.Script = c.Script
 	}
 	run, err := flow.Start(c.Team, options, body)

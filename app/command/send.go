@@ -133,6 +133,9 @@ func (c *Call) send(to *agents.Agent, message agents.Message, declared string) (
 	if message.From, err = c.sender(declared); err != nil {
 		return nil, err
 	}
+	if to.Kind == agents.RunKind && c.Caller == "" && c.FromPane() { // it would count as the user's word
+		return nil, agents.Refuse("%s takes no message from a pane of another team; use another terminal", to.Name)
+	}
 	if to.Kind == agents.BossKind && c.Caller == "" {
 		err = c.Host.Boss().Address(&message)
 	} else if to.Kind == agents.BossKind {

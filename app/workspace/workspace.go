@@ -80,6 +80,9 @@ func (leaving) Error() string { return "detached" }
 
 // Run shows the workspace on a connection until it is left, and returns the client's last reply.
 func Run(ctx context.Context, shared *Shared, conn *wire.Conn, size vt.Size, call command.Call) wire.Reply {
+	if call.FromPane() { // whatever can type into that pane could answer this team's prompts
+		return command.Render(nil, agents.Refuse("a workspace does not open inside a pane; run ggboss attach --team %s in another terminal", call.Place.Name), false)
+	}
 	stopping := ctx
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)

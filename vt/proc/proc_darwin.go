@@ -43,3 +43,8 @@ func environment(pid int) []string {
 	data, _ := unix.SysctlRaw("kern.procargs2", pid)
 	return strings.Split(string(data), "\x00")
 }
+
+func peer(fd int) int {
+	pid, _ := unix.GetsockoptInt(fd, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
+	return pid
+}

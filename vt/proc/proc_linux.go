@@ -5,6 +5,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 func list() ([]process, error) {
@@ -34,4 +35,11 @@ func inspect(pid int) process {
 func environment(pid int) []string {
 	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ") // another user's is unreadable, and not ours
 	return strings.Split(string(data), "\x00")
+}
+
+func peer(fd int) int {
+	if credentials, err := syscall.GetsockoptUcred(fd, syscall.SOL_SOCKET, syscall.SO_PEERCRED); err == nil {
+		return int(credentials.Pid)
+	}
+	return 0
 }
