@@ -37,7 +37,7 @@ func (s Set) Choose(text string) (Choice, error) {
 	if at := strings.LastIndexByte(text, '@'); at >= 0 {
 		text, choice.Effort = text[:at], text[at+1:]
 	}
-	if strings.HasPrefix(text, "-") {
+	if strings.HasPrefix(text, "-") || strings.Contains(text, ":-") { // a CLI could take it for a flag
 		return choice, agents.Refuse("%q is not a model; write [TOOL:]MODEL[@EFFORT]", text)
 	}
 	if text == "" {

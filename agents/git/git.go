@@ -24,7 +24,8 @@ type Repo struct {
 
 func (r Repo) command(ctx context.Context, env []string, args ...string) (*exec.Cmd, error) {
 	program, err := r.Env.LookPath("git", r.Dir)
-	cmd := exec.CommandContext(ctx, program, args...)
+	// A clone can hold a folder that looks like a repository, with a config that names programs to run.
+	cmd := exec.CommandContext(ctx, program, append([]string{"-c", "safe.bareRepository=explicit"}, args...)...)
 	// A caller inside a git hook would otherwise point every command at that repository.
 	cmd.Env = append(r.Env.Without("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"), append(env, "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0")...)
 	cmd.Dir = r.Dir
@@ -82,4 +83,15 @@ func (r Repo) Unseen(ctx context.Context, path string) bool {
 // Root returns the top of the working tree.
 func (r Repo) Root(ctx context.Context) (string, error) {
 	return r.run(ctx, "rev-parse", "--show-toplevel")
+}
+
+// Tracked lists the files under a path that are part of the repository.
+func (r Repo) Tracked(ctx context.Context, path string) ([]string, error) {
+	names, err := r.runWith(ctx, literal(), "ls-files", "-z", "--", path)
+	return strings.FieldsFunc(names, func(r rune) bool { return r == 0 }), err
+}
+
+// ownPath finds one of git's own files. Each takes a call, since a path may hold a line break.
+func (r Repo) ownPath(ctx context.Context, name string) (string, error) {
+	return r.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", name)
 }

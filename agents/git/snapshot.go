@@ -38,11 +38,13 @@ type Change struct {
 }
 
 func (s Snapshots) environment(ctx context.Context) (env []string, index string, err error) {
-	paths, err := s.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "objects", "--git-path", "index")
+	objects, err := s.ownPath(ctx, "objects")
+	if err == nil {
+		index, err = s.ownPath(ctx, "index")
+	}
 	if err != nil {
 		return nil, "", err
 	}
-	objects, index, _ := strings.Cut(paths, "\n")
 	// One store for each repository, or a snapshot could lean on an object that only another has.
 	store := filepath.Join(s.Store, fmt.Sprintf("%.8x", sha256.Sum256([]byte(objects))))
 	quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(objects) + `"` // a path may hold the list's colon

@@ -152,16 +152,16 @@ func (r Repo) Export(ctx context.Context, commit, dir string) error {
 
 // Exclude keeps a path out of git status, in every worktree. Outside git it does nothing.
 func (r Repo) Exclude(ctx context.Context, path string) error {
-	places, outside := r.run(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-path", "info/exclude")
-	root, file, _ := strings.Cut(places, "\n")
+	root, _ := r.Root(ctx)
+	file, outside := r.ownPath(ctx, "info/exclude")
 	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
 		path = filepath.Join(dir, filepath.Base(path))
 	}
 	within, _ := filepath.Rel(root, path)
-	line := "/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `).Replace(within) + "\n"
+	line := "/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?").Replace(within) + "\n"
 	registry.Lock()
 	defer registry.Unlock()
-	if old, _ := os.ReadFile(file); outside == nil && filepath.IsLocal(within) && !strings.Contains("\n"+string(old), "\n"+line) {
+	if old, _ := os.ReadFile(file); outside == nil && root != "" && filepath.IsLocal(within) && !strings.Contains("\n"+string(old), "\n"+line) {
 		if len(old) > 0 && !bytes.HasSuffix(old, []byte("\n")) {
 			old = append(old, '\n')
 		}
@@ -174,7 +174,7 @@ func (r Repo) Exclude(ctx context.Context, path string) error {
 func (r Repo) Reopen(ctx context.Context, root, branch, commit string) (Repo, error) {
 	tree := Repo{root, r.Env}
 	if _, err := os.Lstat(filepath.Join(root, ".git")); err == nil {
-		if index, _ := tree.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index"); index != "" {
+		if index, _ := tree.ownPath(ctx, "index"); index != "" {
 			if _, err := os.Stat(index); err == nil {
 				return tree, nil
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,7 +19,11 @@ func (c *Call) checkRoster(ctx context.Context, r Rostering) (checks []Check) {
 		return []Check{{"roster", CheckFail, err.Error(), "see ggboss agents"}}
 	}
 	within, asked := *c, map[string][]Check{}
-	within.Env = env
+	// No run has been started, so the CLIs get only logins from a .env that may have come with a clone.
+	within.Env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return !slices.Contains(c.Env, entry) && !config.SecretName(name) && !strings.HasPrefix(name, "GOOGLE_")
+	})
 	for _, lane := range lanes {
 		if asked[lane.Model.Collar] == nil {
 			asked[lane.Model.Collar] = within.checkCLI(ctx, lane.Model.Collar)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"ggboss/agents"
@@ -61,6 +63,10 @@ func (f Folder) Clean(ctx context.Context, repo git.Repo, report *Cleaned) {
 			report.Removed = append(report.Removed, what)
 		}
 	}
+	if err := f.checkOwn(ctx, repo); err != nil {
+		note("", err)
+		return
+	}
 	release, err := f.Hold()
 	if err != nil {
 		note("", err)
@@ -87,4 +93,15 @@ func (f Folder) Clean(ctx context.Context, repo git.Repo, report *Cleaned) {
 	for _, branch := range branches {
 		note(branch, repo.DeleteBranch(ctx, branch, "HEAD"))
 	}
+}
+
+// checkOwn refuses a run that could have come with a clone. Its Compose files could name
+// programs to run, and its links other worktrees to remove.
+func (f Folder) checkOwn(ctx context.Context, repo git.Repo) error {
+	tracked, err := repo.Tracked(ctx, ".pangloss")
+	own := filepath.Join(Runs(""), f.ID()) + "/"
+	if slices.ContainsFunc(tracked, func(name string) bool { return strings.HasPrefix(name, own) || strings.HasPrefix(own, name+"/") }) {
+		return fmt.Errorf("%s is committed to the repository, so it is left alone; remove it with git rm", f)
+	}
+	return err
 }

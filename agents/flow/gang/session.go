@@ -13,9 +13,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
 
 	"ggboss/agents"
 	"ggboss/config"
@@ -130,7 +132,7 @@ func Create(folder string, meta Metadata) (*Session, error) {
 		return nil, err
 	}
 	// The metadata comes last: it makes the folder a session, which by then is held.
-	err := errors.Join(os.WriteFile(filepath.Join(folder, ".gitignore"), []byte("*\n"), 0o600), s.hold())
+	err := errors.Join(replace(filepath.Join(folder, ".gitignore"), "*\n"), s.hold())
 	if err == nil {
 		err = config.WriteJSON(filepath.Join(s.Dir, metadataFile), meta)
 	}
@@ -139,6 +141,11 @@ func Create(folder string, meta Metadata) (*Session, error) {
 		return nil, errors.Join(err, os.RemoveAll(s.Dir))
 	}
 	return s, nil
+}
+
+// replace does not write through a link, which a clone could aim at any of the user's files.
+func replace(path, text string) error {
+	return renameio.WriteFile(path, []byte(text), 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }
 
 // Open reads the session with an id or, given none, the newest panel. It holds it until Close.
@@ -165,7 +172,8 @@ func find(folder, id string) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range sessions {
+	// One that was only opened and left must not hide the last conversation.
+	for _, s := range append(slices.DeleteFunc(slices.Clone(sessions), (*Session).unused), sessions...) {
 		if s.ID == id || id == "" && cmp.Or(s.Kind, PanelKind) == PanelKind {
 			return s, nil
 		}
@@ -174,6 +182,12 @@ func find(folder, id string) (*Session, error) {
 		return nil, agents.Refuse("there is no panel to resume in %s; start one with ggboss panel", folder)
 	}
 	return nil, agents.Refuse("there is no session %q in %s; see ggboss sessions", id, folder)
+}
+
+// unused reports whether a session was opened and left with nothing said.
+func (s *Session) unused() bool {
+	info, err := os.Stat(filepath.Join(s.Dir, logFile))
+	return err == nil && info.Size() == 0
 }
 
 // List returns a folder's sessions, newest first. It neither holds them nor reads their records.
@@ -212,7 +226,7 @@ func (s *Session) hold() error {
 	} else if !free {
 		return agents.Refuse("the session %s is running; see it with ggboss attach", s.ID)
 	}
-	if s.log, err = os.OpenFile(filepath.Join(s.Dir, logFile), os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o600); err != nil {
+	if s.log, err = os.OpenFile(filepath.Join(s.Dir, logFile), os.O_CREATE|os.O_RDWR|os.O_APPEND|syscall.O_NOFOLLOW, 0o600); err != nil {
 		return err
 	}
 	// A line that a crash cut short must not swallow the next one.
@@ -229,7 +243,7 @@ func (s *Session) hold() error {
 
 // Read fills in Records. A line that cannot be read is skipped and, in a held session, noted.
 func (s *Session) Read() error {
-	file, err := os.Open(filepath.Join(s.Dir, logFile))
+	file, err := config.Open(filepath.Join(s.Dir, logFile))
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -255,7 +269,7 @@ func (s *Session) Read() error {
 		return nil
 	}
 	debug := filepath.Join(s.Dir, "debug")
-	return errors.Join(os.MkdirAll(debug, 0o700), os.WriteFile(filepath.Join(debug, "resume-errors.log"), []byte(skipped.String()), 0o600))
+	return errors.Join(os.MkdirAll(debug, 0o700), replace(filepath.Join(debug, "resume-errors.log"), skipped.String()))
 }
 
 // Append stamps a record and logs it. It is safe for concurrent use.
