@@ -4,10 +4,11 @@ CLIS := @anthropic-ai/claude-code@2.1.328 @openai/codex@0.169.0 @google/gemini-c
 # Not under the checkout, since one test runs the CLIs as another user.
 CLIS_DIR ?= /var/tmp/ggboss-clis-$(shell id -u)
 WITH_CLIS := GGBOSS_TEST_CLIS=$(CLIS_DIR)/node_modules/.bin
+FUZZ_TIME ?= 15s
 LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build run test test-agents clis lint bench bench-messages docs
+.PHONY: build run test test-agents fuzz clis lint bench bench-messages docs
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags=-s -o ggboss .
@@ -17,6 +18,13 @@ run: build
 
 test:
 	go test $(RACE) -timeout 30m ./...
+
+# Go fuzzes one target at a time. FUZZ=NAME picks some.
+fuzz:
+	@git grep --untracked -o '^func Fuzz$(FUZZ)[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
+		echo "$$name"; \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1x $(ARGS) || exit; \
+	done
 
 clis:
 	npm install --silent --no-audit --no-fund --save-exact --prefix $(CLIS_DIR) $(CLIS)

@@ -114,6 +114,9 @@ func (s Set) files(name string) ([]config.File, error) {
 		files = append(files, config.File{Path: "the built-in collar " + name, Text: text})
 	}
 	if file, err := config.ReadFile(s.Path(name)); err == nil {
+		if err := file.CheckSettingsSize(); err != nil { // Markers parses it too
+			return files, err
+		}
 		files = append(files, file)
 	} else if !errors.Is(err, os.ErrNotExist) {
 		return files, err

@@ -2,12 +2,12 @@ package collar
 
 import (
 	"io"
-	"os"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"ggboss/agents"
+	"ggboss/config"
 )
 
 // maxTranscriptRead is how much of one turn's end is read.
@@ -39,7 +39,7 @@ type Record struct {
 // Read reads a transcript from an offset. What is missing stays zero.
 func (t Transcript) Read(path string, from int64) Record {
 	record := Record{Usage: agents.Usage{Window: t.WindowSize}, Exits: map[string]int{}}
-	file, err := os.Open(path)
+	file, err := config.Open(path)
 	if err != nil {
 		return record
 	}
@@ -76,8 +76,8 @@ func (t Transcript) IsStub(path string) bool {
 	if t.Prompt == "" {
 		return false
 	}
-	text, err := os.ReadFile(path)
-	for line := range strings.Lines(string(text)) {
+	file, err := config.ReadFile(path)
+	for line := range strings.Lines(string(file.Text)) {
 		if gjson.Get(line, t.Prompt).Exists() {
 			return false
 		}

@@ -102,7 +102,7 @@ func (a *acp) handle(method string, params gjson.Result) any {
 	case "tool_call":
 		a.h.toolStarted(id, update.Get("title").Str, update.Get("rawInput").Raw)
 	case "usage_update":
-		a.h.used(agents.Usage{Tokens: int(update.Get("used").Int()), Window: int(update.Get("size").Int()), CostUSD: update.Get("cost.amount").Num})
+		a.h.used(agents.Usage{Tokens: count(update, "used"), Window: count(update, "size"), CostUSD: figure(update.Get("cost.amount"))})
 	}
 	if status == "completed" || status == "failed" {
 		a.h.toolEnded(id, status == "completed")

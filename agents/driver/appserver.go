@@ -109,7 +109,7 @@ func (a *appServer) handle(method string, params gjson.Result) any {
 		}
 	case "thread/tokenUsage/updated":
 		usage := params.Get("tokenUsage")
-		a.h.used(agents.Usage{Tokens: int(usage.Get("last.totalTokens").Int()), Window: int(usage.Get("modelContextWindow").Int())})
+		a.h.used(agents.Usage{Tokens: count(usage, "last.totalTokens"), Window: count(usage, "modelContextWindow")})
 	case "turn/completed":
 		a.running.Store(nil)
 		ending := agents.Ending{Outcome: agents.Outcome(params.Get("turn.status").Str)}

@@ -1,8 +1,11 @@
 package driver
 
 import (
+	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -95,14 +98,25 @@ func (d *decoder) result(id string, ok bool, exit int, output string) {
 
 func count(value gjson.Result, paths ...string) (sum int) {
 	for _, path := range paths {
-		sum += int(value.Get(path).Int())
+		sum += int(figure(value.Get(path)))
 	}
 	return sum
+}
+
+// figure is a count or a cost, or 0 for one that cannot be true. JSON cannot log an infinite one.
+func figure(value gjson.Result) float64 {
+	if n := value.Float(); n >= 0 && n <= math.MaxInt32 {
+		return n
+	}
+	return 0
 }
 
 // ending is what the turn came to. Gemini CLI exits 0 when it is signalled, so only a closing event makes a success.
 func (d *decoder) ending(state *os.ProcessState, complaint error) agents.Ending {
 	ending := agents.Ending{Outcome: agents.Completed, Reply: d.reply.String(), Spent: d.spent}
+	if errors.Is(complaint, bufio.ErrTooLong) {
+		d.failure = fmt.Sprintf("it printed a line that is over the limit of %d MiB", maxStreamLine>>20)
+	}
 	if !state.Success() || !d.finished || d.failure != "" {
 		ending.Outcome, ending.Error = agents.Errored, cmp.Or(d.failure, complaint.Error(), "it gave no answer, and had "+describeExit(state))
 	}
@@ -157,7 +171,7 @@ func (d *decoder) claude(kind string, event gjson.Result) {
 		d.finished, d.failure = true, cmp.Or(event.Get("error.message").Str, resultEnding(event).Error)
 		d.spent = agents.Spent{
 			Input:  count(event, "usage.input_tokens", "usage.cache_creation_input_tokens", "usage.cache_read_input_tokens"),
-			Output: count(event, "usage.output_tokens"), CostUSD: event.Get("total_cost_usd").Num,
+			Output: count(event, "usage.output_tokens"), CostUSD: figure(event.Get("total_cost_usd")),
 		}
 	}
 }
@@ -184,7 +198,7 @@ func (d *decoder) codex(kind string, event gjson.Result) {
 			d.result(fmt.Sprint(id, "-", i), item.Get("status").Str == "completed", 0, "")
 		}
 	case part == "command_execution" || part == "mcp_tool_call":
-		d.result(id, item.Get("status").Str == "completed", count(item, "exit_code"), item.Get("aggregated_output").Str)
+		d.result(id, item.Get("status").Str == "completed", int(item.Get("exit_code").Int()), item.Get("aggregated_output").Str)
 	}
 }
 

@@ -12,6 +12,9 @@ import (
 	"ggboss/vt"
 )
 
+// longestLimit is far below where a Duration overflows into the past.
+const longestLimit = 366 * 24 * time.Hour
+
 var (
 	resetAt = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(?:resets?|try again)(?: at| on)? (?:([a-z]{3})[a-z]* (\d{1,2})(?:st|nd|rd|th)?,?(?: \d{4},?)?(?: at)? )?(\d{1,2})(?::(\d\d))? ?([ap]m)?(?: \((\w+(?:/[\w+-]+)*)\))?`)
@@ -43,11 +46,14 @@ func limitIn(c *collar.Collar, failure string, witness agents.Witness, now time.
 func resetTime(text string, now time.Time) time.Time {
 	if match := resetIn().FindStringSubmatch(text); match != nil {
 		units := map[string]time.Duration{"d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second, "ms": time.Millisecond}
+		wait := 0.0
 		for _, part := range amount().FindAllStringSubmatch(strings.ToLower(match[1]), -1) {
-			count, _ := strconv.ParseFloat(part[1], 64)
-			now = now.Add(time.Duration(count * float64(units[part[2]])))
+			count, err := strconv.ParseFloat(part[1], 64)
+			if wait += count * float64(units[part[2]]); err != nil || wait > float64(longestLimit) {
+				return time.Time{}
+			}
 		}
-		return now.Round(0)
+		return now.Add(time.Duration(wait)).Round(0)
 	}
 	match := resetAt().FindStringSubmatch(text)
 	if match == nil || match[4] == "" && match[5] == "" {

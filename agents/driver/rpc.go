@@ -3,6 +3,7 @@ package driver
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"strconv"
 	"sync"
@@ -97,7 +98,7 @@ func (r *rpc) receive(line []byte) {
 		r.calls.settle(id.String(), message.Get("result"), cmp.Or(failure.Get("data.details").Str, failure.Get("message").Str, failure.Raw))
 		return
 	}
-	reply := rpcMessage{Version: "2.0", ID: id.Value(), Result: r.handle(method, message.Get("params"))}
+	reply := rpcMessage{Version: "2.0", ID: json.RawMessage(id.Raw), Result: r.handle(method, message.Get("params"))}
 	if reply.Result == nil {
 		reply.Error = &rpcError{Code: -32601, Message: "ggboss does not offer " + method}
 	}

@@ -117,11 +117,11 @@ func (s *streamJSON) receive(line []byte) {
 	case "assistant", "user":
 		s.receiveMessage(event.Get("message"))
 	case "result":
-		var window int64
+		window := 0
 		for _, model := range event.Get("modelUsage.@values").Array() {
-			window = max(window, model.Get("contextWindow").Int())
+			window = max(window, count(model, "contextWindow"))
 		}
-		s.h.used(agents.Usage{Window: int(window), CostUSD: event.Get("total_cost_usd").Num})
+		s.h.used(agents.Usage{Window: window, CostUSD: figure(event.Get("total_cost_usd"))})
 		offer(s.endings, resultEnding(event))
 	}
 }
@@ -135,9 +135,7 @@ func (s *streamJSON) receiveMessage(message gjson.Result) {
 			s.h.toolEnded(block.Get("tool_use_id").Str, !block.Get("is_error").Bool())
 		}
 	}
-	usage := message.Get("usage")
-	s.h.used(agents.Usage{Tokens: int(usage.Get("input_tokens").Int() +
-		usage.Get("cache_creation_input_tokens").Int() + usage.Get("cache_read_input_tokens").Int())})
+	s.h.used(agents.Usage{Tokens: count(message.Get("usage"), "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")})
 }
 
 func resultEnding(result gjson.Result) agents.Ending {

@@ -4,6 +4,7 @@ package feed
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -99,6 +100,8 @@ type Feed struct {
 	entries []*Entry
 	// streaming is the entry that output is being added to, or -1.
 	streaming int
+	// streamed is that entry's text, which grows without being copied for each piece.
+	streamed strings.Builder
 	// following has the entries whose receipts can still change.
 	following map[agents.MessageID]int
 	watchers  map[*chan<- struct{}]bool
@@ -190,9 +193,11 @@ func (f *Feed) Stream(kind EntryKind, text string) {
 		if f.streaming < 0 || f.entries[f.streaming].Kind != kind {
 			f.closeStream()
 			f.streaming = f.add(Entry{Kind: kind})
+			f.streamed.Reset()
 		}
 		entry := *f.entries[f.streaming]
-		entry.Text += text
+		f.streamed.WriteString(text)
+		entry.Text = f.streamed.String()
 		f.entries[f.streaming] = &entry
 	})
 }
