@@ -14,6 +14,7 @@ import (
 	"ggboss/app/scripted"
 	"ggboss/app/server"
 	"ggboss/app/wire"
+	"ggboss/config"
 )
 
 // Main runs a command line and returns its exit code.
@@ -53,8 +54,19 @@ func run(argv []string) (wire.Reply, error) {
 		}
 	}
 	if invocation.Needs == command.Team {
-		return command.Render(nil, agents.Refuse("the team %s is not running; start it with ggboss or ggboss up", caller.Place.Name), false), nil
+		return command.Render(nil, agents.Refuse("the team %s is not running; start it with %s", caller.Place.Name, starter(argv[0], caller.Place.Name)), false), nil
 	}
 	result, err := invocation.Command.Do(context.Background(), call)
 	return command.Render(result, err, invocation.JSON), nil
+}
+
+// starter is a command line that starts this very team.
+func starter(program, team string) string {
+	switch {
+	case filepath.Base(program) == config.GangAlias && team == config.GangTeam:
+		return "gang up"
+	case team == config.DefaultTeam:
+		return "ggboss or ggboss up"
+	}
+	return filepath.Base(program) + " up --team " + team
 }

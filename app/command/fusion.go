@@ -86,7 +86,7 @@ func (w *Fuse) Do(ctx context.Context, c *Call) (Result, error) {
 	}
 	for _, lane := range options.Lanes {
 		if err := p.Check(lane.Model, false); err != nil {
-			return nil, agents.Refuse("the lane %s cannot run: %w; choose others with --roster", lane.ID, err)
+			return nil, agents.Refuse("the lane %s cannot run: %w; choose others with --roster%s", lane.ID, err, p.readyRoster())
 		}
 	}
 	minutes := func(n float64) time.Duration { return time.Duration(min(n, 1e6) * float64(time.Minute)) }
@@ -96,6 +96,15 @@ func (w *Fuse) Do(ctx context.Context, c *Call) (Result, error) {
 	options.Overnight, options.KeepWorktrees = options.Overnight || w.Overnight, options.KeepWorktrees || w.KeepWorktrees
 	c.HasTerminal = c.HasTerminal && !w.NonInteractive
 	return w.start(ctx, c, p, flow.Options{Kind: "fusion"}, options.Run)
+}
+
+// readyRoster suggests a roster that would run here, as the default one may well not.
+func (p place) readyRoster() string {
+	ready := slices.DeleteFunc([]string{"claude", "codex", "gemini"}, func(name string) bool { return p.Check(collar.Choice{Collar: name}, false) != nil })
+	if len(ready) == 1 {
+		ready = append(ready, ready[0])
+	}
+	return when(len(ready) > 0, ", such as "+strings.Join(ready, ","))
 }
 
 func (w *Fuse) fresh(ctx context.Context, c *Call, p *place, text string) (o fusion.Options, err error) {

@@ -97,6 +97,8 @@ func find(argv []string, surfaces Surface) (row Row, rest []string, err error) {
 	switch {
 	case taken >= 0:
 		return row, slices.Concat(argv[:at], words[taken:]), nil
+	case surfaces&Shell != 0 && len(words) > 0 && strings.Contains(words[0], " "):
+		return row, nil, usage("%q is not a command; to give it as a task, put pair, panel, oneshot or run before it", words[0])
 	case surfaces&Shell != 0:
 		return row, nil, usage("%q is not a command; see ggboss help", strings.Join(words[:min(len(words), 1)], ""))
 	}
