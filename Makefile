@@ -4,6 +4,7 @@ CLIS := @anthropic-ai/claude-code@2.1.328 @openai/codex@0.169.0 @google/gemini-c
 # Not under the checkout, since one test runs the CLIs as another user.
 CLIS_DIR ?= /var/tmp/ggboss-clis-$(shell id -u)
 WITH_CLIS := GGBOSS_TEST_CLIS=$(CLIS_DIR)/node_modules/.bin
+FUZZ_TIME ?= 15s
 LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 GORELEASER_VERSION := 2.11.2
@@ -12,7 +13,7 @@ GORELEASER ?= $(PINNED_GORELEASER)
 # The commit's tag, or else a version that is older than any release.
 VERSION ?= $(shell git describe --tags --exact-match --match 'v[0-9]*' 2>/dev/null || git log -1 --format=0.0.0-%ct-g%h)
 
-.PHONY: build release run test test-agents clis lint bench bench-messages docs
+.PHONY: build release run test test-agents fuzz soak clis lint bench bench-messages docs
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags=-s -o ggboss .
@@ -29,6 +30,13 @@ run: build
 
 test:
 	go test $(RACE) -timeout 30m ./...
+
+# Go fuzzes one target at a time. FUZZ=NAME picks some.
+fuzz:
+	@git grep --untracked -o '^func Fuzz$(FUZZ)[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
+		echo "$$name"; \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1x $(ARGS) || exit; \
+	done
 
 clis:
 	npm install --silent --no-audit --no-fund --save-exact --prefix $(CLIS_DIR) $(CLIS)
@@ -52,3 +60,7 @@ bench-messages: clis
 
 docs:
 	go test ./app/e2e -count 1 -run '^TestDocs' -update
+
+# About 40 minutes. SOAK=Kills runs one part.
+soak:
+	go test -timeout 90m -run '^$$' -bench '^BenchmarkSoak$(SOAK)' -benchtime 1x ./app/e2e $(ARGS)

@@ -3,6 +3,7 @@ package driver
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"strconv"
 	"sync"
@@ -109,7 +110,7 @@ func (r *rpc) receive(line []byte) {
 		r.calls.settle(id.String(), result, why)
 		return
 	}
-	reply := rpcMessage{Version: "2.0", ID: id.Value(), Result: r.handle(method, message.Get("params"))}
+	reply := rpcMessage{Version: "2.0", ID: json.RawMessage(id.Raw), Result: r.handle(method, message.Get("params"))}
 	if reply.Result == nil {
 		reply.Error = &rpcError{Code: -32601, Message: "ggboss does not offer " + method}
 	}

@@ -177,12 +177,20 @@ func (t *Team) record(event agents.Event) error {
 	if t.journal.StateDue() && event.Type != agents.TeamStarted {
 		t.recordState("")
 	}
-	event.At, event.Serial = time.Now().UTC(), t.serial+1
+	event = t.stamp(event)
 	if err := t.journal.Append(event); err != nil {
 		return err
 	}
 	t.apply(event)
 	return nil
+}
+
+func (t *Team) stamp(event agents.Event) agents.Event {
+	if m := t.members[event.Agent]; m != nil {
+		event = event.Screened(m.hitch.Env)
+	}
+	event.At, event.Serial = time.Now().UTC(), t.serial+1
+	return event
 }
 
 // recordState changes nothing. If it fails, it stays due.
@@ -194,9 +202,8 @@ func (t *Team) recordState(source string) {
 func (t *Team) note(event agents.Event) {
 	if err := t.record(event); err != nil {
 		t.Log.Error("log an event", "type", event.Type, "error", err)
-		event.At, event.Serial = time.Now().UTC(), t.serial+1
 		t.journal.Missed()
-		t.apply(event)
+		t.apply(t.stamp(event))
 	}
 }
 

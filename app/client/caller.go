@@ -82,7 +82,7 @@ func (c Caller) Run(mayStart bool) (wire.Reply, error) {
 			if term.IsTerminal(syscall.Stdin) {
 				fmt.Fprintln(os.Stderr, "Type the text, then Ctrl-d.")
 			}
-			if c.Stdin, err = io.ReadAll(io.LimitReader(os.Stdin, reply.ReadStdin)); err != nil {
+			if c.Stdin, err = io.ReadAll(io.LimitReader(config.AsUTF8(os.Stdin), reply.ReadStdin)); err != nil {
 				return wire.Reply{}, fmt.Errorf("read standard input: %w", err)
 			}
 		default:

@@ -161,8 +161,8 @@ func TestTheLogRebuildsTheRoster(t *testing.T) {
 		s.write("copy.jsonl", copied)
 		equal(t, "the replayed roster", s.run("replay", "copy.jsonl", "--json").stdout, roster)
 	}
-	s.write("copy.jsonl", "{broken\n"+log)
-	s.try("replay", "copy.jsonl").exits(1).prints("line 1")
+	s.write("copy.jsonl", strings.Replace(log, "\n", "\n{broken\n", 1))
+	s.try("replay", "copy.jsonl").exits(1).prints("line 2")
 	s.write("copy.jsonl", `{"v":2,"type":"tick"}`)
 	s.try("replay", "copy.jsonl").exits(1).prints("update ggboss")
 	s.try("log").exits(3)

@@ -5,7 +5,6 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"ggboss/agents"
@@ -131,16 +130,6 @@ func TestOnlyItsUserCanReachATeam(t *testing.T) {
 		s.must(err)
 		equal(t, "others' rights to "+path, info.Mode().Perm()&0o077, 0)
 	}
-}
-
-func TestATeamStartsAgainAfterItsServerIsKilled(t *testing.T) {
-	s := start(t)
-	s.script("p", "cat")
-	w := s.attach(small, "p")
-	s.must(syscall.Kill(decode[command.TeamList](s.run("teams", "--json"))[0].PID, syscall.SIGKILL))
-	w.ends(1).sees("the connection to the server was lost")
-	s.try("roster").exits(3)
-	s.script("q", "cat")
 }
 
 func TestFrequentCommandsSkipTheHeavyInitialisers(t *testing.T) {

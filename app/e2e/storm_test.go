@@ -21,11 +21,12 @@ import (
 // while a user types drafts, answers and interrupts at random.
 type storm struct {
 	*session
-	names                       []string
-	drafts, interrupts, answers atomic.Int64
+	names                             []string
+	sent, drafts, interrupts, answers atomic.Int64
 }
 
-func runStorm(s *session, agentCount, messages int) *storm {
+// runStorm goes on sending for as long as meanwhile runs, and sends at least that many messages.
+func runStorm(s *session, agentCount, messages int, meanwhile func()) *storm {
 	m := &storm{session: s}
 	var starting, senders, users sync.WaitGroup
 	s.write(s.home.Path("config.toml"), "max_hops = 1000000\n") // relays join turns, so chains grow long
@@ -37,11 +38,13 @@ func runStorm(s *session, agentCount, messages int) *storm {
 		})
 	}
 	starting.Wait()
-	calm, over := make(chan struct{}), make(chan struct{})
+	enough, calm, over := make(chan struct{}), make(chan struct{}), make(chan struct{})
 	for i, name := range m.names {
-		senders.Go(func() { m.sender(rand.New(rand.NewPCG(1, uint64(i))), messages/agentCount) })
+		senders.Go(func() { m.sender(rand.New(rand.NewPCG(1, uint64(i))), messages/agentCount, enough) })
 		users.Go(func() { m.user(rand.New(rand.NewPCG(2, uint64(i))), name, calm, over) })
 	}
+	meanwhile()
+	close(enough)
 	senders.Wait()
 	for left := math.MaxInt; left > 0; { // patience is for each step of progress
 		before := left
@@ -64,8 +67,16 @@ func runStorm(s *session, agentCount, messages int) *storm {
 	return m
 }
 
-func (m *storm) sender(random *rand.Rand, count int) {
-	for range count {
+func (m *storm) sender(random *rand.Rand, count int, enough <-chan struct{}) {
+	for pace := time.Tick(300 * time.Millisecond); ; count-- {
+		if count <= 0 {
+			select {
+			case <-enough:
+				return
+			case <-pace:
+			}
+		}
+		m.sent.Add(1)
 		text := "plain"
 		switch roll := random.IntN(100); {
 		case roll < 3:
@@ -111,7 +122,7 @@ func (m *storm) user(random *rand.Rand, name string, calm, over <-chan struct{})
 			box := m.try("capture", name, "--composer")
 			drafting = box.exit != 0 || strings.Contains(box.stdout, draft)
 		case roll < 3:
-			drafting = m.try("keys", name, "--text", draft).exit == 0
+			drafting = m.try("keys", name, "--text", draft).exit != 3
 			m.drafts.Add(1)
 		case roll < 20 && status.State == agents.Working:
 			m.try("interrupt", name)
@@ -123,11 +134,20 @@ func (m *storm) user(random *rand.Rand, name string, calm, over <-chan struct{})
 // check holds what each agent was given against the log, and returns the number of messages.
 func (m *storm) check() (count int) {
 	m.Helper()
-	queued := map[string][]agents.MessageID{}
+	queued, fromUser := map[string][]agents.MessageID{}, int64(0)
 	for _, event := range m.events("--type", "message_queued") {
+		if !slices.Contains(m.names, string(event.Agent)) {
+			continue
+		}
+		if slices.Contains(queued[string(event.Agent)], event.ID) {
+			m.Errorf("message %s was taken twice", event.ID)
+		}
 		queued[string(event.Agent)] = append(queued[string(event.Agent)], event.ID)
-		count++
+		if count++; event.Message.From.Origin == agents.SelfDeclared {
+			fromUser++
+		}
 	}
+	equal(m, "the user's messages in the log", fromUser, m.sent.Load())
 	for _, name := range m.names {
 		prompts := strings.Join(m.records(name, scripted.Prompted), "\n")
 		if got := agents.EnvelopesIn(prompts); !slices.Equal(got, queued[name]) {
@@ -140,7 +160,7 @@ func (m *storm) check() (count int) {
 }
 
 func TestNoMessageIsLostDoubledOrTypedIntoADialog(t *testing.T) {
-	m := runStorm(start(t), 4, 120)
+	m := runStorm(start(t), 4, 120, func() {})
 	if count := m.check(); count < 120 || m.answers.Load() == 0 {
 		t.Errorf("%d messages met %d dialogs", count, m.answers.Load())
 	}
@@ -148,7 +168,7 @@ func TestNoMessageIsLostDoubledOrTypedIntoADialog(t *testing.T) {
 
 func BenchmarkMessagesInAStorm(b *testing.B) {
 	for b.Loop() {
-		m := runStorm(startIn(b, b.TempDir()), 20, 10_000)
+		m := runStorm(startIn(b, b.TempDir()), 20, 10_000, func() {})
 		b.ReportMetric(float64(m.check()), "messages")
 		b.ReportMetric(float64(len(m.events("--type", "message_unverified"))), "unverified")
 		b.ReportMetric(float64(m.answers.Load()), "dialogs")

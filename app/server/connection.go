@@ -16,6 +16,7 @@ import (
 	"ggboss/app/workspace"
 	"ggboss/config"
 	"ggboss/vt"
+	"ggboss/vt/proc"
 )
 
 // requestTime is how long a client may take to say what it wants.
@@ -47,7 +48,10 @@ func (s *Server) serve(socket net.Conn, heard func()) {
 		heard()
 		return
 	}
-	heard()
+	if heard(); launchOf(request) == "" { // a pane's program cannot pass for the user by dropping a variable
+		launch := proc.Inherited(socket.(*net.UnixConn), config.LaunchVar, config.HomeVar+"="+string(s.place.Home))
+		request.Env = request.Env.With(config.LaunchVar, launch)
+	}
 	if err := s.checkProtocol(request); err != nil {
 		reply = command.Render(nil, err, false)
 	} else if slices.Equal(request.Argv, []string{wire.BridgeCommand}) {
