@@ -110,6 +110,18 @@ func (p *Plan) afterTurn(worker *agents.Agent, task backlog.Task, event agents.M
 		g.unsettled = ""
 	}
 	p.wanted[worker.Name] = g
+	for i := range p.tasks { // as adopt has done, unless this turn is being judged again after a crash
+		if t := &p.tasks[i]; t.After == task.ID && task.Status.Finished() {
+			p.wake(t, worker.Name)
+		}
+	}
+}
+
+// wake lets the project of a task that has stopped waiting go on. The caller holds p.mu.
+func (p *Plan) wake(t *backlog.Task, follows agents.Name) {
+	if _, wanted := p.wanted[t.Project]; !wanted && t.Status == backlog.Pending {
+		p.wanted[t.Project] = gate{advance: true, follows: follows}
+	}
 }
 
 // observe runs under the team's lock. A task whose message never began a turn must not stay in progress.
@@ -206,21 +218,22 @@ func (p *Plan) pass(project agents.Name, g gate) {
 	if worker != nil && (worker.Turn != nil || worker.State == agents.Working || g.unsettled != "" && carries(worker, g.unsettled)) || p.boss.judging(project) {
 		return
 	}
+	// A gate changes only after its step has been taken, so that a crash between the two cannot lose the step.
 	next := g
-	if next.unsettled = ""; !p.swap(project, g, next) {
-		return
-	}
-	if g.unsettled != "" {
+	if next.unsettled = ""; g.unsettled != "" && p.swap(project, g, g) {
 		p.block(g.unsettled, "")
 	}
 	p.changing.Lock()
 	defer p.changing.Unlock()
 	advance := worker != nil && g.advance
-	if advance && p.whyNotFree(project) != "" || !p.swap(project, next, gate{}) || !advance {
+	if !p.swap(project, g, next) || advance && p.whyNotFree(project) != "" {
 		return
 	}
-	_, err := p.dispatchNext(project, true)
-	p.boss.problem(err)
+	if advance {
+		_, err := p.dispatchNext(project, true)
+		p.boss.problem(err)
+	}
+	p.swap(project, next, gate{})
 }
 
 // swap replaces a project's gate, unless that has changed meanwhile. The zero gate is none.

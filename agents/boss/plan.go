@@ -81,9 +81,8 @@ func (p *Plan) adopt(tasks backlog.List) {
 	}
 	was, is := statuses(before), statuses(tasks)
 	for i := range tasks {
-		t := &tasks[i]
-		if _, wanted := p.wanted[t.Project]; !wanted && t.Status == backlog.Pending && is[t.After].Finished() && was[t.After] != "" && !was[t.After].Finished() {
-			p.wanted[t.Project] = gate{advance: true, follows: tasks[tasks.Index(t.After)].Project}
+		if t := &tasks[i]; is[t.After].Finished() && was[t.After] != "" && !was[t.After].Finished() {
+			p.wake(t, tasks[tasks.Index(t.After)].Project)
 		}
 	}
 }

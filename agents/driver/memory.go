@@ -108,26 +108,47 @@ func (p *Pane) recall(agent *agents.Agent) {
 // AdoptPane takes over the pane that an earlier server ran for an agent. Without replay, its screen is not brought back.
 func AdoptPane(spec PaneSpec, agent *agents.Agent, replay bool) (*Pane, error) {
 	p := newPane(spec)
-	p.recall(agent)
+	if p.recall(agent); !replay {
+		p.heard = 0 // none will come twice
+	}
 	process, err := pty.Adopt(p.ptySpec(spec), replay)
 	if err != nil {
 		return nil, err
 	}
+	stopped, t := proc.Stopped(process.PID()), &p.typist
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.Process = process
-	p.witnesses.stopped = proc.Stopped(p.PID())
+	p.Process, p.witnesses.stopped, p.entered = process, stopped, make(chan struct{})
 	p.begin(agent.PID)
+	m := agent.Typing()
+	inDoubt, untouched := m.ID != "" && t.last.ID == m.ID && t.submitted, t.userAt.Before(t.pastedAt)
+	if p.mu.Unlock(); inDoubt {
+		release, _ := p.takeKeyboard(true) // before any key of the user's can come
+		go p.enter(m, untouched, release)
+	}
 	return p, nil
+}
+
+// enter submits a message if the last server died just short of that.
+func (p *Pane) enter(m agents.Message, untouched bool, release func()) {
+	defer p.host.guard()
+	defer close(p.entered)
+	defer release()
+	<-p.host.CaughtUp
+	ctx, confirmed := context.Background(), func() bool { return p.typist.confirmed }
+	holds := func() bool { return untouched && p.safe() && p.shows(m, true) }
+	_ = p.await(ctx, enterTime, confirmed) // if it was pressed, that shows by now
+	if _, unsent := p.check(func() bool { return !confirmed() && holds() && !p.InputPending() }); unsent {
+		_, _ = p.submit(ctx, holds, confirmed) // whatever it finds, the first Enter may have landed
+	}
 }
 
 // Finish implements Finisher. The memory says whether Enter may have been pressed.
 func (p *Pane) Finish(ctx context.Context, d Delivery) error {
 	const atOnce = 1000 // bytes that any pty takes in one write
 	t := &p.typist
-	var pasted, submitted bool
+	var submitted, midTurn bool
 	p.update(func() {
-		if pasted = t.last.ID == d.Message.ID; pasted {
+		if midTurn = p.turn.open; t.last.ID == d.Message.ID {
 			submitted, t.unseen = t.submitted, !t.submitted && !p.shows(d.Message, true)
 			if t.unseen && len(d.Text) > atOnce/2 {
 				_ = p.Write([]byte("\x1b[201~")) // ends a paste that was cut short
@@ -137,16 +158,9 @@ func (p *Pane) Finish(ctx context.Context, d Delivery) error {
 	if !submitted {
 		return fmt.Errorf("%w: the server was restarted", ErrNotSent)
 	}
-	confirmed := func() bool { return t.confirmed }
-	holds := func() bool { return p.safe() && t.userAt.Before(t.pastedAt) && p.shows(d.Message, true) }
-	_ = p.await(ctx, enterTime, confirmed) // if it was pressed, that shows by now
-	midTurn := false
-	if _, unsent := p.check(func() bool { midTurn = p.turn.open; return !t.confirmed && holds() && !p.InputPending() }); unsent {
-		release, err := p.takeKeyboard(true)
-		if err == nil {
-			_, _ = p.submit(ctx, holds, confirmed) // whatever it finds, the first Enter may have landed
-			release()
-		}
+	select {
+	case <-p.entered:
+	case <-ctx.Done():
 	}
-	return p.awaitReceipt(ctx, d.Message, midTurn, holds)
+	return p.awaitReceipt(ctx, d.Message, midTurn, func() bool { return p.safe() && p.shows(d.Message, true) })
 }

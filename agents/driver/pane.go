@@ -54,6 +54,8 @@ type Pane struct {
 	heard  int
 	hooks  []string
 	closed bool
+	// entered is closed once an Enter that the last server was about to press has been seen to.
+	entered chan struct{}
 	// changed is closed and replaced after each look.
 	changed chan struct{}
 }

@@ -58,9 +58,18 @@ type turn struct {
 // ToolsListed is the payload by which ggboss's MCP server says that the CLI has its tools.
 const ToolsListed = "tools listed"
 
-// Hook takes a hook's payload, and returns what the hook should print. One that comes
-// again under its id, because a server died before answering it, is heard once.
-func (p *Pane) Hook(id string, payload []byte) string {
+// Fired is one run of a hook.
+type Fired struct {
+	// ID is the same when it comes again, because a server died before answering it. It is heard once.
+	ID      string
+	Payload []byte
+	// Late is set if it has given up waiting, so that the CLI has gone on without it.
+	Late bool
+}
+
+// Hook takes a hook, and returns what it should print.
+func (p *Pane) Hook(fired Fired) string {
+	id, payload := fired.ID, fired.Payload
 	if p.collar == nil {
 		return ""
 	}
@@ -78,6 +87,9 @@ func (p *Pane) Hook(id string, payload []byte) string {
 		if id == "" || !slices.Contains(p.hooks, id) {
 			p.hooks = append(p.hooks[max(len(p.hooks)-keptIDs, 0):], id)
 			p.hear(hook)
+		}
+		if t := &p.turn; fired.Late && t.open && p.witnesses.signal().state == agents.Idle { // its work has come and gone
+			t.sawWork, p.witnesses.status.at, p.witnesses.title.at = true, time.Now(), time.Now()
 		}
 		if hook.Means == collar.ToolBegan || hook.Means == collar.Asked {
 			typing = p.typist.finished

@@ -184,7 +184,7 @@ func (t *Team) Caller(launch agents.LaunchID) (name agents.Name, env config.Envi
 }
 
 // Hook hands a hook's payload to the launch that fired it, and returns what the hook prints.
-func (t *Team) Hook(launch agents.LaunchID, id string, payload []byte) string {
+func (t *Team) Hook(launch agents.LaunchID, hook driver.Fired) string {
 	name, _, known := t.Caller(launch)
 	if !known {
 		return ""
@@ -194,7 +194,7 @@ func (t *Team) Hook(launch agents.LaunchID, id string, payload []byte) string {
 		m.life.Unlock() //nolint:staticcheck // waiting is the point
 	}
 	if pane, local := t.Pane(name).(*driver.Pane); local {
-		return pane.Hook(id, payload)
+		return pane.Hook(hook)
 	}
 	return ""
 }

@@ -26,9 +26,7 @@ const (
 	Knock = syscall.SIGWINCH
 
 	startTime, knockTime = 10 * time.Second, 5 * time.Second
-	// hookTime is under the timeout that collars give their hooks.
-	hookTime       = 8 * time.Second
-	maxHookPayload = 64 << 20
+	maxHookPayload       = 64 << 20
 )
 
 // ErrNotRunning says that a team has no server.
@@ -74,7 +72,8 @@ func ServerPID(place config.Team) int {
 		return 0
 	}
 	pid := 0
-	_, _ = fmt.Fscan(lock, &pid) // a server that is just starting has yet to write it
+	text, _ := io.ReadAll(lock)          // in one read, since a new server may be writing its own
+	_, _ = fmt.Sscan(string(text), &pid) // one that is just starting has yet to
 	return pid
 }
 
@@ -170,8 +169,8 @@ func Report(payload []byte) string {
 	if err != nil {
 		return ""
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), hookTime)
+	ctx, cancel := context.WithTimeout(context.Background(), wire.HookTime)
 	defer cancel()
-	reply, _ := Call(ctx, place, wire.Request{Argv: []string{wire.HookCommand}, Env: Identity(), Stdin: payload})
+	reply, _ := Call(ctx, place, wire.Request{Argv: []string{wire.HookCommand}, Env: Identity(), Stdin: payload, Fired: time.Now().UnixMilli()})
 	return reply.Stdout
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"ggboss/agents"
 	"ggboss/app/client"
@@ -122,6 +123,18 @@ func TestWhatHappensWhileThereIsNoServerIsNotLost(t *testing.T) {
 	s.wait("p", agents.Exited)
 	s.run("status", "p").prints("7")
 	s.shows("p", "last words")
+}
+
+func TestAHookThatOutwaitedItsTurnLeavesNoTurnOpen(t *testing.T) {
+	s := start(t)
+	s.hitch("a")
+	_, err := client.Call(context.Background(), s.team(), wire.Request{
+		Argv: []string{wire.HookCommand}, Env: config.Environment{config.LaunchVar + "=" + string(s.events("--type", "agent_launched")[0].Launch)},
+		Stdin: []byte(`{"hook_event_name":"Prompt"}`), Fired: time.Now().Add(-time.Minute).UnixMilli(),
+	})
+	s.must(err)
+	s.wait("a", agents.Idle)
+	equal(t, "the turns", len(s.events("--type", "turn_ended")), 1)
 }
 
 // logged reads the first event of a type straight from the file.

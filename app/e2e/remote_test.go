@@ -62,7 +62,7 @@ func TestAnAgentOnAnotherMachineIsAnOrdinaryPane(t *testing.T) {
 	s.wait("a", agents.Idle)
 	s.run("compact", "a")
 	s.kill(s.status("a").PID)
-	s.wait("a", agents.Failed)
+	s.wait("a", agents.Exited)
 	s.run("resume", "a", "--fresh")
 	s.run("send", "a", "--wait", "<<say:anew>>").prints("anew")
 	after := s.status("a").PID

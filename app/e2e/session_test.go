@@ -105,7 +105,8 @@ func startIn(t testing.TB, root string) *session {
 // end stops every team, and fails the test for any panic or race in one.
 func (s *session) end() {
 	if s.Failed() {
-		s.Logf("roster:\n%s", s.try("roster").stdout)
+		log := s.read(s.home.Path("debug.log"))
+		s.Logf("roster:\n%s\nthe end of debug.log:\n%s", s.try("roster").stdout, log[max(len(log)-1500, 0):])
 		var roster command.AgentList
 		_ = json.Unmarshal([]byte(s.try("roster", "--json").stdout), &roster)
 		for _, agent := range roster[:min(len(roster), 4)] {

@@ -46,6 +46,9 @@ func killStorm(s *session, agentCount, kills int) (m *storm, returns []time.Dura
 			last = pid
 		}
 	})
+	for i := range tasks { // patience is for each of them
+		s.until(fmt.Sprint("task ", i), func() (any, bool) { task := s.tasks()[i]; return task, task.Status.Finished() })
+	}
 	s.tasksAre(strings.TrimSpace(strings.Repeat("done ", tasks)))
 	given := strings.Join(append(s.records("api", scripted.Prompted), s.records("web", scripted.Prompted)...), "\n")
 	for i := range tasks {

@@ -151,12 +151,31 @@ func (m *storm) check() (count int) {
 	for _, name := range m.names {
 		prompts := strings.Join(m.records(name, scripted.Prompted), "\n")
 		if got := agents.EnvelopesIn(prompts); !slices.Equal(got, queued[name]) {
-			m.Errorf("%s got %d messages, and %d were sent; lost, doubled or out of order:\n%.2000s\n%.2000s", name, len(got), len(queued[name]), fmt.Sprint(got), fmt.Sprint(queued[name]))
+			at := 0
+			for at < min(len(got), len(queued[name])-1) && got[at] == queued[name][at] {
+				at++
+			}
+			m.Errorf("%s got %d messages of %d; one is lost, doubled or out of order:\n%s", name, len(got), len(queued[name]), m.story(name, queued[name][at]))
 		}
 		equal(m, "a draft in a prompt of "+name, strings.Contains(prompts, "DRAFT"), false)
 		equal(m, "an Enter in a dialog of "+name, slices.Contains(m.records(name, scripted.DialogKey), "Enter"), false)
 	}
 	return count
+}
+
+// story is an agent's part of the log around a message's delivery, with each new server.
+func (m *storm) story(name string, id agents.MessageID) (story string) {
+	left := 0
+	for _, e := range m.events() {
+		if e.ID == id && e.Type == agents.MessageTyping {
+			left = 15
+		}
+		if left > 0 && (string(e.Agent) == name || e.Type == agents.TeamState) {
+			left--
+			story += fmt.Sprintln(e.At.Format(time.StampMicro), e.Type, e.ID, e.Reason, e.Source, e.Reading)
+		}
+	}
+	return story
 }
 
 func TestNoMessageIsLostDoubledOrTypedIntoADialog(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/driver"
 	"ggboss/agents/flow"
 	"ggboss/app/command"
 	"ggboss/app/wire"
@@ -40,11 +41,13 @@ func (s *Server) serve(socket net.Conn, heard func()) {
 	_ = conn.SetReadDeadline(time.Now().Add(requestTime))
 	if err := conn.ReceiveJSON(wire.RequestFrame, &request); err != nil {
 		reply = command.Render(nil, fmt.Errorf("read the request: %w", err), false)
+		heard()
 		return
 	}
 	_ = conn.SetReadDeadline(time.Time{})
 	if slices.Equal(request.Argv, []string{wire.HookCommand}) { // in any version, so that an upgrade loses no hook
-		reply = wire.Reply{Stdout: s.team.Hook(launchOf(request), request.ID, request.Stdin)}
+		late := request.Fired != 0 && time.Since(time.UnixMilli(request.Fired)) > wire.HookTime
+		reply = wire.Reply{Stdout: s.team.Hook(launchOf(request), driver.Fired{ID: request.ID, Payload: request.Stdin, Late: late})}
 		heard()
 		return
 	}

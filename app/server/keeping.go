@@ -9,9 +9,12 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"ggboss/agents/boss"
 	"ggboss/agents/team"
 	"ggboss/app/client"
+	"ggboss/app/wire"
 	"ggboss/config"
 	"ggboss/vt/keeper"
 )
@@ -120,10 +123,10 @@ func (s *Server) sign() error {
 
 // hearWaiting takes the hooks that fired while there was no server, in their order.
 func (s *Server) hearWaiting() {
-	const pause, patience, most = 2 * time.Millisecond, 200 * time.Millisecond, 4096
+	const patience, most = time.Second, 4096
 	defer func() { _ = s.listener.SetDeadline(time.Time{}) }()
-	for range most {
-		_ = s.listener.SetDeadline(time.Now().Add(pause))
+	for n, began := 0, time.Now(); n < most && s.called() && time.Since(began) < wire.HookTime; n++ {
+		_ = s.listener.SetDeadline(time.Now().Add(patience))
 		conn, err := s.listener.Accept()
 		if err != nil {
 			return
@@ -135,6 +138,15 @@ func (s *Server) hearWaiting() {
 		case <-time.After(patience):
 		}
 	}
+}
+
+// called reports whether a connection waits to be accepted.
+func (s *Server) called() bool {
+	ready := 0
+	if raw, err := s.listener.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { ready, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0) }) // it is open
+	}
+	return ready > 0
 }
 
 // listen makes the socket, or makes it anew if it has been deleted. A client that finds none asks for that with client.Knock.

@@ -23,6 +23,8 @@ const (
 	MaxPayload = 256 << 20
 	// HookCommand is the Argv of a CLI's hook, with its payload in Stdin.
 	HookCommand = "hook"
+	// HookTime is how long a hook waits for a server. It is under the timeout that collars give their hooks.
+	HookTime = 8 * time.Second
 	// RestartCommand is taken from a later version too, since it is how a server catches up.
 	RestartCommand = "restart"
 	// BridgeCommand is the Argv of a link from another machine, and the role of the process that ssh runs for it.
@@ -76,6 +78,8 @@ type Request struct {
 	// ID stays the same when the request is sent Again, because a server died under it.
 	ID    string `json:"id,omitempty"`
 	Again bool   `json:"again,omitempty"`
+	// Fired is when a hook began to wait, in Unix milliseconds.
+	Fired int64 `json:"fired,omitempty"`
 	// Program is the caller's binary.
 	Program string             `json:"program,omitempty"`
 	Argv    []string           `json:"argv"`
