@@ -155,7 +155,8 @@ func (p *pane) permitted(ctx context.Context, call payload) bool {
 	select {
 	case yes := <-answered:
 		return yes
-	case <-ctx.Done():
+	case <-ctx.Done(): // a dialog must not outlast its turn
+		p.change(func() { p.dialog = nil })
 		return false
 	}
 }
