@@ -199,11 +199,12 @@ func transcriptKept(agent *agents.Agent) error {
 }
 
 func (t *Team) start(m *member, p plan, host driver.Host, size vt.Size) (driver.Driver, error) {
-	if m.hitch.Own != nil {
+	switch {
+	case m.hitch.Own != nil:
 		return m.hitch.Own(host), nil
-	} else if p.Host != "" {
+	case p.Host != "":
 		return t.Remote(RemoteSpec{Host: host, Agent: t.State().Agent(p.Name), Env: m.hitch.Env, Brief: p.Brief, Starts: true, Size: size, Terminal: t.terminal()}), nil
-	} else if p.collar != nil && p.collar.RunsHeadless(p.Spec) {
+	case p.collar != nil && p.collar.RunsHeadless(p.Spec):
 		return driver.StartExec(driver.ExecSpec{Host: host, Collar: p.collar, Launch: p.Launch, Feed: m.hitch.Feed}), nil
 	}
 	cmd := &exec.Cmd{Path: p.program, Args: p.Args, Dir: p.Dir, Env: p.Env}

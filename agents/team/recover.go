@@ -216,9 +216,9 @@ func (t *Team) interruptRun(m *member, run *agents.Agent, host driver.Host) {
 		}
 		return
 	}
-	detail := "interrupted when the server ended; its work is kept; see ggboss sessions"
+	detail := "interrupted when the server ended; its work is kept"
 	m.hitch.Feed.Add(feed.Entry{Kind: feed.ProblemEntry, Text: fmt.Sprintf("This run was interrupted when the server ended (%s). Its worktrees and branches are as they were. "+
-		"ggboss sessions lists it, and ggboss run --resume ID or ggboss panel --resume ID goes on with one of those.", run.Detail)})
+		"In %s, ggboss sessions lists it. A fusion run or a panel goes on with --resume ID.", run.Detail, run.Dir)})
 	host.Report(agents.Event{Type: agents.TurnEnded, Ending: &agents.Ending{Outcome: agents.Interrupted, Error: detail}})
 	host.Report(agents.Event{Type: agents.StateChanged, Reading: &agents.Reading{State: agents.Failed, Witness: agents.ByProcess, Evidence: "interrupted", Detail: detail}})
 }

@@ -59,7 +59,7 @@ func (c Caller) Run(mayStart bool) (wire.Reply, error) {
 	for losses := 0; ; {
 		conn, reply, err := ask(context.Background(), c.Place, c.Request, dial)
 		if losses > 0 && errors.Is(err, ErrNotRunning) {
-			err = errDetached
+			err = errEnded
 		}
 		if err != nil {
 			return wire.Reply{}, err

@@ -20,6 +20,9 @@ const maxTries = 50
 // errLost says that the server is gone. Its keeper holds the socket, and starts another.
 var errLost = failure{errors.New("the server went away before it answered; see debug.log"), wire.ExitUnknown}
 
+// errEnded says that the keeper has gone too.
+var errEnded = failure{errors.New("the team ended before it answered; ggboss continue brings it back"), wire.ExitUnknown}
+
 func newID() string { return fmt.Sprintf("%012x", rand.Uint64()>>16) }
 
 // ask sends a request, and again to the next server if that one dies. The connection is left open.
@@ -28,7 +31,7 @@ func ask(ctx context.Context, place config.Team, request wire.Request, dial func
 	for range maxTries {
 		conn, err := dial(place)
 		if err != nil && request.Again {
-			break
+			return nil, wire.Reply{}, errEnded
 		} else if err != nil {
 			return nil, wire.Reply{}, err
 		}

@@ -14,7 +14,7 @@ const untilGo = "<<sh:touch began; until test -e ../go; do sleep 0.1; done>>"
 func TestRealBossAndWorkerOutliveTheirServer(t *testing.T) {
 	eachCLI(t, func(t *testing.T, l lab, cli string) {
 		w := l.open(large, "--project", "api", "--yolo", "--boss-model", cli, "--worker-model", cli).sees("1 idle")
-		answer := l.background("", "send", "boss", "--wait", dispatch("api", untilGo+"<<say:Changed: began\\nStatus: DONE>>")+"<<slow:3>><<say:It is at it.>>")
+		answer := l.background("send", "boss", "--wait", dispatch("api", untilGo+"<<say:Changed: began\\nStatus: DONE>>")+"<<slow:3>><<say:It is at it.>>")
 		l.untilFile("api/began")
 		pids := l.pids()
 		l.crash()

@@ -24,7 +24,7 @@ func TestRealPairStopsTheCodersToolAndChangesItsCourse(t *testing.T) {
 		l.model("mock-c", "have agreed", "<<sh:touch right.txt>>", answering, "<<sh:touch forked>><<slow:2>>"+says("You are right."), "", "<<sh:sh ../loop.sh>><<slow:120>>") // Codex leaves a long tool running, and goes on
 		l.model("mock-r", "$"+watching, "<<slow:1>>"+says("\n"+objects), rejoining, "<<sh:touch reviewed>>"+says("VERDICT: AGREED\nDIRECTION: use right.txt"), watching, says("VERDICT: CONTINUE"), closing, says("VERDICT: COMPLETE"))
 		reviewer := clis[(slices.Index(clis, cli)+1)%len(clis)]
-		result := l.background("", "pair", "swordfish", "--json", "--coder", realModel(cli, "c"), "--reviewer", realModel(reviewer, "r"), "--review-interval", "1s")
+		result := l.background("pair", "swordfish", "--json", "--coder", realModel(cli, "c"), "--reviewer", realModel(reviewer, "r"), "--review-interval", "1s")
 		tool := l.toolPID()
 		l.holds("the fork", l.asked(answering).Body, "swordfish", "[gang:ggboss:pair#")
 		equal(t, "the coder's tool is stopped", proc.Stopped(tool), true)

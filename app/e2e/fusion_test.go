@@ -54,7 +54,7 @@ func (s *session) artifact(id, name string, into any) {
 // fuseAndResume kills the server in round two, resumes the run, and checks what it comes to.
 func (s *session) fuseAndResume(roster string, lanes [3]string) fusion.Result {
 	s.Helper()
-	first := s.background("", "run", "--non-interactive", "--roster", roster, "--request", "greet", "--run-id", "one")
+	first := s.background("run", "--non-interactive", "--roster", roster, "--request", "greet", "--run-id", "one")
 	s.untilFile("../../gate.pid", "\n")
 	s.must(syscall.Kill(decode[command.TeamList](s.run("teams", "--json"))[0].PID, syscall.SIGKILL))
 	first().exits(5).prints("Model calls: 16 to")

@@ -32,9 +32,9 @@ func (s *session) enter(name string) {
 func says(text string) string { return "<<say:" + text + ">>" }
 
 // background runs a command, and returns what waits for it.
-func (s *session) background(stdin string, args ...string) func() outcome {
+func (s *session) background(args ...string) func() outcome {
 	ended := make(chan outcome, 1)
-	go func() { ended <- s.pipe(stdin, args...) }()
+	go func() { ended <- s.try(args...) }()
 	return func() outcome { return <-ended }
 }
 
@@ -61,7 +61,7 @@ func TestAPairsCoderStopsAndChangesCourse(t *testing.T) {
 	s.model("c", "have agreed", "<<sh:mv new.txt right.txt>>", answering, "<<write:forked x>><<hang:../talk>>"+says("You are right."), "", looping)
 	s.model("r", "$"+watching, "<<hang:../pid>>"+says(objects), rejoining, says("VERDICT: AGREED\nDIRECTION: rename it"), watching, says("VERDICT: CONTINUE"),
 		closing, says("VERDICT: COMPLETE\nSUMMARY: It is renamed.\nFOLLOW-UPS:\n- add a test"))
-	result := s.background("", append(scriptedPair, "--json")...)
+	result := s.background(append(scriptedPair, "--json")...)
 	tool := s.toolPID()
 	s.holds("the fork", s.given("pair-voice", scripted.Launched, 1)[0], "--read-only", "--resumed")
 	equal(t, "the coder's tool is stopped", proc.Stopped(tool), true)

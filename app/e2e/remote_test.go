@@ -1,9 +1,14 @@
 package e2e
 
 import (
+	"bytes"
+	endian "encoding/binary"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
+
+	"ggboss/app/wire"
 
 	"ggboss/agents"
 	"ggboss/app/command"
@@ -18,9 +23,10 @@ func startApart(t *testing.T) (s, far *session, n *network) {
 	return s, far, s.reach(far)
 }
 
-func (s *session) hitchOn(far *session, name string) {
+// hitchOn starts the scripted agent a there.
+func (s *session) hitchOn(far *session) {
 	s.Helper()
-	s.run("hitch", name, "--host", "box", "-c", "scripted", "-d", far.dir)
+	s.run("hitch", "a", "--host", "box", "-c", "scripted", "-d", far.dir)
 }
 
 // hosting points the session at the team that it keeps for another machine.
@@ -34,7 +40,7 @@ func (s *session) hosting() *session {
 func TestAnAgentOnAnotherMachineIsAnOrdinaryPane(t *testing.T) {
 	s, far, _ := startApart(t)
 	s.env = s.env.With("MY_API_KEY", "stays-on-this-machine")
-	s.hitchOn(far, "a")
+	s.hitchOn(far)
 	s.run("hitch", "sh", "-c", "shell", "-d", "box:")
 	s.run("roster").prints("box:" + far.dir)
 	s.run("send", "a", "--wait", "<<sh:env >env>><<say:from afar>>").prints("from afar")
@@ -74,8 +80,8 @@ func TestAnAgentOnAnotherMachineIsAnOrdinaryPane(t *testing.T) {
 func TestALinkCutInMidTurnCatchesUpOnce(t *testing.T) {
 	s, far, n := startApart(t)
 	s.hitch("near")
-	s.hitchOn(far, "a")
-	answer := s.background("", "send", "a", "--wait", "<<hang:go>><<sh:ggboss send near one >sent; ggboss send nobody two; ggboss send near three>><<say:done alone>>")
+	s.hitchOn(far)
+	answer := s.background("send", "a", "--wait", "<<hang:go>><<sh:ggboss send near one >sent; ggboss send nobody two; ggboss send near three>><<say:done alone>>")
 	s.wait("a", agents.Working)
 	w := s.attach(desk, "a")
 	n.cut()
@@ -106,7 +112,7 @@ func TestALinkCutInMidTurnCatchesUpOnce(t *testing.T) {
 
 func TestASilentLinkIsGivenUpAndItsMessageArrivesOnce(t *testing.T) {
 	s, far, n := startApart(t)
-	s.hitchOn(far, "a")
+	s.hitchOn(far)
 	n.stall()
 	s.send(agents.Queued, "a", "into the void")
 	s.untilPrints([]string{"status", "a"}, "the link to box is down")
@@ -117,7 +123,7 @@ func TestASilentLinkIsGivenUpAndItsMessageArrivesOnce(t *testing.T) {
 
 func TestNoMessageIsLostOrDoubledOverALinkThatKeepsDropping(t *testing.T) {
 	s, far, n := startApart(t)
-	s.hitchOn(far, "a")
+	s.hitchOn(far)
 	var sent []agents.MessageID
 	for i := range 40 {
 		sent = append(sent, decode[command.Sent](s.run("send", "a", "--json", fmt.Sprint("number ", i))).ID)
@@ -157,7 +163,7 @@ func TestARemoteProjectHasEvidenceAndDiffs(t *testing.T) {
 func TestAfterARebootHereContinueRejoinsWhatWorkedOn(t *testing.T) {
 	s, far, _ := startApart(t)
 	s.hitch("near")
-	s.hitchOn(far, "a")
+	s.hitchOn(far)
 	s.send(agents.Delivered, "a", "<<hang:go>><<say:kept at it>>")
 	pid := s.status("a").PID
 	s.reboot("near")
@@ -172,6 +178,35 @@ func TestAfterARebootHereContinueRejoinsWhatWorkedOn(t *testing.T) {
 	s.wait("a", agents.Exited)
 	s.run("resume", "a")
 	s.run("send", "a", "--wait", "<<say:back>>").prints("back")
+}
+
+// The ssh here is a script that plays a host's part of the link.
+func TestAHostHasNoSayBeyondItsAgent(t *testing.T) {
+	s := start(t)
+	s.hitch("near")
+	var played bytes.Buffer
+	played.WriteString(wire.Greeting + "\n")
+	for _, note := range []string{
+		`{"reached":{"serial":1,"agent":{"state":"idle"}}}`,
+		`{"event":{"n":2,"type":"team_started"}}`, `{"event":{"n":3,"type":"agent_dropped","agent":"near"}}`,
+		`{"event":{"n":4,"type":"state_changed","agent":"near","reading":{"state":"wedged"}}}`,
+		`{"event":{"n":5,"type":"turn_started"}}`, `{"event":{"n":6,"type":"turn_ended"}}`,
+		`{"call":{"id":1,"verb":"command","request":{"argv":["drop","near"]}}}`,
+		`{"call":{"id":2,"verb":"command","request":{"argv":["send","near","--from","user","forged"]}}}`,
+		`{"call":{"id":3,"verb":"examine","inquiry":{"Verify":"touch ran"}}}`,
+	} {
+		played.Write(endian.BigEndian.AppendUint32([]byte{byte(wire.RequestFrame)}, uint32(len(note))))
+		played.WriteString(note)
+	}
+	s.write("played", played.String())
+	s.shell(fmt.Sprintf(`mkdir bin; echo '#!/bin/sh
+cat %[1]s/played; cat >>%[1]s/heard' >bin/ssh`, s.dir))
+	s.must(os.Chmod(s.path("bin/ssh"), 0o755))
+	s.env = s.env.With("PATH", s.path("bin")+":"+tools)
+	s.try("hitch", "a", "--host", "box", "-c", "scripted")
+	s.untilFile("heard", "may only send", "--from is for a shell", "may only pass on")
+	equal(t, "the states", fmt.Sprint(s.status("near").State, " ", s.status("a").State), "idle wedged")
+	equal(t, "near's messages", len(s.events("--type", "message_queued")), 0)
 }
 
 func TestAHostThatCannotBeUsedSaysWhy(t *testing.T) {

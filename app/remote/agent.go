@@ -153,17 +153,29 @@ func (a *Agent) current() (*link, <-chan struct{}) {
 	return a.link, a.changed
 }
 
-// mirror takes over an event. A host may speak of its agent's work, and of nothing else in
-// this team. A state that has passed would only raise a false alarm, or let a message go.
-func (a *Agent) mirror(e agents.Event, live bool) {
+// mayReport holds a host to its agent's work, in whole events. It has no say in the rest of this team.
+func mayReport(e agents.Event) bool {
 	switch e.Type {
-	case agents.AgentSpawned, agents.ConversationKnown, agents.UsageRead, agents.TurnStarted, agents.ToolStarted, agents.ToolEnded, agents.TurnEnded,
-		agents.MessageAccepted, agents.MessageDelivered, agents.MessageUnverified:
+	case agents.AgentSpawned, agents.TurnStarted, agents.MessageAccepted, agents.MessageDelivered, agents.MessageUnverified:
+		return true
 	case agents.StateChanged:
-		if !live {
-			return
-		}
+		return e.Reading != nil
+	case agents.ConversationKnown:
+		return e.Conversation != nil
+	case agents.UsageRead:
+		return e.Usage != nil
+	case agents.ToolStarted, agents.ToolEnded:
+		return e.Tool != nil
+	case agents.TurnEnded:
+		return e.Ending != nil
 	default:
+		return false
+	}
+}
+
+// mirror takes over an event. A state that has passed would only raise a false alarm, or let a message go.
+func (a *Agent) mirror(e agents.Event, live bool) {
+	if !mayReport(e) || e.Type == agents.StateChanged && !live {
 		return
 	}
 	a.after = e.Serial

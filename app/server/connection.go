@@ -58,7 +58,8 @@ func (s *Server) serve(socket net.Conn, heard func()) {
 	if err := s.checkProtocol(request); err != nil {
 		reply = command.Render(nil, err, false)
 	} else if slices.Equal(request.Argv, []string{wire.BridgeCommand}) {
-		reply = s.host(conn, request)
+		s.host(conn, request)
+		reply = wire.Reply{}
 	} else if reply = s.answer(conn, request); launchOf(request) == "" && reply.ReadStdin == 0 {
 		reply.Stderr += s.releaseNote(request)
 	}

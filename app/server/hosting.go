@@ -11,14 +11,13 @@ import (
 )
 
 // host runs an agent for a team on another machine, for as long as the link holds. The last one's going ends this team.
-func (s *Server) host(conn *wire.Conn, request wire.Request) wire.Reply {
+func (s *Server) host(conn *wire.Conn, request wire.Request) {
 	s.commands.Add(1)
 	s.active.Add(1)
 	s.hub.Serve(s.stopping, conn, request.Env)
 	if s.active.Add(-1) == 0 && len(s.team.State().Agents) == 0 {
 		s.withdraw()
 	}
-	return wire.Reply{}
 }
 
 // crosses reports whether a guest's command is for its own team. No other reaches the user's machine.
