@@ -61,6 +61,6 @@ bench-messages: clis
 docs:
 	go test ./app/e2e -count 1 -run '^TestDocs' -update
 
-# About 40 minutes. SOAK=Kills runs one part.
+# About 35 minutes. SOAK=Kills runs one part.
 soak:
 	go test -timeout 90m -run '^$$' -bench '^BenchmarkSoak$(SOAK)' -benchtime 1x ./app/e2e $(ARGS)
