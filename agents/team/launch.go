@@ -244,14 +244,16 @@ func (t *Team) host(m *member, launch agents.LaunchID) driver.Host {
 	panicked := func(value any) {
 		t.logPanic("the driver of "+string(m.hitch.Name), value)
 		t.Go("ending a broken driver", func(context.Context) {
-			report(agents.Event{Type: agents.StateChanged, Reading: &agents.Reading{
-				State: agents.Failed, Witness: agents.ByProcess, Evidence: "a fault in ggboss", Detail: "a fault in ggboss ended it; see debug.log",
-			}})
 			m.life.Lock()
 			defer m.life.Unlock()
-			if _, _, current := t.Caller(launch); current {
-				_ = endAll(t.retire(m)) // the panic is what matters, and is logged
+			if _, _, current := t.Caller(launch); !current {
+				return
 			}
+			d := t.retire(m) // first, so that the driver cannot report its end over this
+			t.noteLocking(agents.Event{Type: agents.StateChanged, Agent: m.hitch.Name, Reading: &agents.Reading{
+				State: agents.Failed, Witness: agents.ByProcess, Evidence: "a fault in ggboss", Detail: "a fault in ggboss ended it; see debug.log",
+			}})
+			_ = endAll(d) // the panic is what matters, and is logged
 		})
 	}
 	return driver.Host{Launch: launch, Slot: t.Keeper.Slot(keeper.Key(launchSlots + launch)), CaughtUp: t.caughtUp, Report: report, Wake: m.nudge, Panicked: panicked}
