@@ -120,7 +120,12 @@ func (d *Down) Do(ctx context.Context, c *Call) (Result, error) {
 		changes, _ := git.Repo{Dir: dir, Env: c.Env}.Status(ctx)
 		return changes == ""
 	})
-	return result, c.Host.Stop(removal)
+	err := c.Host.Stop(removal)
+	result.Uncommitted = slices.DeleteFunc(result.Uncommitted, func(dir string) bool { // a demo's go with it
+		_, err := os.Stat(dir)
+		return err != nil
+	})
+	return result, err
 }
 
 // Remove deletes a stopped team's files.

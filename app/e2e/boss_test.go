@@ -244,7 +244,7 @@ func TestTheDemoPlaysToItsEndAndLeavesNothing(t *testing.T) {
 	repo := decode[struct{ Dir string }](s.run("--team", "demo", "status", "api", "--json")).Dir
 	s.holds("git status", s.shell("git -C "+repo+" status --short"), "health.sh")
 	w.types("more").presses("Enter").sees("1 NEEDS YOU").presses("C-b", "o").focuses(1, "api").presses("1").loses("NEEDS YOU")
-	s.run("down", "demo")
+	equal(t, "a warning of changes", strings.Contains(s.run("down", "demo").stdout, "Uncommitted"), false)
 	w.ends(0)
 	equal(t, "what is left", fmt.Sprint(s.exists(repo), s.exists(s.home.Path("teams", "demo")), s.exists(s.home.Path("sessions"))), "false false false")
 }
