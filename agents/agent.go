@@ -9,7 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"ggboss/config"
 	"ggboss/vt"
+	"ggboss/vt/proc"
 )
 
 // Name names an agent within its team.
@@ -20,6 +22,9 @@ const BossName Name = "boss"
 
 // LaunchID tells one run of an agent's program from the next.
 type LaunchID string
+
+// Tree is the processes that carry the launch in their environment.
+func (l LaunchID) Tree() proc.Tree { return proc.Tree{Mark: config.LaunchVar + "=" + string(l)} }
 
 // NewID returns twelve random hex digits.
 func NewID() string {

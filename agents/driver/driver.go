@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"ggboss/agents"
-	"ggboss/config"
 	"ggboss/vt"
 	"ggboss/vt/keeper"
 	"ggboss/vt/proc"
@@ -107,9 +106,9 @@ func (h Host) guard() {
 }
 
 func (h Host) tree(pid int, reaped <-chan struct{}) proc.Tree {
-	tree := proc.Tree{Root: pid, Mark: config.LaunchVar + "=" + string(h.Launch)}
-	if closed(reaped) {
-		tree.Root = 0
+	tree := h.Launch.Tree()
+	if !closed(reaped) {
+		tree.Root = pid
 	}
 	return tree
 }
@@ -128,13 +127,6 @@ func closed(done <-chan struct{}) bool {
 		return true
 	default:
 		return false
-	}
-}
-
-func nudge(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
 	}
 }
 

@@ -229,7 +229,7 @@ func (p *Pane) update(change func()) {
 	change()
 	p.look(time.Now())
 	p.remember()
-	nudge(p.news)
+	pty.Nudge(p.news)
 }
 
 func (p *Pane) notice(notices []vt.Notice, before int) {
@@ -249,7 +249,7 @@ func (p *Pane) notice(notices []vt.Notice, before int) {
 			}
 			p.turn.sawWork = p.turn.sawWork || p.witnesses.signal().state != agents.Idle
 			p.remember()
-			nudge(p.news)
+			pty.Nudge(p.news)
 		}
 	}
 }

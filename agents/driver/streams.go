@@ -17,15 +17,8 @@ type streams struct {
 }
 
 func startStreams(slot keeper.Slot, cmd *exec.Cmd) (child *keeper.Child, s streams, err error) {
-	ends, err := keeper.Pair()
-	if err != nil {
-		return nil, s, err
-	}
-	err = syscall.SetNonblock(ends[0], true)
-	theirs := os.NewFile(uintptr(ends[1]), "stream")
-	s.socket = os.NewFile(uintptr(ends[0]), "stream")
-	var stderr *os.File
-	if err == nil {
+	var theirs, stderr *os.File
+	if s.socket, theirs, err = keeper.Stream(); err == nil {
 		s.complaints, stderr, err = os.Pipe()
 	}
 	if err == nil {

@@ -15,6 +15,7 @@ import (
 	"ggboss/keymap"
 	"ggboss/vt"
 	"ggboss/vt/proc"
+	"ggboss/vt/pty"
 )
 
 const (
@@ -81,7 +82,7 @@ func (p *Pane) Hold() string {
 	defer p.mu.Unlock()
 	p.witnesses.stopped = p.witnesses.stopped || proc.Stopped(p.PID())
 	if p.look(time.Now()) > 0 {
-		nudge(p.news) // the monitor keeps the timer
+		pty.Nudge(p.news) // the monitor keeps the timer
 	}
 	return p.lastHold
 }

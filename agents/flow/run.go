@@ -322,7 +322,7 @@ func (r *Run) Observe(_, _ time.Duration) {}
 
 // Tree implements driver.Driver.
 func (r *Run) Tree() proc.Tree {
-	return proc.Tree{Mark: config.LaunchVar + "=" + string(r.host.Launch)}
+	return r.host.Launch.Tree()
 }
 
 // Close implements driver.Driver. It cancels the run, and waits until its work is saved.

@@ -55,11 +55,7 @@ type plan struct {
 func (t *Team) plan(h Hitch, spec agents.Spec) (p plan, err error) {
 	p.Launch = collar.Launch{Spec: spec, Env: h.Env, Self: t.Self, Run: t.Place.Path("agents", string(spec.Name))}
 	if spec.Host != "" { // the rest is that machine's to check
-		if h.Brief != nil {
-			p.Brief = h.Brief()
-		} else if spec.Collar != "" {
-			p.Brief, err = t.roleBrief(spec)
-		}
+		p.Brief, err = t.brief(h, spec)
 		return p, cmp.Or(config.CheckHost(spec.Host), err)
 	}
 	if info, err := os.Stat(spec.Dir); errors.Is(err, os.ErrNotExist) {
@@ -78,9 +74,7 @@ func (t *Team) plan(h Hitch, spec agents.Spec) (p plan, err error) {
 	if p.collar, err = t.Collars.Get(spec.Collar); err != nil {
 		return p, err
 	}
-	if h.Brief != nil {
-		p.Brief = h.Brief()
-	} else if p.Brief, err = t.roleBrief(spec); err != nil {
+	if p.Brief, err = t.brief(h, spec); err != nil {
 		return p, err
 	}
 	return p, p.collar.Check(p.Launch)
@@ -92,7 +86,13 @@ func Brief(name agents.Name) string {
 	return strings.ReplaceAll(string(common), "{name}", string(name))
 }
 
-func (t *Team) roleBrief(spec agents.Spec) (string, error) {
+// brief is the hitch's own, or else the team's and the role's. A plain program has neither of those.
+func (t *Team) brief(h Hitch, spec agents.Spec) (string, error) {
+	if h.Brief != nil {
+		return h.Brief(), nil
+	} else if spec.Collar == "" {
+		return "", nil
+	}
 	brief := Brief(spec.Name)
 	if spec.Role == "" {
 		return brief, nil

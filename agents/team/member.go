@@ -14,6 +14,7 @@ import (
 	"ggboss/agents/feed"
 	"ggboss/config"
 	"ggboss/vt/proc"
+	"ggboss/vt/pty"
 )
 
 // MaxAgents is the most that one team holds.
@@ -67,12 +68,7 @@ type member struct {
 	restarting, fresh bool
 }
 
-func (m *member) nudge() {
-	select {
-	case m.wake <- struct{}{}:
-	default:
-	}
-}
+func (m *member) nudge() { pty.Nudge(m.wake) }
 
 // Hitch adds an agent and launches it. A launch that fails leaves the agent in
 // the roster, failed, with the cause; Check finds most causes beforehand.

@@ -51,10 +51,6 @@ func (t *Team) agentSlot(name agents.Name) keeper.Slot {
 	return t.Keeper.Slot(keeper.Key(agentSlots + name))
 }
 
-func launchTree(launch agents.LaunchID) proc.Tree {
-	return proc.Tree{Mark: config.LaunchVar + "=" + string(launch)}
-}
-
 // Inherit opens a team as its last server left it. No agent is driven until TakeOver.
 func Inherit(options Options) (*Team, error) {
 	t, err := open(options)
@@ -136,7 +132,7 @@ func (t *Team) logged(deed string, err error) {
 
 // discard ends a launch that cannot be taken over.
 func (t *Team) discard(launch agents.LaunchID) {
-	slot, tree := t.Keeper.Slot(keeper.Key(launchSlots+launch)), launchTree(launch)
+	slot, tree := t.Keeper.Slot(keeper.Key(launchSlots+launch)), launch.Tree()
 	child, files := slot.Held()
 	if child != nil && proc.Alive(child.PID) {
 		select {
@@ -238,7 +234,7 @@ func (t *Team) Revive(h Hitch, was *agents.Agent) (remarks []string, err error) 
 	case h.Host != "" && was.Launch != "": // it may have worked on
 		h.rejoins = was
 	case was.Launch != "": // a CLI can outlive its terminal, and would share its conversation
-		err = proc.End(launchTree(was.Launch))
+		err = proc.End(was.Launch.Tree())
 	}
 	if t.State().Agent(h.Name) == nil {
 		err = errors.Join(err, t.Hitch(h))

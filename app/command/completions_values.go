@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"ggboss/app/client"
-
 	"github.com/alecthomas/kong"
 
 	"ggboss/agents"
@@ -15,6 +13,7 @@ import (
 	"ggboss/agents/boss"
 	"ggboss/agents/collar"
 	"ggboss/agents/journal"
+	"ggboss/app/client"
 	"ggboss/config"
 )
 

@@ -101,12 +101,18 @@ func (l *Link) change(c *Call, linked []config.Project) ([]config.Project, error
 	return linked, nil
 }
 
-// projectToLink reads DIR or NAME=DIR.
-func (c *Call) projectToLink(arg string) (config.Project, error) {
-	name, path, named := strings.Cut(arg, "=")
+// splitProject reads DIR or NAME=DIR.
+func (c *Call) splitProject(arg string) (name, path string, named bool) {
+	name, path, named = strings.Cut(arg, "=")
 	if _, err := os.Stat(c.Env.Folder(c.Dir, arg)); !named || err == nil || strings.ContainsAny(name, "/:") {
-		name, path = "", arg // a folder may have = in its name
-	} else if err := config.CheckName("a project", name); err != nil {
+		return "", arg, false // a folder may have = in its name
+	}
+	return name, path, true
+}
+
+func (c *Call) projectToLink(arg string) (config.Project, error) {
+	name, path, named := c.splitProject(arg)
+	if err := config.CheckName("a project", name); named && err != nil {
 		return config.Project{}, usageError{err}
 	} else if strings.EqualFold(name, string(agents.BossName)) {
 		return config.Project{}, agents.Refuse("%s is the boss's own name; choose another", name)

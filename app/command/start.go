@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strings"
 
 	"ggboss/agents"
 	"ggboss/agents/boss"
@@ -136,10 +135,7 @@ func (s *Start) options(c *Call, earlier *boss.Session) (options boss.Options, e
 func (s *Start) projects(c *Call) ([]config.Project, error) {
 	var projects []config.Project
 	for _, flag := range s.Project {
-		name, dir, named := strings.Cut(flag, "=")
-		if _, err := os.Stat(c.Env.Folder(c.Dir, flag)); !named || err == nil || strings.ContainsAny(name, "/:") {
-			name, dir = "", flag // a folder may have = in its name
-		}
+		name, dir, _ := c.splitProject(flag)
 		projects = append(projects, config.Project{Name: name, Dir: c.Env.Locate(c.Dir, dir)})
 	}
 	if len(projects) > 0 {

@@ -13,6 +13,7 @@ import (
 	"ggboss/agents/git"
 	"ggboss/vt"
 	"ggboss/vt/proc"
+	"ggboss/vt/pty"
 )
 
 const (
@@ -186,7 +187,7 @@ func (a *Agent) Resume(ctx context.Context) error { return a.do(ctx, call{Verb: 
 // Observe implements driver.Driver. The host has its own watchdog, so a tick only tries the link again.
 func (a *Agent) Observe(elapsed, _ time.Duration) {
 	if l, _ := a.current(); l == nil && elapsed > 0 {
-		nudge(a.hurry)
+		pty.Nudge(a.hurry)
 	}
 }
 
@@ -197,7 +198,7 @@ func (*Agent) Tree() proc.Tree { return proc.Tree{} }
 func (a *Agent) End() error {
 	ctx, cancel := context.WithTimeout(context.Background(), endTime)
 	defer cancel()
-	nudge(a.hurry)
+	pty.Nudge(a.hurry)
 	_, err := a.insist(ctx, call{Verb: drop})
 	select {
 	case <-a.over: // the host has let go, or never had it

@@ -15,6 +15,7 @@ import (
 	"ggboss/agents/team"
 	"ggboss/app/wire"
 	"ggboss/vt"
+	"ggboss/vt/pty"
 )
 
 const (
@@ -100,14 +101,7 @@ func (l *link) send(n note) {
 		return
 	}
 	l.backlog = append(l.backlog, n)
-	nudge(l.wake)
-}
-
-func nudge(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
+	pty.Nudge(l.wake)
 }
 
 func (l *link) write() {

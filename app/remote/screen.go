@@ -65,7 +65,7 @@ func (b *broadcast) follow(size vt.Size, output []byte) {
 	} else if b.lag += len(output); b.lag <= maxLag {
 		b.output = append(b.output, output...)
 	}
-	nudge(b.wake)
+	pty.Nudge(b.wake)
 }
 
 // sendScreen sends whichever pane the agent has, until the link ends.

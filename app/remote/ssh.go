@@ -53,16 +53,14 @@ func dial(ctx context.Context, env config.Environment, host, team string) (*tunn
 	if err != nil {
 		return nil, fmt.Errorf("%w; install OpenSSH", err)
 	}
-	ends, err := keeper.Pair()
+	ours, theirs, err := keeper.Stream()
 	if err != nil {
 		return nil, err
 	}
-	err = syscall.SetNonblock(ends[0], true)
-	ours, theirs := os.NewFile(uintptr(ends[0]), "ssh"), os.NewFile(uintptr(ends[1]), "ssh")
 	t := &tunnel{Conn: wire.NewConn(ours), cmd: exec.CommandContext(ctx, ssh, sshArgs(host, team)...)}
 	t.cmd.Dir, t.cmd.Env, t.cmd.Stdin, t.cmd.Stdout, t.cmd.Stderr = "/", env, theirs, theirs, &t.stderr
 	t.cmd.SysProcAttr, t.cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, 100*time.Millisecond // a control master keeps its stderr
-	if err := errors.Join(err, t.cmd.Start(), theirs.Close()); err != nil {
+	if err := errors.Join(t.cmd.Start(), theirs.Close()); err != nil {
 		return nil, errors.Join(err, ours.Close())
 	}
 	_ = t.SetReadDeadline(time.Now().Add(loginTime))

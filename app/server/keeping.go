@@ -31,19 +31,6 @@ type memory struct {
 	Scratch []string
 }
 
-func (s *Server) change(edit func(*memory)) {
-	s.memoryMu.Lock()
-	defer s.memoryMu.Unlock()
-	edit(&s.memory)
-	s.keeper.Slot(serverSlot).Remember(s.memory)
-}
-
-func (s *Server) remembered() memory {
-	s.memoryMu.Lock()
-	defer s.memoryMu.Unlock()
-	return s.memory
-}
-
 func (s *Server) keeperSpec() keeper.Spec {
 	home := string(s.place.Home)
 	return keeper.Spec{

@@ -52,14 +52,12 @@ type Server struct {
 
 	bossMu sync.Mutex
 	boss   atomic.Pointer[boss.Boss]
+	memory memory // under bossMu
 
 	listenMu sync.Mutex
 	listener *net.UnixListener
 	// socket is the listener, as the keeper has it.
 	socket *os.File
-
-	memoryMu sync.Mutex
-	memory   memory
 }
 
 // Main runs a server for a home and a team, as a client or the team's keeper starts it.
@@ -95,8 +93,8 @@ func (s *Server) beginAndTell() (first bool, err error) {
 	defer func() { _ = ready.Close() }()
 	switch first, err = s.begin(); {
 	case errors.Is(err, os.ErrPermission) || errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.ENOSPC):
-		first, _, _ := strings.Cut(err.Error(), "\n")
-		_, _ = fmt.Fprintf(ready, "%s; ggboss must be able to write in %s, or set %s to another folder", first, s.place.Home, config.HomeVar)
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		_, _ = fmt.Fprintf(ready, "%s; ggboss must be able to write in %s, or set %s to another folder", cause, s.place.Home, config.HomeVar)
 	case err != nil:
 		_, _ = ready.WriteString(err.Error())
 	case first:
@@ -183,7 +181,10 @@ func (s *Server) StartBoss(options func() (boss.Options, error)) (*boss.Boss, er
 
 // RemoveOnStop implements command.Host.
 func (s *Server) RemoveOnStop(dir string) {
-	s.change(func(m *memory) { m.Scratch = append(m.Scratch, dir) })
+	s.bossMu.Lock()
+	defer s.bossMu.Unlock()
+	s.memory.Scratch = append(s.memory.Scratch, dir)
+	s.keeper.Slot(serverSlot).Remember(s.memory)
 }
 
 // Stop implements command.Host.
@@ -198,7 +199,7 @@ func (s *Server) Stop(removal command.Removal) (err error) {
 		s.keeper.Quit()
 		s.bossMu.Lock()
 		defer s.bossMu.Unlock()
-		for _, dir := range s.remembered().Scratch {
+		for _, dir := range s.memory.Scratch {
 			errs = append(errs, os.RemoveAll(dir))
 			removal = command.RemoveAll // its log is about folders that are gone
 		}

@@ -10,6 +10,7 @@ import (
 	"ggboss/agents"
 	"ggboss/config"
 	"ggboss/vt"
+	"ggboss/vt/pty"
 )
 
 const (
@@ -75,7 +76,7 @@ func (s *Shared) alert(ctx context.Context, agent *agents.Agent) {
 	defer s.mu.Unlock()
 	if n := len(s.clients); n > 0 {
 		s.clients[n-1].alerts = append(s.clients[n-1].alerts, "\x1b]9;ggboss: "+title+": "+text+"\x1b\\\a"...)
-		nudge(s.clients[n-1].stale)
+		pty.Nudge(s.clients[n-1].stale)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"ggboss/panes/paint"
 	"ggboss/panes/terminal"
 	"ggboss/vt"
+	"ggboss/vt/pty"
 )
 
 // gestureTime is how long after the user's input a pane may set the clipboard.
@@ -188,7 +189,7 @@ func (w *Workspace) passOn(b *body) {
 	if copied := b.live.Frame.Copied; copied.Serial != b.copied {
 		if b.copied = copied.Serial; copied.Serial != 0 && time.Since(b.inputAt) < gestureTime {
 			w.Copy(copied.Text)
-			nudge(w.wake)
+			pty.Nudge(w.wake)
 		}
 	}
 }

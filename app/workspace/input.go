@@ -63,7 +63,7 @@ func (w *Workspace) handle(event keymap.Event) {
 		}
 	}
 	w.shared.typedIn(w.viewer)
-	nudge(w.pressed)
+	pty.Nudge(w.pressed)
 	if !w.notice.until.IsZero() {
 		w.notice, w.dirty = notice{}, true
 	}

@@ -6,6 +6,7 @@ import (
 	"ggboss/agents"
 	"ggboss/keymap"
 	"ggboss/panes/terminal"
+	"ggboss/vt/pty"
 )
 
 const wheelRows = 3
@@ -23,7 +24,7 @@ func (w *Workspace) mouse(m keymap.Mouse) {
 	wheel := m.Button == keymap.WheelUp || m.Button == keymap.WheelDown
 	if m.Action == keymap.Press {
 		w.shared.typedIn(w.viewer)
-		nudge(w.pressed)
+		pty.Nudge(w.pressed)
 	}
 	place, inPane := w.layout.At(m.X, m.Y)
 	b := w.bodies[place.Name]

@@ -22,6 +22,7 @@ import (
 	"ggboss/panes"
 	"ggboss/vt"
 	"ggboss/vt/keeper"
+	"ggboss/vt/pty"
 )
 
 const (
@@ -113,14 +114,7 @@ func (s *Shared) refresh() {
 
 func (s *Shared) tellAll() {
 	for _, client := range s.clients {
-		nudge(client.stale)
-	}
-}
-
-func nudge(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
+		pty.Nudge(client.stale)
 	}
 }
 

@@ -26,6 +26,7 @@ import (
 	"ggboss/panes/paint"
 	"ggboss/panes/roster"
 	"ggboss/vt"
+	"ggboss/vt/pty"
 )
 
 // frameRest is the least time between frames, unless a key asks for one.
@@ -151,7 +152,7 @@ func (w *Workspace) locked(change func()) {
 		return
 	}
 	if change(); w.dirty {
-		nudge(w.wake)
+		pty.Nudge(w.wake)
 	}
 }
 

@@ -153,7 +153,7 @@ func (k *keeper) startServer() {
 	if k.next != nil {
 		server, k.next = k.next, nil
 	}
-	ends, err := Pair()
+	ends, err := pair()
 	if err != nil {
 		return
 	}

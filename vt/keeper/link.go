@@ -108,7 +108,7 @@ func Inherit(spec Spec) (*Link, error) {
 }
 
 func (l *Link) spawn() error {
-	ends, err := Pair()
+	ends, err := pair()
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"os"
 	"strconv"
 	"syscall"
 )
@@ -94,8 +95,21 @@ type line int
 
 const maxFiles = 8
 
-// Pair returns the two ends of a new socket, which no child inherits.
-func Pair() ([2]int, error) {
+// Stream returns a socket's two ends: one that takes deadlines, and a blocking one for a child.
+func Stream() (ours, theirs *os.File, err error) {
+	ends, err := pair()
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := syscall.SetNonblock(ends[0], true); err != nil {
+		closeAll(ends[:])
+		return nil, nil, err
+	}
+	return os.NewFile(uintptr(ends[0]), "stream"), os.NewFile(uintptr(ends[1]), "stream"), nil
+}
+
+// pair returns the two ends of a new socket, which no child inherits.
+func pair() ([2]int, error) {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)

@@ -34,9 +34,14 @@ func (w *Watchers) Watch(wake chan<- struct{}) (stop func()) {
 // Wake signals them all.
 func (w *Watchers) Wake() {
 	for _, watcher := range w.list() {
-		select {
-		case watcher <- struct{}{}:
-		default:
-		}
+		Nudge(watcher)
+	}
+}
+
+// Nudge signals wake, unless a signal already waits there.
+func Nudge(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
 	}
 }
