@@ -180,10 +180,11 @@ func TestColoursDegradeAndStatesStayReadable(t *testing.T) {
 
 func TestColourQueriesGetTheOuterTerminalsAnswerEvenDetached(t *testing.T) {
 	s := start(t)
-	s.script("p", `stty raw -echo; printf ready; dd bs=1 count=1 2>/dev/null; printf '\033]11;?\007'; exec cat > p`)
+	s.script("p", `stty raw -echo; printf ready; dd bs=1 count=2 2>/dev/null; printf '\033]11;?\007'; exec cat > p`)
 	white := vt.DefaultPalette()
 	white.Background = 0xffffff
-	s.openWith(small, white, binary, "attach").sees("ready").presses("x", "C-b", "d").ends(0)
+	// The window draws a frame before it answers the queries in it, so only a later frame shows that it has.
+	s.openWith(small, white, binary, "attach").sees("ready").presses("w").sees("readyw").presses("x", "C-b", "d").ends(0)
 	s.receives("p", "\x1b]11;rgb:ffff/ffff/ffff\a")
 	s.recorder("later", `\033]11;?\007`)
 	s.receives("later", "\x1b]11;rgb:ffff/ffff/ffff\a")
