@@ -79,6 +79,10 @@ type Spec struct {
 	Role   string   `json:"role,omitempty"`
 	Yolo   bool     `json:"yolo,omitempty"`
 	Args   []string `json:"args,omitempty"`
+	// YoloByArgs is set when Args, or the collar's own, make the CLI skip its permission prompts.
+	YoloByArgs bool `json:"yoloByArgs,omitempty"`
+	// StartedBy is the agent that started it, and empty for the user or ggboss.
+	StartedBy Name `json:"startedBy,omitempty"`
 	// Host is the machine that it runs on, as ssh knows it. Empty is this one.
 	Host string `json:"host,omitempty"`
 	// Guest is set on that machine, where it runs for a team elsewhere.
@@ -146,8 +150,18 @@ func (r Reading) Same(other Reading) bool {
 	return r == other
 }
 
+// QuestionKind is what a question is about, where its asker knows.
+type QuestionKind string
+
+// The kinds of question.
+const (
+	PermissionQuestion QuestionKind = "permission" // an agent wants to use a tool
+	ConsentQuestion    QuestionKind = "consent"    // the answer is remembered for the repository
+)
+
 // Question is a dialog that waits for the user.
 type Question struct {
+	Kind QuestionKind `json:"kind,omitempty"`
 	// ID changes whenever anything else does, and for each new asking.
 	ID string `json:"id"`
 	// Subject is the whole command or file that is asked about, if a hook gave it.

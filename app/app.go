@@ -60,7 +60,7 @@ func run(argv []string) (wire.Reply, error) {
 	if invocation.Needs == command.Team {
 		return command.Render(nil, agents.Refuse("the team %s is not running; start it with %s", caller.Place.Name, starter(argv[0], caller.Place.Name)), false), nil
 	}
-	result, err := invocation.Command.Do(context.Background(), call)
+	result, err := invocation.Do(context.Background(), call)
 	return command.Render(result, err, invocation.JSON), nil
 }
 

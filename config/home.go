@@ -20,7 +20,9 @@ const (
 	TeamVar   = "GGBOSS_TEAM"
 	AgentVar  = "GGBOSS_AGENT"
 	LaunchVar = "GGBOSS_LAUNCH"
-	// CollarVar is set for an agent CLI, and not for a plain program.
+	// YoloVar stands for --yolo in the user's own environment.
+	YoloVar = "GGBOSS_YOLO"
+	// CollarVar is set for an agent CLI and what it starts, and not for a plain program of the user's.
 	CollarVar = "GGBOSS_COLLAR"
 	// AliasVar tells a server which other name its client was run under.
 	AliasVar = "GGBOSS_ALIAS"

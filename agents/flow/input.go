@@ -172,7 +172,11 @@ func (r *Run) AskText(ctx context.Context, prompt string) (string, error) {
 // Gate asks the user to pick a choice, and returns its first letter. No agent can answer it.
 // The end of a script's input, an empty line or a slash command there means the choice "no".
 func (r *Run) Gate(ctx context.Context, text string, choices ...string) (rune, error) {
-	question, letters := &agents.Question{ID: agents.NewID(), Text: text, Choices: choices}, ""
+	return r.gate(ctx, &agents.Question{ID: agents.NewID(), Text: text, Choices: choices})
+}
+
+func (r *Run) gate(ctx context.Context, question *agents.Question) (rune, error) {
+	text, choices, letters := question.Text, question.Choices, ""
 	for _, choice := range choices {
 		letters += "/" + strings.ReplaceAll(strings.ToLower(choice[:1]), "n", "N")
 	}

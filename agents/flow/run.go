@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/consent"
 	"ggboss/agents/driver"
 	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
@@ -42,6 +43,7 @@ type Options struct {
 	Script *Script
 	// ByAgent is set when an agent has started the run. Its script then answers no question.
 	ByAgent bool
+	Consent Consent
 }
 
 // Script is a caller with no terminal.
@@ -71,6 +73,12 @@ type Run struct {
 	// unread are lines of a script that a question has put back.
 	unread []string
 
+	repository consent.Repository
+	// yolo is set when the seats that write skip their permission prompts.
+	yolo atomic.Bool
+	// consenting is held while MayRun asks, since a run has one question at a time.
+	consenting sync.Mutex
+
 	mu         sync.Mutex
 	phase      string
 	inTurn     bool
@@ -98,15 +106,22 @@ func Start(t *team.Team, options Options, body Body) (*Run, error) {
 		done: make(chan struct{}), input: make(chan agents.Message, waitingInput), chosen: make(chan int, 1),
 	}
 	r.Feed.Commands, r.Feed.Hint = slices.Concat(options.Commands, []feed.Command{{Name: "cancel", Help: "End this run. Its work is kept."}}), options.Hint
+	r.repository = consent.Of(t.Context(), r.Dir, r.Env)
+	skips, err := r.knownAnswer()
+	if err != nil {
+		return nil, err
+	}
+	r.yolo.Store(skips == consent.Yes)
 	ctx, cancel := context.WithCancelCause(t.Context())
 	r.cancel = cancel
 	own := func(host driver.Host) driver.Driver {
 		r.host = host
-		t.Go("the run "+string(r.Name), func(context.Context) { r.run(ctx, body) })
+		t.Go("the run "+string(r.Name), func(context.Context) { r.run(ctx, skips, body) })
 		return r
 	}
 	for n := 2; ; n++ {
-		err := t.Hitch(team.Hitch{Spec: agents.Spec{Name: r.Name, Kind: agents.RunKind, Dir: r.Dir}, Env: r.Env, Feed: r.Feed, Own: own})
+		spec := agents.Spec{Name: r.Name, Kind: agents.RunKind, Dir: r.Dir, Yolo: skips == consent.Yes, StartedBy: r.Consent.Starter}
+		err := t.Hitch(team.Hitch{Spec: spec, Env: r.Env, Feed: r.Feed, Own: own})
 		if err == nil {
 			return r, nil
 		} else if t.State().Agent(r.Name) == nil {
@@ -117,10 +132,14 @@ func Start(t *team.Team, options Options, body Body) (*Run, error) {
 	}
 }
 
-func (r *Run) run(ctx context.Context, body Body) {
+func (r *Run) run(ctx context.Context, skips consent.Answer, body Body) {
 	r.err = errors.New("a fault in ggboss ended the run; its work is kept; see debug.log")
 	defer r.finish()
 	r.Phase("starting")
+	if err := r.settleSkipping(ctx, skips); err != nil {
+		r.err = err
+		return
+	}
 	r.result, r.err = body(ctx, r)
 	if errors.Is(r.err, context.Canceled) {
 		r.err = cmp.Or(context.Cause(ctx), r.err)

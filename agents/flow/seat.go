@@ -65,23 +65,23 @@ func (s Seats) Check(model collar.Choice, live bool) error {
 	return s.Team.Check(s.hitch(agents.Name(agents.NewID()), model, live))
 }
 
-// Seat adds a headless agent to the run.
-func (r *Run) Seat(role string, model collar.Choice, yolo bool) (*Seat, error) {
-	return r.seat(role, model, yolo, r.Dir, false)
+// Seat adds a headless agent to the run. One that writes skips its prompts if the user has consented to that.
+func (r *Run) Seat(role string, model collar.Choice, writes bool) (*Seat, error) {
+	return r.seat(role, model, writes, r.Dir, false)
 }
 
 // LiveSeat adds an agent in a live pane.
-func (r *Run) LiveSeat(role string, model collar.Choice, yolo bool, dir string) (*Seat, error) {
-	return r.seat(role, model, yolo, dir, true)
+func (r *Run) LiveSeat(role string, model collar.Choice, writes bool, dir string) (*Seat, error) {
+	return r.seat(role, model, writes, dir, true)
 }
 
-func (r *Run) seat(role string, model collar.Choice, yolo bool, dir string, live bool) (*Seat, error) {
+func (r *Run) seat(role string, model collar.Choice, writes bool, dir string, live bool) (*Seat, error) {
 	name := agents.Name(config.NameFrom(string(r.Name) + "-" + role))
 	for n := 2; r.Team.State().Agent(name) != nil; n++ {
 		name = agents.Name(fmt.Sprintf("%s-%d", config.NameFrom(string(r.Name)+"-"+role), n))
 	}
 	hitch := Seats{r.Team, dir, r.Env}.hitch(name, model, live)
-	hitch.Run, hitch.Yolo = r.Name, yolo
+	hitch.Run, hitch.Yolo = r.Name, writes && r.yolo.Load()
 	if err := r.Team.Check(hitch); err != nil {
 		return nil, err
 	}

@@ -126,6 +126,9 @@ func (t *Team) environment(m *member, spec agents.Spec, launch agents.LaunchID) 
 	} {
 		env = env.With(name, value)
 	}
+	if spec.IsProgram() && spec.StartedBy != "" { // its commands are an agent's, also those that reach no server
+		env = env.With(config.CollarVar, "program")
+	}
 	return env
 }
 

@@ -77,6 +77,7 @@ type Row struct {
 	New     func() Command
 	On      Surface
 	Needs   Need
+	Who     Who
 }
 
 // Host is the server, as commands see it.
@@ -127,6 +128,8 @@ type Call struct {
 	// Scope is the project that the chat is set to, if any.
 	Scope     agents.Name
 	Workspace bool
+	// attachedIn is the client's own folder, once Dir has become the focused project's.
+	attachedIn string
 
 	// Script is the standard streams of a caller in a shell.
 	Script *flow.Script
@@ -162,14 +165,6 @@ func (c *Call) boss() (*boss.Boss, error) {
 // FromPane reports whether a call comes from inside a pane. Caller names only those of this team.
 func (c *Call) FromPane() bool {
 	return c.Caller != "" || !c.Workspace && c.Env.Get(config.LaunchVar) != ""
-}
-
-// needUser refuses a call that comes from an agent. Outside a server, only the environment tells.
-func (c *Call) needUser(deed string) error {
-	if c.Caller != "" || !c.Workspace && c.Env.Get(config.CollarVar) != "" {
-		return agents.Refuse("only the user may %s; tell them that the work is ready", deed)
-	}
-	return nil
 }
 
 // sender is who a message from this call is from.

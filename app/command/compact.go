@@ -77,6 +77,9 @@ func abandonCompaction(ctx context.Context, c *Call, agent *agents.Agent) (Resul
 		err = agents.NeedUser("the pane %s needs you (%s)", agent.Name, agent.Detail)
 	}
 	if err == nil {
+		err = c.mayInterrupt(agent)
+	}
+	if err == nil {
 		err = pane.AbandonCompaction()
 	}
 	if err != nil {

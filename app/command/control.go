@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,13 +24,13 @@ func (c *Call) pane(name agents.Name) (*agents.Agent, driver.Screen, error) {
 	return agent, pane, nil
 }
 
-// mayType keeps a pane's keys out of an agent's. Even a shell's are refused, since an agent can
-// start one, and no state proves that a dialog will not be there when the key is read.
+// mayType keeps a pane's keys out of an agent's: no state proves that a dialog will not be there when the
+// key is read. It also keeps an agent's keys out of the user's programs, where they would run as the user's.
 func (c *Call) mayType(target *agents.Agent) error {
 	if c.FromPane() && target.Collar != "" {
 		return agents.Refuse("a command from a pane may not type into an agent's pane, where a key could answer a prompt that is the user's; use ggboss send")
 	}
-	return nil
+	return cmp.Or(c.mayControl(target), c.mayGrant("type into a program"))
 }
 
 // mayInterrupt keeps a pane from sending the key that would decline an agent's request.
@@ -37,7 +38,13 @@ func (c *Call) mayInterrupt(target *agents.Agent) error {
 	if c.FromPane() && target != nil && (target.State == agents.Blocked || target.State == agents.Unknown) {
 		return agents.Refuse("%s is %s, and an interrupt could answer a prompt that is the user's; tell them", target.Name, target.State)
 	}
-	return nil
+	if target == nil {
+		return nil
+	}
+	if target.Kind == agents.BossKind || target.Kind == agents.RunKind || target.IsProgram() {
+		return c.mayControl(target)
+	}
+	return c.maySteer(target)
 }
 
 // Keys types raw input.
@@ -137,6 +144,8 @@ type Suspend struct {
 	Name agents.Name `arg:"" help:"The agent."`
 }
 
+func (s *Suspend) target() agents.Name { return s.Name }
+
 // Do implements Command.
 func (s *Suspend) Do(ctx context.Context, c *Call) (Result, error) {
 	agent, err := c.agent(s.Name)
@@ -165,6 +174,8 @@ type Resume struct {
 	Name  agents.Name `arg:"" help:"The agent."`
 	Fresh bool        `help:"Start an ended agent with a new conversation."`
 }
+
+func (r *Resume) target() agents.Name { return r.Name }
 
 // Do implements Command.
 func (r *Resume) Do(ctx context.Context, c *Call) (Result, error) {

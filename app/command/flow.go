@@ -17,8 +17,12 @@ import (
 
 // Flowing is the flags that every workflow has.
 type Flowing struct {
-	Dir    string `short:"d" help:"The folder. The default is this one or, in the boss chat, the project in scope."`
+	Dir    string `short:"d" help:"The folder. The default is this one or, in the workspace, the focused project."`
 	Detach bool   `help:"Start the run and return."`
+	Yolo   *bool  `negatable:"" help:"Let the agents that write skip their permission prompts. The default is your answer for the repository, else no."`
+
+	// yes is set when the user has typed --yes.
+	yes bool
 }
 
 // place is where a workflow would run.
@@ -28,22 +32,10 @@ type place struct {
 }
 
 func (f Flowing) place(ctx context.Context, c *Call) (place, error) {
-	dir := c.Env.Locate(c.Dir, f.Dir)
-	var state agents.Team
-	if c.Workspace {
-		state = c.Team.State()
+	if f.Dir == "" && c.Focus == agents.BossName && c.project() == "" && len(c.Team.State().Workers()) > 1 {
+		return place{}, agents.Refuse("say which project: set the scope with Tab, or give --dir")
 	}
-	for _, name := range []agents.Name{c.Scope, c.Focus} {
-		if agent := state.Agent(name); f.Dir == "" && agent != nil && agent.Kind != agents.BossKind {
-			dir = cmp.Or(state.Agent(agent.Run), agent).Place()
-			break
-		}
-	}
-	if workers := state.Workers(); f.Dir == "" && c.Focus == agents.BossName && c.Scope == "" && len(workers) > 0 {
-		if dir = workers[0].Place(); len(workers) > 1 {
-			return place{}, agents.Refuse("say which project: set the scope with Tab, or give --dir")
-		}
-	}
+	dir := c.folder(f.Dir)
 	if host, _ := config.SplitHost(dir); host != "" {
 		return place{}, agents.Refuse("workflows run on this machine, and %s is on another; run ggboss there, or give --dir", dir)
 	} else if info, err := os.Stat(dir); err != nil || !info.IsDir() {
@@ -73,12 +65,21 @@ func (r Running) Text() string {
 }
 
 // start runs a workflow. With a terminal it opens the workspace on it; without one, it waits for the result.
-func (f Flowing) start(ctx context.Context, c *Call, p place, options flow.Options, body flow.Body) (Result, error) {
+func (f Flowing) start(ctx context.Context, c *Call, p place, options flow.Options, body flow.Body, writers ...collar.Choice) (Result, error) {
+	var err error
+	options.Consent, err = f.consentFor(ctx, c, p, writers)
+	for _, model := range writers {
+		err = cmp.Or(err, c.mayUse(model.Collar))
+	}
+	if err != nil {
+		return nil, err
+	}
 	byBoss := c.Caller == agents.BossName
 	shown := c.Workspace || c.HasTerminal && !c.FromPane()
 	if options.Dir, options.Env, options.ByAgent = p.Dir, p.Env, c.FromPane(); !shown && !f.Detach && !byBoss {
 		options.Script = c.Script
 	}
+	options.Consent.Watched = shown && !f.Detach
 	run, err := flow.Start(c.Team, options, body)
 	switch {
 	case err != nil:

@@ -51,8 +51,8 @@ type Fuse struct {
 	LocalTimeout   float64 `placeholder:"MIN" help:"The same, for a local model."`
 	Overnight      bool    `help:"No limit on any call or check."`
 	KeepWorktrees  bool    `help:"Keep the losing lanes' worktrees too."`
-	Yes            bool    `short:"y" help:"Approve the plan unasked."`
-	NonInteractive bool    `help:"Ask nothing, and print progress in place of the workspace. Implies --yes."`
+	Yes            bool    `short:"y" help:"Approve the plan unasked, and let the lanes skip their permission prompts."`
+	NonInteractive bool    `help:"Ask nothing, and print progress in place of the workspace. The plan is approved; only --yes or --yolo skips prompts."`
 	Resume         string  `xor:"id" placeholder:"ID" complete:"fusion session" help:"Go on with a run that was stopped."`
 	RunID          string  `xor:"id" name:"run-id" placeholder:"ID" help:"The new run's id."`
 	Flowing
@@ -95,7 +95,12 @@ func (w *Fuse) Do(ctx context.Context, c *Call) (Result, error) {
 	options.Yes = options.Yes || w.Yes || w.NonInteractive
 	options.Overnight, options.KeepWorktrees = options.Overnight || w.Overnight, options.KeepWorktrees || w.KeepWorktrees
 	c.HasTerminal = c.HasTerminal && !w.NonInteractive
-	return w.start(ctx, c, p, flow.Options{Kind: "fusion"}, options.Run)
+	w.yes = w.Yes
+	var writers []collar.Choice
+	for _, lane := range options.Lanes {
+		writers = append(writers, lane.Model)
+	}
+	return w.start(ctx, c, p, flow.Options{Kind: "fusion"}, options.Run, writers...)
 }
 
 // readyRoster suggests a roster that would run here, as the default one may well not.

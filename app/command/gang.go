@@ -3,7 +3,6 @@ package command
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -27,7 +26,6 @@ type Pair struct {
 	ReviewInterval   config.Duration  `default:"45s" help:"How often new work is reviewed."`
 	MaxInterventions uint             `default:"5" help:"How often the reviewer may stop the coder."`
 	Timeout          *config.Duration `placeholder:"D" help:"The limit for the whole run. The default is 30m."`
-	Yolo             bool             `default:"true" negatable:"" help:"Let the coder act without asking for permission."`
 	Worktree         bool             `help:"Code in a new worktree, not in your checkout."`
 	GangModels
 	Flowing
@@ -47,7 +45,7 @@ func (w *Pair) Do(ctx context.Context, c *Call) (Result, error) {
 		return nil, usage("--review-interval is at least 100ms")
 	}
 	options := pair.Options{
-		Task: task, Interval: w.ReviewInterval.Duration, MaxInterventions: int(w.MaxInterventions), Yolo: w.Yolo, Worktree: w.Worktree,
+		Task: task, Interval: w.ReviewInterval.Duration, MaxInterventions: int(w.MaxInterventions), Yolo: true, Worktree: w.Worktree,
 		Timeout: p.Timeout, ReviewTimeout: p.ReviewerTimeout, Heartbeat: p.Heartbeat,
 	}
 	if w.Worktree {
@@ -62,7 +60,7 @@ func (w *Pair) Do(ctx context.Context, c *Call) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.start(ctx, c, p.place, flow.Options{Kind: gang.PairKind, Commands: pair.Commands(), Hint: "Add a word for both, or type /"}, options.Run)
+	return w.start(ctx, c, p.place, flow.Options{Kind: gang.PairKind, Commands: pair.Commands(), Hint: "Add a word for both, or type /"}, options.Run, options.Coder)
 }
 
 // OptionalID is a flag that may be given with no value.
@@ -89,7 +87,6 @@ type Panel struct {
 	Resume       OptionalID       `placeholder:"[ID]" help:"Go on with the newest panel, or with this one."`
 	Automerge    string           `enum:",on,off,ask" default:"" help:"Whether a merge plan is applied: on, off or ask."`
 	Timeout      *config.Duration `placeholder:"D" help:"The limit for each agent's answer. The default is 25m."`
-	Yolo         bool             `default:"true" negatable:"" help:"Let agents run commands in their worktrees without asking."`
 	GangModels
 	Flowing
 }
@@ -101,7 +98,7 @@ func (w *Panel) Do(ctx context.Context, c *Call) (Result, error) {
 		return nil, err
 	}
 	p.Automerge = cmp.Or(w.Automerge, p.Automerge)
-	options := panel.Options{First: strings.Join(w.Message, " "), Settings: p.Settings, Yolo: w.Yolo}
+	options := panel.Options{First: strings.Join(w.Message, " "), Settings: p.Settings, Yolo: true}
 	if options.Agents, options.Missing, err = p.chooseAll(w.Agents); err != nil {
 		return nil, err
 	}
@@ -114,7 +111,7 @@ func (w *Panel) Do(ctx context.Context, c *Call) (Result, error) {
 		}
 	}
 	options.OneTurn = c.Caller == agents.BossName
-	return w.start(ctx, c, p.place, flow.Options{Kind: gang.PanelKind, Commands: panel.Commands(), Hint: "Ask the panel, or type /"}, options.Run)
+	return w.start(ctx, c, p.place, flow.Options{Kind: gang.PanelKind, Commands: panel.Commands(), Hint: "Ask the panel, or type /"}, options.Run, options.Agents...)
 }
 
 // Oneshot has several agents do one task, and merges the best.
@@ -131,7 +128,6 @@ type Oneshot struct {
 	TimeoutMs uint             `name:"timeoutMs" hidden:""`
 	WorkRoot  string           `aliases:"workRoot" placeholder:"DIR" help:"Where the worktrees go."`
 	DryRun    bool             `help:"Say what would run, and start nothing."`
-	Yolo      bool             `default:"true" negatable:"" help:"Let agents run commands in their worktrees without asking."`
 	GangModels
 	Flowing
 }
@@ -144,6 +140,11 @@ func (w *Oneshot) Do(ctx context.Context, c *Call) (Result, error) {
 	}
 	if w.PR != nil && *w.PR {
 		if err := c.needUser("open a pull request"); err != nil {
+			return nil, err
+		}
+	}
+	if len(w.Check) > 0 || w.WorkRoot != "" {
+		if err := c.mayGrant("name a command for ggboss to run, or a folder for it to write in"); err != nil {
 			return nil, err
 		}
 	}
@@ -160,7 +161,7 @@ func (w *Oneshot) Do(ctx context.Context, c *Call) (Result, error) {
 	if dirty, err := p.repo.Status(ctx); err != nil || dirty != "" {
 		return nil, cmp.Or(err, agents.Refuse("a one-shot needs a clean tree; commit or stash these first:\n%s", agents.Clip(dirty, 1000)))
 	}
-	options := oneshot.Options{Task: task, Checks: w.Check, Rounds: w.Rounds, Settings: p.Settings, Yolo: w.Yolo, PR: w.PR}
+	options := oneshot.Options{Task: task, Checks: w.Check, Rounds: w.Rounds, Settings: p.Settings, Yolo: true, PR: w.PR}
 	if w.WorkRoot != "" {
 		options.WorkRoot = c.Env.Folder(p.Dir, w.WorkRoot)
 	}
@@ -175,7 +176,7 @@ func (w *Oneshot) Do(ctx context.Context, c *Call) (Result, error) {
 	if c.Passing = w.DryRun; w.DryRun {
 		return say("Would have %s do this in %s, for up to %d rounds. Reviewer: %s. Checks: %q.\n%s", options.Agents, p.repo.Dir, w.Rounds, cmp.Or(options.Reviewer.String(), "none"), w.Check, task), nil
 	}
-	return w.start(ctx, c, p.place, flow.Options{Kind: gang.OneshotKind}, options.Run)
+	return w.start(ctx, c, p.place, flow.Options{Kind: gang.OneshotKind}, options.Run, options.Agents...)
 }
 
 // StartFlow is the parameters of the boss's workflow tools. The rest are the defaults: the boss names no command to run, and nothing to publish.
@@ -201,7 +202,7 @@ func (s *StartFlow) Do(ctx context.Context, c *Call) (Result, error) {
 	switch s.workflow {
 	case "pair":
 		roles := slices.Concat(s.Models, []string{"", ""})
-		argv = append(argv, "--coder="+roles[0], "--reviewer="+roles[1], fmt.Sprint("--yolo=", b.Yolo()), "--", s.Task)
+		argv = append(argv, "--coder="+roles[0], "--reviewer="+roles[1], "--", s.Task)
 	case "run":
 		argv = append(argv, "--roster="+models, "--request="+s.Task)
 	default:
@@ -214,5 +215,5 @@ func (s *StartFlow) Do(ctx context.Context, c *Call) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return invocation.Command.Do(ctx, c)
+	return invocation.Do(ctx, c)
 }

@@ -22,7 +22,7 @@ const ShellCollar = "shell"
 // Launching is the flags that hitch and up share.
 type Launching struct {
 	Collar   string   `short:"c" help:"The CLI: a collar's name, or shell. The default is the model's, else the first installed."`
-	Dir      string   `short:"d" help:"The folder to work in, or HOST:DIR. The default is this one."`
+	Dir      string   `short:"d" help:"The folder to work in, or HOST:DIR. The default is this one or, in the workspace, the focused pane's."`
 	Host     string   `help:"Run it on this host of ssh. There, the default folder is the home."`
 	Model    string   `short:"m" help:"The model, as [TOOL:]MODEL[@EFFORT]."`
 	Effort   string   `short:"e" help:"The reasoning effort."`
@@ -53,7 +53,7 @@ func (s *PaneSize) UnmarshalText(text []byte) error {
 func (l *Launching) spec(c *Call, name agents.Name) (agents.Spec, error) {
 	spec := agents.Spec{Name: name, Host: l.Host, Dir: cmp.Or(l.Dir, "~"), Role: l.Role, Yolo: l.Yolo, Args: l.Args, Size: l.Size.Size}
 	if l.Host == "" {
-		spec.Host, spec.Dir = config.SplitHost(c.Env.Locate(c.Dir, l.Dir))
+		spec.Host, spec.Dir = config.SplitHost(c.folder(l.Dir))
 	}
 	if spec.Host != "" && l.Worktree {
 		return spec, agents.Refuse("--worktree is for this machine; make one on %s with git worktree add, and give its folder", spec.Host)
@@ -98,6 +98,26 @@ func defaultCollar(c *Call) (string, error) {
 	return "", agents.Refuse("no agent CLI is installed; install claude, codex or gemini, or use -c shell")
 }
 
+// authorize settles what a new agent may do, which is no more than its starter may.
+func (c *Call) authorize(spec *agents.Spec) error {
+	spec.StartedBy = c.starter()
+	if spec.IsProgram() {
+		return c.mayGrant("start a shell or a program, which would ask nobody")
+	}
+	spec.Yolo = spec.Yolo || c.yoloByVariable()
+	switch self := c.self(); {
+	case spec.Role == leadRole && c.byAgent() && (self == nil || self.Role != leadRole):
+		return agents.Refuse("only the user or a lead may start a lead, which can stop the team; give it another role")
+	case spec.Yolo || spec.YoloByArgs:
+		return c.mayGrant("let another skip its prompts")
+	case len(spec.Args) > 0:
+		return c.mayGrant("give a CLI arguments, which can loosen its permissions")
+	case spec.Host != "":
+		return c.mayGrant("start an agent on another machine")
+	}
+	return c.mayUse(spec.Collar)
+}
+
 // hitch starts the agent, and queues its task if it has one.
 func (l *Launching) hitch(ctx context.Context, c *Call, name agents.Name) (*team.Ticket, error) {
 	if l.Stdin {
@@ -107,6 +127,9 @@ func (l *Launching) hitch(ctx context.Context, c *Call, name agents.Name) (*team
 		return nil, agents.Refuse("a task is at most 1 MiB, and a conversation's id starts with no '-'")
 	}
 	spec, err := l.spec(c, name)
+	if err == nil {
+		err = c.authorize(&spec)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -174,8 +197,14 @@ func (h *Hitch) Do(ctx context.Context, c *Call) (Result, error) {
 }
 
 func recoverStart(ctx context.Context, c *Call, name agents.Name) (Result, error) {
-	if _, err := c.Team.Ready(ctx, name); errors.Is(err, agents.ErrNeedsUser) {
+	agent, err := c.Team.Ready(ctx, name)
+	if errors.Is(err, agents.ErrNeedsUser) {
 		return nil, err
+	}
+	if agent != nil {
+		if err := c.mayControl(agent); err != nil {
+			return nil, err
+		}
 	}
 	ticket, err := c.Team.Recover(ctx, name)
 	if err != nil {
@@ -188,6 +217,8 @@ func recoverStart(ctx context.Context, c *Call, name agents.Name) (Result, error
 type Drop struct {
 	Name agents.Name `arg:"" help:"The agent."`
 }
+
+func (d *Drop) target() agents.Name { return d.Name }
 
 // Do implements Command.
 func (d *Drop) Do(_ context.Context, c *Call) (Result, error) {

@@ -57,7 +57,7 @@ func Parse(argv []string, surfaces Surface) (*Invocation, error) {
 		if row.Name == "" {
 			help.WriteString("\n" + overview())
 		}
-		invocation.Needs, invocation.Command = Nothing, shown(help.String())
+		invocation.Needs, invocation.Who, invocation.Command = Nothing, Anyone, shown(help.String())
 	case err != nil:
 		return nil, usage("%w; see %s --help", err, grammar.Model.Name)
 	}

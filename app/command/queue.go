@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"ggboss/agents"
@@ -72,6 +73,12 @@ type Cancel struct {
 // Do implements Command.
 func (k *Cancel) Do(_ context.Context, c *Call) (Result, error) {
 	from, _ := c.sender("") // fails only on a declared name
+	for _, agent := range c.Team.State().Agents {
+		i := slices.IndexFunc(agent.Inbox, func(m agents.Message) bool { return m.ID == k.ID })
+		if i >= 0 && c.byAgent() && (c.Caller == "" || agent.Inbox[i].From != from) {
+			return nil, agents.Refuse("the message %s is not yours to withdraw; put it to the user", k.ID)
+		}
+	}
 	if err := c.Team.Cancel(k.ID, "cancelled by "+from.Name); err != nil {
 		return nil, err
 	}

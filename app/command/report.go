@@ -20,6 +20,8 @@ type AgentInfo struct {
 	Dir    string       `json:"dir"`
 	PID    int          `json:"pid"`
 	Queued int          `json:"queued"`
+	// Yolo is set when it acts without asking for permission.
+	Yolo bool `json:"yolo"`
 
 	Number int       `json:"number"`
 	Detail string    `json:"detail"`
@@ -35,7 +37,7 @@ func describe(a *agents.Agent) AgentInfo {
 	if strings.HasPrefix(hold, agents.WaitsFor("")) { // the courier may not have looked since the state changed
 		hold = when(a.State != agents.Idle, agents.WaitsFor(a.State))
 	}
-	return AgentInfo{a.Name, a.State, a.Collar, a.Model, a.Dir, a.PID, a.Queued(), a.Number, a.Detail, a.Since, a.Until, hold, a.Host}
+	return AgentInfo{a.Name, a.State, a.Collar, a.Model, a.Dir, a.PID, a.Queued(), a.SkipsPrompts(), a.Number, a.Detail, a.Since, a.Until, hold, a.Host}
 }
 
 func (a AgentInfo) notes() string {
@@ -54,7 +56,7 @@ func (a AgentInfo) summary() string {
 }
 
 // Text implements Result.
-func (a AgentInfo) Text() string { return string(a.Name) + " " + a.summary() }
+func (a AgentInfo) Text() string { return string(a.Name) + " " + a.summary() + when(a.Yolo, ", yolo") }
 
 // AgentList is the result of roster.
 type AgentList []AgentInfo
@@ -72,7 +74,7 @@ func ListAgents(team agents.Team) AgentList {
 func (l AgentList) Text() string {
 	var rows [][]string
 	for _, a := range l {
-		rows = append(rows, []string{string(a.Name), string(a.State), strings.Trim(cmp.Or(a.Collar, "-")+":"+a.Model, ":"), agents.Spec{Host: a.Host, Dir: a.Dir}.Place(), a.notes()})
+		rows = append(rows, []string{string(a.Name), string(a.State), strings.Trim(cmp.Or(a.Collar, "-")+":"+a.Model, ":"), agents.Spec{Host: a.Host, Dir: a.Dir}.Place(), strings.TrimSuffix(when(a.Yolo, "yolo; ")+a.notes(), "; ")})
 	}
 	return columns("", rows)
 }

@@ -136,6 +136,14 @@ func (c *Call) send(to *agents.Agent, message agents.Message, declared string) (
 	if to.Kind == agents.RunKind && c.Caller == "" && c.FromPane() { // it would count as the user's word
 		return nil, agents.Refuse("%s takes no message from a pane of another team; use another terminal", to.Name)
 	}
+	if err := c.maySteer(to); err != nil {
+		return nil, err
+	}
+	if to.Kind == agents.RunKind && strings.HasPrefix(strings.TrimSpace(message.Text), "/") { // /cancel ends it, as drop would
+		if err := c.mayControl(to); err != nil {
+			return nil, err
+		}
+	}
 	if to.Kind == agents.BossKind && c.Caller == "" {
 		err = c.Host.Boss().Address(&message)
 	} else if to.Kind == agents.BossKind {

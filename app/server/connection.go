@@ -51,10 +51,10 @@ func (s *Server) serve(socket net.Conn, heard func()) {
 		heard()
 		return
 	}
-	if heard(); launchOf(request) == "" { // a pane's program cannot pass for the user by dropping a variable
-		launch := proc.Inherited(socket.(*net.UnixConn), config.LaunchVar, config.HomeVar+"="+string(s.place.Home))
-		request.Env = request.Env.With(config.LaunchVar, launch)
-	}
+	heard()
+	// A pane's program cannot pass for the user, or for another, by dropping or changing a variable.
+	lineage := proc.LineageOf(proc.Peer(socket.(*net.UnixConn)), config.HomeVar+"="+string(s.place.Home))
+	request.Env = lineage.Restore(request.Env, config.LaunchVar, config.CollarVar)
 	if err := s.checkProtocol(request); err != nil {
 		reply = command.Render(nil, err, false)
 	} else if slices.Equal(request.Argv, []string{wire.BridgeCommand}) {
@@ -149,7 +149,7 @@ func (s *Server) do(conn *wire.Conn, invocation *command.Invocation, call *comma
 		<-watched
 		_ = conn.SetReadDeadline(time.Time{})
 	}()
-	result, err := invocation.Command.Do(ctx, call)
+	result, err := invocation.Do(ctx, call)
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("the team has been stopped")
 	}

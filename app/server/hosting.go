@@ -59,6 +59,6 @@ func (s *Server) answerRemote(ctx context.Context, caller agents.Name, request w
 		return command.Render(nil, err, false)
 	}
 	call := &command.Call{Place: s.place, Stdin: request.Stdin, Caller: caller, Team: s.team, Host: s, ID: agents.MessageID(request.ID)}
-	result, err := invocation.Command.Do(ctx, call)
+	result, err := invocation.Do(ctx, call)
 	return command.Render(result, err, invocation.JSON)
 }

@@ -194,11 +194,11 @@ func (w *Workspace) invoke(invocation *command.Invocation, then func()) {
 	}
 	if invocation.Needs == command.Screen {
 		call.View = w
-		finish(invocation.Command.Do(context.Background(), &call))
+		finish(invocation.Do(context.Background(), &call))
 		return
 	}
 	w.later(func(ctx context.Context) {
-		result, err := invocation.Command.Do(ctx, &call)
+		result, err := invocation.Do(ctx, &call)
 		w.locked(func() { finish(result, err) })
 	})
 }

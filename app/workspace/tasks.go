@@ -51,7 +51,7 @@ func (a taskActions) run(failed func(), argv ...string) {
 		return
 	}
 	w.later(func(ctx context.Context) {
-		result, err := invocation.Command.Do(ctx, &call)
+		result, err := invocation.Do(ctx, &call)
 		w.locked(func() {
 			if w.complain(err); err != nil && failed != nil {
 				failed()

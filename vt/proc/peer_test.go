@@ -18,7 +18,7 @@ func TestPeerHelper(t *testing.T) {
 	}
 }
 
-func TestAVariableThatAPeerHasDroppedIsFoundInItsAncestor(t *testing.T) {
+func TestAVariableThatAPeerHasChangedIsFoundInItsAncestor(t *testing.T) {
 	dir, err := os.MkdirTemp("", "peer") // a test's own folder may be too long for a socket
 	if err != nil {
 		t.Fatal(err)
@@ -28,7 +28,7 @@ func TestAVariableThatAPeerHasDroppedIsFoundInItsAncestor(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.Command("/bin/sh", "-c", `unset WHO; "$0" -test.run TestPeerHelper; true`, os.Args[0])
+	cmd := exec.Command("/bin/sh", "-c", `WHO=forged "$0" -test.run TestPeerHelper; true`, os.Args[0])
 	cmd.Env = []string{"WHO=parent", "PLACE=here", "PEER_SOCKET=" + listener.Addr().String()}
 	go func() {
 		_ = cmd.Run()
@@ -39,7 +39,8 @@ func TestAVariableThatAPeerHasDroppedIsFoundInItsAncestor(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = conn.Close() }()
-	if here, elsewhere := Inherited(conn, "WHO", "PLACE=here"), Inherited(conn, "WHO", "PLACE=elsewhere"); here != "parent" || elsewhere != "" {
+	who := func(mark string) string { return LineageOf(Peer(conn), mark).Restore(nil, "WHO").Get("WHO") }
+	if here, elsewhere := who("PLACE=here"), who("PLACE=elsewhere"); here != "parent" || elsewhere != "" {
 		t.Fatalf("found %q and %q", here, elsewhere)
 	}
 }

@@ -1,0 +1,193 @@
+package command
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"ggboss/agents"
+	"ggboss/config"
+	"ggboss/vt/proc"
+)
+
+// A command comes from the user or from an agent. The boss is an agent, and so is any program that an
+// agent has started. An agent has its CLI's permissions, or skips them because the user said so, and
+// no command may leave it, or anything that it starts or steers, with more than that.
+
+// Who is who may give a command.
+type Who uint8
+
+// The callers that a row can be for.
+const (
+	Anyone       Who = iota
+	Starter          // the user, the agent that the command names, and the one that started it
+	Unconfined       // the user, and an agent that skips its prompts
+	Lead             // the user, and the team's lead
+	UserOnly         // the user, who may be in a shell pane
+	OutsidePanes     // the user, and not from a pane: an agent's CLI may have been typed into that shell
+)
+
+// by limits who may give a row's command. Anyone else is refused with exit 3.
+func (r Row) by(who Who) Row {
+	r.Who = who
+	return r
+}
+
+// Explain is a sentence for the reference, or "" where anyone may give the command.
+func (w Who) Explain() string {
+	switch w {
+	case Starter:
+		return "An agent may do this only to itself and to what it started."
+	case Unconfined:
+		return "An agent may do this only if it skips its permission prompts."
+	case Lead:
+		return "Only you or a lead may do this."
+	case UserOnly:
+		return "Only you may do this, and no agent."
+	case OutsidePanes:
+		return "Only you may do this, and not from a pane."
+	default:
+		return ""
+	}
+}
+
+// targeted is a command whose row is for the Starter.
+type targeted interface{ target() agents.Name }
+
+// Do runs the command, if its row allows the caller to.
+func (i *Invocation) Do(ctx context.Context, c *Call) (Result, error) {
+	if c.Team == nil && i.Who != Anyone { // a server has done this for its callers
+		lineage := proc.OwnLineage(config.HomeVar + "=" + string(c.Place.Home))
+		c.Env = lineage.Restore(c.Env, config.LaunchVar, config.CollarVar)
+	}
+	if err := i.permit(c); err != nil {
+		return nil, err
+	}
+	c.enterProject()
+	return i.Command.Do(ctx, c)
+}
+
+func (i *Invocation) permit(c *Call) error {
+	if i.Who == OutsidePanes && c.FromPane() {
+		return agents.Refuse("%s is the user's, and this command comes from a pane; use the workspace, or another terminal", i.title())
+	}
+	if !c.byAgent() {
+		return nil
+	}
+	self := c.self()
+	switch {
+	case i.Who == UserOnly || i.Who == OutsidePanes:
+		return agents.Refuse("only the user may run %s; put it to them", i.title())
+	case i.Who == Lead && (self == nil || self.Role != leadRole):
+		return agents.Refuse("only the user or a lead of the team may run %s", i.title())
+	case i.Who == Unconfined:
+		return c.mayGrant("run " + i.title())
+	case i.Needs == NewTeam && self == nil:
+		return agents.Refuse("an agent may start things only in its own team; leave out --team")
+	}
+	if command, names := i.Command.(targeted); names && i.Who == Starter {
+		target, err := c.agent(command.target())
+		if err != nil {
+			return err
+		}
+		return c.mayControl(target)
+	}
+	return nil
+}
+
+func (r Row) title() string { return "ggboss" + when(r.Name != "", " "+r.Name) }
+
+const leadRole = "lead"
+
+// self is the member of this team that gave the command, or nil.
+func (c *Call) self() *agents.Agent {
+	if c.Caller == "" {
+		return nil
+	}
+	return c.Team.State().Agent(c.Caller)
+}
+
+// byAgent reports whether a call comes from an agent, of this team or another.
+func (c *Call) byAgent() bool {
+	if c.Workspace {
+		return false
+	}
+	self := c.self()
+	if c.Caller != "" && (self == nil || !self.IsProgram() || self.StartedBy != "") {
+		return true
+	}
+	return c.Env.Get(config.CollarVar) != ""
+}
+
+// confined reports whether the caller is an agent that the user has not let skip its prompts.
+// One of another team counts as such, since nothing is known of it here.
+func (c *Call) confined() bool {
+	self := c.self()
+	return c.byAgent() && (self == nil || !c.unconfined(self))
+}
+
+// unconfined reports whether what an agent is told gets done with nobody asked.
+func (c *Call) unconfined(agent *agents.Agent) bool {
+	if agent.Kind == agents.BossKind {
+		return slices.ContainsFunc(c.Team.State().Workers(), (*agents.Agent).SkipsPrompts)
+	}
+	return agent.SkipsPrompts()
+}
+
+// starter is what to record in an agent that this call starts.
+func (c *Call) starter() agents.Name {
+	if c.byAgent() {
+		return c.Caller
+	}
+	return ""
+}
+
+// needUser refuses a deed that a flag asks for. A whole command is refused by its row.
+func (c *Call) needUser(deed string) error {
+	if c.byAgent() {
+		return agents.Refuse("only the user may %s; tell them that the work is ready", deed)
+	}
+	return nil
+}
+
+// mayGrant refuses a deed that would get something done outside the caller's own permissions.
+func (c *Call) mayGrant(deed string) error {
+	if c.confined() {
+		return agents.Refuse("an agent that asks for permission may not %s; put it to the user", deed)
+	}
+	return nil
+}
+
+// mayControl refuses an agent what it did not start, directly or through others.
+func (c *Call) mayControl(target *agents.Agent) error {
+	if !c.byAgent() || c.Caller != "" && c.Team.State().Descends(target.Name, c.Caller) {
+		return nil
+	}
+	return agents.Refuse("%s is not yours, since you did not start it; put it to the user", target.Name)
+}
+
+// maySteer keeps a confined agent from having one that skips its prompts act for it. It may still answer
+// such an agent, and report to the one that it works for.
+func (c *Call) maySteer(target *agents.Agent) error {
+	if !c.confined() || !c.unconfined(target) {
+		return nil
+	}
+	if self := c.self(); self != nil && reportsTo(self, target) {
+		return nil
+	}
+	return agents.Refuse("%s acts without asking for permission and you do not, so it takes no orders from you; put it to the user", target.Name)
+}
+
+func reportsTo(agent, other *agents.Agent) bool {
+	if agent.StartedBy == other.Name || agent.Kind == agents.WorkerKind && other.Kind == agents.BossKind {
+		return true
+	}
+	from := agents.Sender{Name: string(other.Name), Origin: agents.FromAgent}
+	return agent.Turn != nil && slices.ContainsFunc(agent.Turn.Messages, func(m agents.Message) bool { return m.From == from })
+}
+
+// yoloByVariable reports whether the user's own environment stands for --yolo.
+func (c *Call) yoloByVariable() bool {
+	set, _ := strconv.ParseBool(c.Env.Get(config.YoloVar)) // any other word is no consent
+	return set && !c.byAgent()
+}

@@ -1,0 +1,55 @@
+package command
+
+import (
+	"context"
+
+	"ggboss/agents"
+	"ggboss/agents/collar"
+	"ggboss/agents/consent"
+	"ggboss/agents/flow"
+)
+
+// consentFor gathers what a command says of the user's consent to a workflow whose writers are given.
+func (f Flowing) consentFor(ctx context.Context, c *Call, p place, writers []collar.Choice) (flow.Consent, error) {
+	given := flow.Consent{Starter: c.starter(), Writers: writers}
+	repository := consent.Of(ctx, p.Dir, c.Env)
+	if c.Caller != agents.BossName && c.confined() {
+		// A headless CLI is told to trust its folder, so an agent must not pick any.
+		if self := c.self(); self == nil || consent.Of(ctx, self.Place(), c.Env) != repository {
+			return given, c.mayGrant("start a workflow in another repository")
+		}
+	}
+	switch {
+	case f.Yolo != nil && !*f.Yolo:
+		given.Said = consent.No
+	case f.Yolo != nil:
+		given.Said = consent.Yes
+		return given, c.mayGrant("let others skip their prompts")
+	case c.byAgent() && c.Caller != agents.BossName:
+		if !c.confined() {
+			given.Said = consent.Yes
+		}
+	case f.yes && !c.byAgent(), c.yoloByVariable(), c.workerSkipsIn(ctx, repository):
+		given.Said = consent.Yes
+	}
+	return given, nil
+}
+
+// workerSkipsIn reports whether the team's --yolo covers a repository.
+func (c *Call) workerSkipsIn(ctx context.Context, repository consent.Repository) bool {
+	for _, worker := range c.Team.State().Workers() {
+		if worker.Yolo && consent.Of(ctx, worker.Place(), c.Env) == repository {
+			return true
+		}
+	}
+	return false
+}
+
+// mayUse refuses a confined agent a stand-in for a CLI, which runs whatever its prompt says.
+func (c *Call) mayUse(name string) error {
+	cli, err := c.Team.Collars.Get(name)
+	if self := c.self(); err != nil || !cli.Hidden || self != nil && self.Collar == name {
+		return nil //nolint:nilerr // the launch reports a collar that cannot be read
+	}
+	return c.mayGrant("start an agent on the collar " + name)
+}
