@@ -35,6 +35,8 @@ type Collar struct {
 	Files map[string]string `toml:"files"`
 	Limit Pattern           `toml:"limit"`
 
+	Vendor     Vendor     `toml:"vendor"`
+	Mentions   Mentions   `toml:"mentions"`
 	Models     Models     `toml:"models"`
 	Pane       *Pane      `toml:"pane"`
 	Headless   *Headless  `toml:"headless"`
@@ -166,6 +168,10 @@ type Home struct {
 	Settings string   `toml:"settings"`
 	Merge    string   `toml:"merge"`
 	Create   []string `toml:"create"`
+	// WorkflowMerge is laid over Merge for the agents of a workflow.
+	WorkflowMerge string `toml:"workflow_merge"`
+	// Beside names what the CLI reads next to its folder.
+	Beside []string `toml:"beside"`
 }
 
 // Pattern is a regular expression. The zero Pattern matches nothing.

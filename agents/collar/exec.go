@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -78,6 +79,7 @@ func (c *Collar) ExecCommand(l Launch, job agents.Job, prompt string) (*exec.Cmd
 	case len(mode) == 0:
 		return nil, fmt.Errorf("%s cannot be kept from writing, since its collar has no read_only; choose another for this role", c.Name)
 	}
+	prompt = c.Mentions.Literal(prompt, job.Dir, l.Env)
 	inArgument := slices.ContainsFunc(e.Last, func(arg string) bool { return strings.Contains(arg, "{prompt") })
 	if inArgument && len(prompt) > maxArgument {
 		return nil, fmt.Errorf("%s takes its prompt as an argument, and this one is over the limit of %d KiB", c.Name, maxArgument>>10)
@@ -85,6 +87,7 @@ func (c *Collar) ExecCommand(l Launch, job agents.Job, prompt string) (*exec.Cmd
 	l.Dir, l.Resume, l.Headless, l.Env = job.Dir, job.Fork.ID, true, append(slices.Clone(l.Env.With("PWD", job.Dir)), job.Env...)
 	v := c.variables(l)
 	v["prompt"], v["transcript"] = prompt, job.Fork.Transcript
+	v["read_only"] = strconv.FormatBool(!job.Writes)
 	cmd, err := c.command(l, v, e.Env, c.execArguments(l, mode))
 	if err == nil && !inArgument {
 		cmd.Stdin = strings.NewReader(prompt)

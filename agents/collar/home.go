@@ -21,9 +21,9 @@ func (h *Home) original(env config.Environment) string {
 }
 
 // build makes a folder of links to everything in the original, except for a
-// private copy of the settings with merge laid over it. It returns the value
+// private copy of the settings with the merges laid over it. It returns the value
 // for the CLI's variable.
-func (h *Home) build(original, run, merge string) (string, error) {
+func (h *Home) build(original, run string, merges []string) (string, error) {
 	root := filepath.Join(run, "home")
 	folder := filepath.Join(root, h.Folder)
 	if h.Direct {
@@ -49,6 +49,9 @@ func (h *Home) build(original, run, merge string) (string, error) {
 			}
 		}
 	}
+	if err := h.linkBeside(original, folder); err != nil {
+		return "", err
+	}
 	file, err := config.ReadOptional(filepath.Join(original, h.Settings))
 	settings := json.RawMessage("{}")
 	if err == nil {
@@ -57,10 +60,24 @@ func (h *Home) build(original, run, merge string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !json.Valid([]byte(merge)) {
-		return "", fmt.Errorf("the collar's home.merge is not JSON: %s", merge)
+	for _, merge := range merges {
+		if !json.Valid([]byte(merge)) {
+			return "", fmt.Errorf("the collar's home.merge is not JSON: %s", merge)
+		}
+		settings = mergeJSON(settings, []byte(merge))
 	}
-	return root, os.WriteFile(filepath.Join(folder, h.Settings), mergeJSON(settings, []byte(merge)), 0o600)
+	return root, os.WriteFile(filepath.Join(folder, h.Settings), settings, 0o600)
+}
+
+func (h *Home) linkBeside(original, folder string) error {
+	for _, name := range h.Beside {
+		name = filepath.Base(name)
+		err := os.Symlink(filepath.Join(filepath.Dir(original), name), filepath.Join(filepath.Dir(folder), name))
+		if err != nil && !errors.Is(err, os.ErrExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 // mergeJSON joins objects key by key and lists end to end, so that the user's

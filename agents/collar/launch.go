@@ -128,21 +128,20 @@ func (c *Collar) command(l Launch, v variables, ownEnv map[string]string, templa
 	if err := c.writeFiles(l, v); err != nil {
 		return nil, fmt.Errorf("write %s's launch files: %w", c.Name, err)
 	}
-	env := l.Env.With(config.CollarVar, c.Name)
+	env := c.environment(l.Env, v, ownEnv).With(config.CollarVar, c.Name)
 	if c.Home != nil {
-		dir, err := c.Home.build(v["cli_home"], l.Run, v.expand(c.Home.Merge, l.Env))
+		merges := []string{v.expand(c.Home.Merge, l.Env)}
+		if l.Spec.Run != "" && c.Home.WorkflowMerge != "" {
+			merges = append(merges, v.expand(c.Home.WorkflowMerge, l.Env))
+		}
+		dir, err := c.Home.build(v["cli_home"], l.Run, merges)
 		if err != nil {
 			return nil, fmt.Errorf("prepare %s's settings: %w", c.Name, err)
 		}
 		env = env.With(c.Home.Variable, dir)
 	}
-	for _, set := range []map[string]string{c.Env, ownEnv} {
-		for name, template := range set {
-			// A name that ends in ? is a default, which the user's own value beats.
-			if name, soft := strings.CutSuffix(name, "?"); !soft || env.Get(name) == "" {
-				env = env.With(name, v.expand(template, l.Env))
-			}
-		}
+	if slices.ContainsFunc(templates, func(template string) bool { return strings.Contains(template, serversOff) }) {
+		v[serversOff] = codexServersOff(env, l.Dir)
 	}
 	cmd := exec.Command(program)
 	for _, template := range templates {
@@ -157,6 +156,7 @@ func (c *Collar) variables(l Launch) variables {
 		"self": l.Self, "run": l.Run, "dir": l.Dir, "name": string(l.Name), "model": l.Model, "effort": l.Effort,
 		"brief": l.Brief, "brief_file": filepath.Join(l.Run, "brief.md"), "session": l.Resume,
 		"yolo": strconv.FormatBool(l.Yolo), "hook": shellquote.Join(l.Self, "hook"), "hooks": "{}",
+		"read_only": strconv.FormatBool(l.Kind == agents.BossKind),
 	}
 	if l.Kind != agents.BossKind && !l.Headless {
 		v["hooks"] = c.Hooks.settings(v["hook"])

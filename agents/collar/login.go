@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,6 +34,8 @@ type Login struct {
 	// Source is the plan or the place of the key, or else what is amiss.
 	Source string
 	Fix    string
+	// Lacks names the variables that would give the CLI a login, if it has none.
+	Lacks []string
 }
 
 // Ask runs the CLI with arguments that only report, and returns its standard output and error.
@@ -49,13 +52,16 @@ func (c *Collar) Ask(ctx context.Context, env config.Environment, program string
 // Login finds out how the CLI at a path is logged in.
 func (c *Collar) Login(ctx context.Context, env config.Environment, program string) Login {
 	if len(c.Needs) > 0 {
+		lacks := slices.DeleteFunc(slices.Clone(c.Needs), func(name string) bool { return env.Get(name) != "" })
+		if len(lacks) > 0 {
+			return Login{Kind: NoLogin, Fix: "set " + strings.Join(lacks, " and "), Lacks: lacks}
+		}
 		return Login{Kind: APIKey, Source: "$" + strings.Join(c.Needs, ", $")}
 	}
-	for name, value := range c.Env {
-		if !strings.HasSuffix(name, "?") {
-			env = env.With(name, variables{}.expand(value, env))
-		}
+	if c.redirects([]map[string]string{c.Env}) {
+		return Login{Source: "its collar names another service"}
 	}
+	env = c.environment(env, variables{}, nil)
 	switch filepath.Base(c.Program) {
 	case "claude":
 		return c.claudeLogin(ctx, env, program)
@@ -63,6 +69,10 @@ func (c *Collar) Login(ctx context.Context, env config.Environment, program stri
 		return c.codexLogin(ctx, env, program)
 	case "gemini":
 		return geminiLogin(env)
+	case "qwen":
+		return qwenLogin(env)
+	case "cursor-agent":
+		return c.cursorLogin(ctx, env, program)
 	}
 	return Login{}
 }
@@ -83,9 +93,9 @@ func (c *Collar) claudeLogin(ctx context.Context, env config.Environment, progra
 	status := gjson.Parse(output)
 	switch loggedIn, provider := status.Get("loggedIn"), status.Get("apiProvider").Str; {
 	case !loggedIn.IsBool():
-		return Login{DoubtfulLogin, "claude auth status gave no answer", "update it with " + c.Install}
+		return Login{Kind: DoubtfulLogin, Source: "claude auth status gave no answer", Fix: "update it with " + c.Install}
 	case !loggedIn.Bool():
-		return Login{NoLogin, "", fix}
+		return Login{Kind: NoLogin, Fix: fix, Lacks: []string{"ANTHROPIC_API_KEY"}}
 	case provider != "" && provider != "firstParty":
 		return Login{Kind: APIKey, Source: provider}
 	// The CLI reports a gateway's token just as it does a subscription's.
@@ -105,30 +115,40 @@ func (c *Collar) codexLogin(ctx context.Context, env config.Environment, program
 			UsesLogin bool   `toml:"requires_openai_auth"`
 		} `toml:"model_providers"`
 	}
-	text, _ := os.ReadFile(filepath.Join(cmp.Or(env.Get("CODEX_HOME"), filepath.Join(env.Get("HOME"), ".codex")), "config.toml"))
+	text, _ := os.ReadFile(codexConfig(env))
 	_ = toml.Unmarshal(text, &settings) // the CLI reports its own file's faults
+	for _, argument := range c.Extra {
+		if name, chooses := strings.CutPrefix(argument, "model_provider="); chooses {
+			settings.Provider = strings.Trim(name, `"'`)
+		}
+	}
 	switch provider := settings.Providers[settings.Provider]; {
 	case cmp.Or(settings.Provider, "openai") == "openai" || provider.UsesLogin:
 	case provider.Key == "":
 		return Login{Source: "it uses the provider " + settings.Provider}
 	case env.Get(provider.Key) == "":
-		return Login{NoLogin, "the provider " + settings.Provider + " has no key", "set " + provider.Key}
+		amiss := "the provider " + settings.Provider + " has no key"
+		return Login{Kind: NoLogin, Source: amiss, Fix: "set " + provider.Key, Lacks: []string{provider.Key}}
 	default:
 		return Login{Kind: APIKey, Source: "$" + provider.Key}
+	}
+	if key := firstSet(env, "CODEX_API_KEY"); key != "" { // a turn with no terminal takes it over any login
+		return Login{Kind: APIKey, Source: key}
 	}
 	// The answer quotes a part of the key, so none of it is passed on.
 	stdout, stderr, err := c.Ask(ctx, env, program, "login", "status")
 	switch said := stdout + stderr; {
 	case strings.Contains(said, "Not logged in") && env.Get("OPENAI_API_KEY") != "":
-		return Login{NoLogin, "OPENAI_API_KEY alone is not enough", "run printenv OPENAI_API_KEY | codex login --with-api-key"}
+		const fix = "run printenv OPENAI_API_KEY | codex login --with-api-key"
+		return Login{Kind: NoLogin, Source: "OPENAI_API_KEY alone is not enough", Fix: fix, Lacks: c.Vendor.Keys}
 	case strings.Contains(said, "Not logged in"):
-		return Login{NoLogin, "", "run codex login"}
+		return Login{Kind: NoLogin, Fix: "run codex login", Lacks: c.Vendor.Keys}
 	case err == nil && strings.Contains(said, "ChatGPT"):
 		return Login{Kind: Subscription, Source: "ChatGPT"}
 	case err == nil && strings.Contains(said, "API key"):
 		return Login{Kind: APIKey, Source: "saved by codex login"}
 	}
-	return Login{DoubtfulLogin, "codex login status gave no answer", "run codex login status, and mend what it reports"}
+	return Login{Kind: DoubtfulLogin, Source: "codex login status gave no answer", Fix: "run codex login status, and mend what it reports"}
 }
 
 // geminiLogin reads files, since the CLI has no command that tells.
@@ -140,15 +160,17 @@ func geminiLogin(env config.Environment) Login {
 	}
 	file, err := config.ReadOptional(filepath.Join(folder, "settings.json"))
 	if err = cmp.Or(err, file.DecodeJSON(&settings)); err != nil {
-		return Login{DoubtfulLogin, file.Path + " cannot be read", "mend that file"}
+		return Login{Kind: DoubtfulLogin, Source: file.Path + " cannot be read", Fix: "mend that file"}
 	}
 	read := func(name string) string {
 		text, _ := os.ReadFile(filepath.Join(folder, name)) // one that is missing holds no login
 		return string(text)
 	}
 	key := firstSet(env, "GEMINI_API_KEY", "GOOGLE_API_KEY")
-	if key == "" && strings.Contains(read(".env"), "GEMINI_API_KEY=") {
-		key = filepath.Join(folder, ".env")
+	for _, name := range []string{".env", "../.env"} {
+		if key == "" && strings.Contains(read(name), "GEMINI_API_KEY=") {
+			key = filepath.Join(folder, name)
+		}
 	}
 	// With the tokens in the system's keychain, only the account is on disk.
 	google := read("oauth_creds.json") != "" || gjson.Get(read("google_accounts.json"), "active").Str != ""
@@ -157,13 +179,63 @@ func geminiLogin(env config.Environment) Login {
 		return Login{Kind: Subscription, Source: "Google account"}
 	case method == "gemini-api-key" && key != "":
 		return Login{Kind: APIKey, Source: key}
+	case method == "gemini-api-key" && read("gemini-credentials.json") != "":
+		return Login{Kind: APIKey, Source: "saved by gemini"}
 	case method == "gemini-api-key":
-		return Login{DoubtfulLogin, "it is set to use an API key, and none is in the environment", "set GEMINI_API_KEY, unless the key is in your keychain"}
+		return Login{
+			Kind: DoubtfulLogin, Source: "it is set to use an API key, and none is in the environment",
+			Fix: "set GEMINI_API_KEY, unless the key is in your keychain", Lacks: []string{"GEMINI_API_KEY"},
+		}
 	case method == "" && (key != "" || google):
-		return Login{DoubtfulLogin, "it has credentials, but no way to sign in is chosen", fix}
-	case method == "" || method == "oauth-personal":
-		return Login{NoLogin, "", fix}
+		return Login{Kind: DoubtfulLogin, Source: "it has credentials, but no way to sign in is chosen", Fix: fix}
+	case method == "":
+		return Login{Kind: NoLogin, Fix: fix, Lacks: []string{"GEMINI_API_KEY"}}
+	case method == "oauth-personal":
+		return Login{Kind: NoLogin, Fix: fix}
+	case method == "vertex-ai" && key == "" && env.Get("GOOGLE_CLOUD_PROJECT") == "":
+		return Login{Source: "it uses " + method, Lacks: []string{"GOOGLE_API_KEY"}}
 	default:
 		return Login{Source: "it uses " + method}
 	}
+}
+
+// qwenLogin tells only which key its chosen model lacks. The CLI speaks to many vendors, so a key
+// is for it only where its settings pair that key with an address.
+func qwenLogin(env config.Environment) Login {
+	folder := cmp.Or(env.Get("QWEN_HOME"), filepath.Join(env.Get("HOME"), ".qwen"))
+	var settings struct {
+		Model          struct{ Name string }
+		Env            map[string]string
+		ModelProviders map[string][]struct{ ID, EnvKey string }
+	}
+	file, err := config.ReadOptional(filepath.Join(folder, "settings.json"))
+	if cmp.Or(err, file.DecodeJSON(&settings)) != nil {
+		return Login{}
+	}
+	own, _ := os.ReadFile(filepath.Join(folder, ".env")) // one that is missing holds no key
+	for _, models := range settings.ModelProviders {
+		for _, model := range models {
+			key := model.EnvKey
+			switch {
+			case model.ID != settings.Model.Name || key == "":
+			case env.Get(key) != "":
+				return Login{Kind: APIKey, Source: "$" + key}
+			case settings.Env[key] == "" && !strings.Contains(string(own), key+"="):
+				return Login{Source: "its model's key " + key + " is not set", Lacks: []string{key}}
+			}
+		}
+	}
+	return Login{}
+}
+
+func (c *Collar) cursorLogin(ctx context.Context, env config.Environment, program string) Login {
+	if key := firstSet(env, c.Vendor.Keys...); key != "" {
+		return Login{Kind: APIKey, Source: key}
+	}
+	stdout, stderr, _ := c.Ask(ctx, env, program, "status") // only its words are documented
+	said := strings.ToLower(stdout + stderr)
+	if strings.Contains(said, "not logged in") || strings.Contains(said, "not authenticated") {
+		return Login{Kind: NoLogin, Fix: "run cursor-agent login", Lacks: c.Vendor.Keys}
+	}
+	return Login{}
 }

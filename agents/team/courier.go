@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"ggboss/agents"
@@ -156,9 +157,24 @@ func (c *courier) deliver(ctx context.Context, d driver.Driver, agent *agents.Ag
 	if message.Compact {
 		err = c.compact(ctx, d, message)
 	} else {
-		err = d.Deliver(ctx, driver.Delivery{Message: message, Text: text(), Effort: agent.Effort})
+		err = d.Deliver(ctx, driver.Delivery{Message: message, Text: c.literal(agent, text()), Effort: agent.Effort})
 	}
 	c.settle(message, err)
+}
+
+// literal keeps a CLI from reading files into a message. A host does that for itself, and so does a headless turn.
+func (c *courier) literal(agent *agents.Agent, text string) string {
+	if agent.Collar == "" || agent.Host != "" || !strings.ContainsAny(text, "@$") {
+		return text
+	}
+	cli, err := c.team.Collars.Get(agent.Collar)
+	if err != nil { // its file was broken after the launch
+		return strings.ReplaceAll(text, "@", `\@`)
+	}
+	if cli.RunsHeadless(agent.Spec) {
+		return text
+	}
+	return cli.Mentions.Literal(text, agent.Dir, c.member.hitch.Env)
 }
 
 // finish sees to a message that the last server had begun to hand over.
