@@ -29,6 +29,19 @@ const (
 // Finished reports whether no more is to be done.
 func (s Status) Finished() bool { return s == Done || s == Skipped }
 
+// Hold is what keeps a task that is blocked or in progress from going on.
+type Hold string
+
+// The holds.
+const (
+	Question Hold = "question" // the worker ended on BLOCKED
+	Doubt    Hold = "doubt"    // the work is not shown to be done
+	Limit    Hold = "limit"    // the worker met a usage limit
+	Consent  Hold = "consent"  // the user has yet to say whether its checks may run
+	Settings Hold = "settings" // config.toml does not say what its checks are
+	SetAside Hold = "set_aside"
+)
+
 const maxTitle = 200
 
 // Task is a piece of work for one project's worker.
@@ -44,6 +57,9 @@ type Task struct {
 	ResultSummary string             `json:"resultSummary"`
 	Evidence      *evidence.Evidence `json:"evidence"`
 	FollowUps     int                `json:"followUps,omitempty"`
+	Hold          Hold               `json:"heldBy,omitempty"`
+	// BoundTo is the folder that it belongs to. A task written by hand has none until it is first sent.
+	BoundTo Project `json:"boundTo,omitzero"`
 	// Team is the one that last dispatched it.
 	Team      string `json:"team,omitempty"`
 	CreatedAt string `json:"createdAt,omitempty"`
@@ -57,7 +73,16 @@ func stamp() string { return time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
 
 // Set changes the status and the notes.
 func (t *Task) Set(status Status, notes string) {
+	if status != t.Status {
+		t.Hold = ""
+	}
 	t.Status, t.Notes, t.UpdatedAt = status, notes, stamp()
+}
+
+// SetHeld is Set, with what the task then waits for.
+func (t *Task) SetHeld(status Status, hold Hold, notes string) {
+	t.Set(status, notes)
+	t.Hold = hold
 }
 
 // List is the tasks, in the order that they run.
@@ -97,9 +122,9 @@ func (l List) Awaited(t *Task) *Task {
 }
 
 // Next returns a project's first pending task that waits for none, or nil.
-func (l List) Next(project agents.Name) *Task {
+func (l List) Next(ofProject func(*Task) bool) *Task {
 	for i := range l {
-		if t := &l[i]; t.Project == project && t.Status == Pending && l.Awaited(t) == nil {
+		if t := &l[i]; t.Status == Pending && ofProject(t) && l.Awaited(t) == nil {
 			return t
 		}
 	}
@@ -109,7 +134,7 @@ func (l List) Next(project agents.Name) *Task {
 // Where returns the tasks of a project and a status. Either may be empty, for any.
 func (l List) Where(project agents.Name, status Status) List {
 	return slices.DeleteFunc(slices.Clone(l), func(t Task) bool {
-		return cmp.Or(project, t.Project) != t.Project || cmp.Or(status, t.Status) != t.Status
+		return !strings.EqualFold(string(cmp.Or(project, t.Project)), string(t.Project)) || cmp.Or(status, t.Status) != t.Status
 	})
 }
 
@@ -154,9 +179,10 @@ func (l List) Check(task *Task) error {
 }
 
 // Twin returns the task of a project that has a title, whatever the case.
-func (l List) Twin(project agents.Name, title string, counts func(Status) bool) *Task {
+func (l List) Twin(project Project, title string, counts func(Status) bool) *Task {
+	owns := Projects{project}.Owns(project.Name)
 	for i := range l {
-		if t := &l[i]; t.Project == project && strings.EqualFold(t.Title, strings.TrimSpace(title)) && counts(t.Status) {
+		if t := &l[i]; owns(t) && strings.EqualFold(t.Title, strings.TrimSpace(title)) && counts(t.Status) {
 			return t
 		}
 	}

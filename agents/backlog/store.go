@@ -57,6 +57,9 @@ func read(path string) (doc document, err error) {
 			t.ID = agents.TaskID(fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, i, t.Project, t.Title))))
 		}
 		seen[t.ID] = true
+		if !strings.EqualFold(string(t.BoundTo.Name), string(t.Project)) { // moved to another project by hand
+			t.BoundTo = Project{}
+		}
 		t.Status = cmp.Or(Status(strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(strings.TrimSpace(string(t.Status))))), Pending)
 		if !slices.Contains([]Status{Pending, InProgress, Done, Blocked, Skipped}, t.Status) {
 			t.Status, t.Notes = Blocked, strings.TrimSpace(fmt.Sprintf("Its status was %q, which is not one. %s", t.Status, t.Notes))

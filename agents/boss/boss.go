@@ -57,6 +57,9 @@ type Boss struct {
 	Plan     *Plan
 	team     *team.Team
 	recorder *recorder
+	started  time.Time
+	// realDirs has the real path of each worker's folder.
+	realDirs sync.Map
 
 	// mu may be taken under the team's lock, so the team is never called under it.
 	mu      sync.Mutex
@@ -96,7 +99,7 @@ func (b *Boss) of(worker agents.Name) *record {
 
 // New returns a boss that is yet to be started.
 func New(t *team.Team, options Options) *Boss {
-	b := &Boss{team: t, options: options, workers: map[agents.Name]*record{}, recorder: &recorder{home: options.Store, log: t.Log, slot: t.Keeper.Slot(sessionSlot)}}
+	b := &Boss{team: t, started: time.Now(), options: options, workers: map[agents.Name]*record{}, recorder: &recorder{home: options.Store, log: t.Log, slot: t.Keeper.Slot(sessionSlot)}}
 	b.Chat, b.Plan = feed.New(b.recorder.entry), newPlan(b)
 	return b
 }

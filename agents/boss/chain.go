@@ -81,9 +81,9 @@ func (p *Plan) settle(worker *agents.Agent, card *feed.Card) backlog.Task {
 		case verdict == evidence.Done || verdict == evidence.Info:
 			t.Set(backlog.Done, "")
 		case verdict == evidence.Blocked:
-			t.Set(backlog.Blocked, agents.Clip("BLOCKED: "+cmp.Or(card.Notes, card.Skipped, card.Lead, "no reason given"), maxSubject))
+			t.SetHeld(backlog.Blocked, backlog.Question, agents.Clip("BLOCKED: "+cmp.Or(card.Notes, card.Skipped, card.Lead, "no reason given"), maxSubject))
 		default:
-			t.Set(backlog.InProgress, agents.Clip(fmt.Sprintf("%s: %s", verdict, cmp.Or(strings.Join(card.Evidence.Reasons, "; "), card.Skipped, "by the worker's own word")), maxSubject))
+			t.SetHeld(backlog.InProgress, backlog.Doubt, agents.Clip(fmt.Sprintf("%s: %s", verdict, cmp.Or(strings.Join(card.Evidence.Reasons, "; "), card.Skipped, "by the worker's own word")), maxSubject))
 		}
 		return nil
 	})
@@ -96,7 +96,7 @@ func (p *Plan) settle(worker *agents.Agent, card *feed.Card) backlog.Task {
 // afterTurn sets a project's gate. A failed turn does not advance, or an outage
 // would burn the whole backlog; nor does one that the user took at the wheel.
 func (p *Plan) afterTurn(worker *agents.Agent, task backlog.Task, event agents.MessageID) {
-	turn := worker.Last
+	turn, projects := worker.Last, p.boss.Projects()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.busy = true
@@ -112,15 +112,16 @@ func (p *Plan) afterTurn(worker *agents.Agent, task backlog.Task, event agents.M
 	p.wanted[worker.Name] = g
 	for i := range p.tasks { // as adopt has done, unless this turn is being judged again after a crash
 		if t := &p.tasks[i]; t.After == task.ID && task.Status.Finished() {
-			p.wake(t, worker.Name)
+			p.wake(projects, t, worker.Name)
 		}
 	}
 }
 
 // wake lets the project of a task that has stopped waiting go on. The caller holds p.mu.
-func (p *Plan) wake(t *backlog.Task, follows agents.Name) {
-	if _, wanted := p.wanted[t.Project]; !wanted && t.Status == backlog.Pending {
-		p.wanted[t.Project] = gate{advance: true, follows: follows}
+func (p *Plan) wake(projects backlog.Projects, t *backlog.Task, follows agents.Name) {
+	project, ours := projects.Of(t)
+	if _, wanted := p.wanted[project.Name]; ours && !wanted && t.Status == backlog.Pending {
+		p.wanted[project.Name] = gate{advance: true, follows: follows}
 	}
 }
 
@@ -150,7 +151,7 @@ func (p *Plan) block(id agents.TaskID, notes string) {
 		if t.Status != backlog.InProgress {
 			return backlog.ErrUnchanged
 		}
-		t.Set(backlog.Blocked, cmp.Or(notes, t.Notes))
+		t.SetHeld(backlog.Blocked, t.Hold, cmp.Or(notes, t.Notes))
 		return nil
 	})
 	if !errors.Is(err, agents.ErrRefused) {

@@ -15,6 +15,7 @@ import (
 
 // work is a task or a dispatch, with its follow-ups.
 type work struct {
+	task  agents.TaskID
 	began time.Time
 	base  git.Snapshot
 	// noBase says why there is no snapshot to compare with.
@@ -23,10 +24,10 @@ type work struct {
 }
 
 // beginWork notes how a worker's folder stands, before the message that may change it is typed.
-func (b *Boss) beginWork(worker agents.Spec) {
+func (b *Boss) beginWork(worker agents.Spec, task agents.TaskID) {
 	ctx, cancel := context.WithTimeout(b.team.Context(), evidence.SnapshotTime)
 	defer cancel()
-	w := work{began: time.Now().Add(-20 * time.Millisecond)} // files are stamped by a coarser clock
+	w := work{task: task, began: time.Now().Add(-20 * time.Millisecond)} // files are stamped by a coarser clock
 	var err error
 	if w.base, err = b.team.Folder(worker.Name, b.settings().Env).Take(ctx); err != nil {
 		w.noBase = err.Error()
@@ -37,6 +38,12 @@ func (b *Boss) beginWork(worker agents.Spec) {
 	if r := b.of(worker.Name); w.began.After(r.work.began) {
 		r.work = w
 	}
+}
+
+func (b *Boss) isLatestWork(worker agents.Name, task agents.TaskID) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.of(worker).work.task == task
 }
 
 // Base returns a worker's folder as it was when its latest work began.

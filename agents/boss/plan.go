@@ -67,6 +67,7 @@ func (p *Plan) reload() {
 
 // adopt takes the list as it now is, and wakes the projects of tasks that have stopped waiting.
 func (p *Plan) adopt(tasks backlog.List) {
+	projects := p.boss.Projects()
 	defer p.boss.team.Touch()
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -82,7 +83,8 @@ func (p *Plan) adopt(tasks backlog.List) {
 	was, is := statuses(before), statuses(tasks)
 	for i := range tasks {
 		if t := &tasks[i]; is[t.After].Finished() && was[t.After] != "" && !was[t.After].Finished() {
-			p.wake(t, tasks[tasks.Index(t.After)].Project)
+			awaited, _ := projects.Of(&tasks[tasks.Index(t.After)])
+			p.wake(projects, t, awaited.Name)
 		}
 	}
 }
@@ -144,10 +146,15 @@ func (p *Plan) dispatch(pick func(backlog.List) (*backlog.Task, error)) (task ba
 		if picked == nil {
 			return cmp.Or(err, backlog.ErrUnchanged)
 		}
+		worker, err := p.boss.workerOf(picked)
+		if err != nil {
+			return err
+		}
 		before = *picked
 		slot.Remember(dispatchMemory{picked.ID, id})
-		picked.Set(backlog.InProgress, "")
-		picked.Team, task = p.boss.team.Place.Name, *picked
+		p.take(picked, worker)
+		picked.Notes = ""
+		task = *picked
 		return nil
 	})
 	if err != nil || task.ID == "" {
@@ -158,6 +165,13 @@ func (p *Plan) dispatch(pick func(backlog.List) (*backlog.Task, error)) (task ba
 		return backlog.Task{}, errors.Join(err, undone)
 	}
 	return task, nil
+}
+
+// take marks a task as being in a worker's hands.
+func (p *Plan) take(t *backlog.Task, worker *agents.Agent) {
+	t.Bind(p.boss.projectOf(worker))
+	t.SetHeld(backlog.InProgress, "", t.Notes)
+	t.Team = p.boss.team.Place.Name
 }
 
 func (p *Plan) send(task backlog.Task, id agents.MessageID) error {
@@ -183,7 +197,7 @@ func (p *Plan) Run(id agents.TaskID) (backlog.Task, error) {
 		if err != nil {
 			return nil, err
 		}
-		worker, err := p.boss.Worker(task.Project)
+		worker, err := p.boss.workerOf(task)
 		switch awaited := list.Awaited(task); {
 		case err != nil:
 			return nil, err
@@ -212,15 +226,17 @@ type Started struct {
 
 // RunAll makes the blocked tasks pending again, and sets every project going.
 func (p *Plan) RunAll() ([]Started, error) {
-	workers := p.boss.team.State().Workers()
+	state := p.boss.team.State()
+	workers, projects := state.Workers(), p.boss.projectsIn(state)
 	retried := map[agents.Name]int{}
 	err := p.Change(func(list *backlog.List) error {
 		for i := range *list {
 			t := &(*list)[i]
-			if t.Status == backlog.Blocked && slices.ContainsFunc(workers, func(w *agents.Agent) bool { return w.Name == t.Project && !w.State.Ended() }) {
+			project, ours := projects.Of(t)
+			if t.Status == backlog.Blocked && ours && !state.Agent(project.Name).State.Ended() {
 				t.Set(backlog.Pending, t.Notes)
 				t.FollowUps = 0
-				retried[t.Project]++
+				retried[project.Name]++
 			}
 		}
 		return nil
@@ -234,7 +250,24 @@ func (p *Plan) RunAll() ([]Started, error) {
 			started[i].Outcome += fmt.Sprintf(" (blocked tasks to try again: %d)", n)
 		}
 	}
-	return started, nil
+	return append(started, p.stranded(projects)...), nil
+}
+
+// stranded says, once for each project, why its pending tasks cannot run in this team.
+func (p *Plan) stranded(projects backlog.Projects) (all []Started) {
+	tasks, _ := p.Tasks()
+	told := map[backlog.Project]bool{}
+	for _, task := range tasks.Where("", backlog.Pending) {
+		project := backlog.Project{Name: task.Project, Dir: task.BoundTo.Dir}
+		if _, ours := projects.Of(&task); ours || told[project] {
+			continue
+		}
+		told[project] = true
+		if _, err := p.boss.workerOf(&task); err != nil {
+			all = append(all, Started{Project: task.Project, Outcome: "not started: " + err.Error()})
+		}
+	}
+	return all
 }
 
 // start dispatches each worker's next task now, or else as soon as it is free.
@@ -245,7 +278,8 @@ func (p *Plan) start(workers []*agents.Agent, tellBoss bool) []Started {
 	all := []Started{}
 	for _, worker := range workers {
 		tasks, _ := p.Tasks()
-		i := slices.IndexFunc(tasks, func(t backlog.Task) bool { return t.Project == worker.Name && t.Status == backlog.Pending })
+		owns := p.boss.Projects().Owns(worker.Name)
+		i := slices.IndexFunc(tasks, func(t backlog.Task) bool { return t.Status == backlog.Pending && owns(&t) })
 		started, why := Started{Project: worker.Name}, p.whyNotFree(worker.Name)
 		switch {
 		case i < 0:
@@ -272,7 +306,8 @@ func (p *Plan) start(workers []*agents.Agent, tellBoss bool) []Started {
 }
 
 func (p *Plan) dispatchNext(project agents.Name, tellBoss bool) (backlog.Task, error) {
-	task, err := p.dispatch(func(list backlog.List) (*backlog.Task, error) { return list.Next(project), nil })
+	owns := p.boss.Projects().Owns(project)
+	task, err := p.dispatch(func(list backlog.List) (*backlog.Task, error) { return list.Next(owns), nil })
 	if task.ID != "" && tellBoss {
 		p.noteUntold(task)
 	}
@@ -289,17 +324,20 @@ func (p *Plan) followUp(project agents.Name, message agents.Message, named agent
 	var ticket *team.Ticket
 	var refusal error
 	_, err := p.changeTask(message.Task, func(t *backlog.Task) error {
+		worker, err := p.boss.workerOf(t)
 		switch {
-		case t.Project != project:
-			return agents.Refuse("the task %s is %s's", t.ID, t.Project)
+		case err != nil:
+			return err
+		case worker.Name != project:
+			return agents.Refuse("the task %s is %s's", t.ID, worker.Name)
 		case t.Status.Finished() && named == "":
 			message.Task, message.Continues = "", false // it is new work
 		default:
 			if refusal = p.countFollowUp(t); refusal != nil {
 				return backlog.ErrUnchanged
 			}
-			message.Task, message.Continues, t.Team = t.ID, true, p.boss.team.Place.Name
-			t.Set(backlog.InProgress, t.Notes)
+			message.Task, message.Continues = t.ID, true
+			p.take(t, worker)
 		}
 		ticket, refusal = p.boss.team.SendOnce(message.ID, project, message)
 		return refusal

@@ -34,12 +34,13 @@ func describeTasks(tasks backlog.List) string {
 
 // AddTask adds to the backlog. A title that the project already has is refused, so that a forgetful boss cannot repeat work.
 func (b *Boss) AddTask(task backlog.Task) (string, error) {
-	_, _, err := b.inScope(task.Project)
+	worker, _, err := b.inScope(task.Project)
 	if err != nil {
 		return "", err
 	}
+	task.Bind(b.projectOf(worker))
 	err = b.Plan.Change(func(list *backlog.List) (err error) {
-		if twin := list.Twin(task.Project, task.Title, func(backlog.Status) bool { return true }); twin != nil {
+		if twin := list.Twin(task.BoundTo, task.Title, func(backlog.Status) bool { return true }); twin != nil {
 			return agents.Refuse("that task exists: %s", describeTasks(backlog.List{*twin}))
 		}
 		task, err = list.Add(task)
@@ -51,10 +52,21 @@ func (b *Boss) AddTask(task backlog.Task) (string, error) {
 // ListTasks describes the tasks that match, where a filter is given.
 func (b *Boss) ListTasks(project agents.Name, status backlog.Status) (string, error) {
 	tasks, err := b.Plan.Store.Read()
+	tasks = b.withoutOthers(tasks)
 	if tasks = tasks.Where(project, status); len(tasks) > mostListed { // the open ones must not be cut off
 		tasks = append(tasks.Open(), slices.DeleteFunc(tasks, func(t backlog.Task) bool { return !t.Status.Finished() })...)
 	}
 	return cmp.Or(quoted(describeTasks(tasks)), "There are no such tasks."), err
+}
+
+// withoutOthers leaves out the tasks of another folder whose project has the name of one here.
+func (b *Boss) withoutOthers(tasks backlog.List) backlog.List {
+	projects := b.Projects()
+	return slices.DeleteFunc(slices.Clone(tasks), func(t backlog.Task) bool {
+		_, ours := projects.Of(&t)
+		_, namesake := projects.Named(t.Project)
+		return namesake && !ours
+	})
 }
 
 // UpdateTask changes a status, the notes or both. Overriding the evidence takes a note, and trying again counts as a follow-up.
@@ -62,8 +74,11 @@ func (b *Boss) UpdateTask(id agents.TaskID, status backlog.Status, notes string)
 	b.Plan.changing.Lock()
 	defer b.Plan.changing.Unlock()
 	task, err := b.Plan.changeTask(id, func(t *backlog.Task) error {
-		_, _, err := b.inScope(t.Project)
-		switch worker := b.team.State().Agent(t.Project); {
+		worker, err := b.workerOf(t)
+		if err == nil {
+			_, _, err = b.inScope(worker.Name)
+		}
+		switch {
 		case err != nil:
 			return err
 		case status == "" || status == t.Status:
@@ -71,7 +86,7 @@ func (b *Boss) UpdateTask(id agents.TaskID, status backlog.Status, notes string)
 			return agents.Refuse("the evidence has not shown %q to be done; to override that, give the reason in notes", t.Title)
 		case status == backlog.Done:
 			notes = "Marked done by the boss: " + notes
-		case status == backlog.Pending && worker != nil && carries(worker, t.ID):
+		case status == backlog.Pending && carries(worker, t.ID):
 			return agents.Refuse("%s is still at %q", t.Project, t.Title)
 		case status == backlog.Pending && t.Team != "":
 			err = b.Plan.countFollowUp(t)

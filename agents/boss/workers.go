@@ -66,7 +66,7 @@ func (b *Boss) hitch(h team.Hitch) error {
 
 func (b *Boss) firstSnapshot(spec agents.Spec) {
 	if spec.Kind == agents.WorkerKind {
-		b.team.Go("a first snapshot", func(context.Context) { b.beginWork(spec) })
+		b.team.Go("a first snapshot", func(context.Context) { b.beginWork(spec, "") })
 	}
 }
 
@@ -79,7 +79,7 @@ func (b *Boss) Dress(h *team.Hitch) {
 		h.Brief = func() string { return team.Brief(name) + "\n" + workerBrief + b.handover(name) }
 		h.Compose = func(message agents.Message, state agents.Team) string {
 			if worker := state.Agent(name); worker.Turn == nil && !message.Continues {
-				b.beginWork(worker.Spec)
+				b.beginWork(worker.Spec, message.Task)
 			}
 			return message.Text
 		}

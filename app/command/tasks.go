@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"path/filepath"
 	"strings"
 
 	"ggboss/agents"
 	"ggboss/agents/backlog"
 	"ggboss/agents/boss"
+	"ggboss/agents/git"
 	"ggboss/config"
 )
 
@@ -28,6 +29,31 @@ func (c *Call) changeTasks(edit func(*backlog.List) error) error {
 	}
 	_, err := backlog.Store{Home: c.Place.Home}.Change(edit)
 	return err
+}
+
+// projectNamed returns the project that a name means here: a running one, else a linked one, else the
+// caller's own folder or repository. With no boss, a name that is none of those has no folder yet.
+func (c *Call) projectNamed(ctx context.Context, name agents.Name) (backlog.Project, error) {
+	b := c.runningBoss()
+	if b != nil {
+		if project, found := b.Projects().Named(name); found {
+			return project, nil
+		}
+	}
+	if project, found := boss.LinkedProjects(c.Place.Home, c.Env).Named(name); found {
+		return project, nil
+	}
+	if b != nil {
+		_, err := b.Worker(name)
+		return backlog.Project{}, err
+	}
+	root, _ := git.Repo{Dir: c.Dir, Env: c.Env}.Root(ctx) // outside git there is only the folder
+	for _, dir := range []string{c.Dir, root} {
+		if own := config.NameFrom(filepath.Base(dir)); dir != "" && strings.EqualFold(own, string(name)) {
+			return backlog.ProjectAt(agents.Name(own), dir), nil
+		}
+	}
+	return backlog.Project{Name: name}, nil
 }
 
 // TaskFilter picks some tasks.
@@ -61,7 +87,11 @@ func (t *Tasks) Do(_ context.Context, c *Call) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append(TaskList{}, tasks.Where(t.Project, t.Status)...), nil
+	tasks = tasks.Where(t.Project, t.Status)
+	if b := c.runningBoss(); b != nil {
+		b.NoteStranded(tasks)
+	}
+	return append(TaskList{}, tasks...), nil
 }
 
 // TaskInfo is one task, as a command has left it.
@@ -83,24 +113,25 @@ type TasksAdd struct {
 }
 
 // Do implements Command.
-func (a *TasksAdd) Do(_ context.Context, c *Call) (Result, error) {
+func (a *TasksAdd) Do(ctx context.Context, c *Call) (Result, error) {
 	if err := config.CheckName("a project", string(a.Project)); err != nil {
 		return nil, usageError{err}
 	}
-	linked, _ := c.Place.Home.Links() // they only tell whether to warn
-	var result TaskInfo
-	if !slices.ContainsFunc(linked, func(p config.Project) bool { return p.Name == string(a.Project) }) {
-		if b := c.runningBoss(); b == nil {
-			result.note = fmt.Sprintf("%s is not linked. The task waits for a project of that name.", a.Project)
-		} else if _, err := b.Worker(a.Project); err != nil {
-			return nil, err
-		}
+	project, err := c.projectNamed(ctx, a.Project)
+	if err != nil {
+		return nil, err
 	}
-	err := c.changeTasks(func(list *backlog.List) (err error) {
-		if twin := list.Twin(a.Project, a.Title, func(s backlog.Status) bool { return !s.Finished() }); twin != nil {
+	var result TaskInfo
+	if project.Dir == "" {
+		result.note = fmt.Sprintf("%s is not linked. The task waits for a project of that name.", a.Project)
+	}
+	task := backlog.Task{Title: a.Title, Description: a.Description, Fresh: a.Fresh, After: a.After}
+	task.Bind(project)
+	err = c.changeTasks(func(list *backlog.List) (err error) {
+		if twin := list.Twin(project, a.Title, func(s backlog.Status) bool { return !s.Finished() }); twin != nil {
 			return agents.Refuse("%s already has the task %q, as %s", a.Project, twin.Title, twin.ID)
 		}
-		result.Task, err = list.Add(backlog.Task{Project: a.Project, Title: a.Title, Description: a.Description, Fresh: a.Fresh, After: a.After})
+		result.Task, err = list.Add(task)
 		return err
 	})
 	if err != nil {
@@ -117,6 +148,7 @@ type TasksEdit struct {
 	Notes       *string        `placeholder:"TEXT" help:"New notes."`
 	After       *agents.TaskID `placeholder:"ID" help:"The task to wait for, or nothing for none."`
 	Status      backlog.Status `enum:",pending,done,blocked,skipped" default:"" help:"A new status."`
+	Project     agents.Name    `placeholder:"NAME" help:"Give it to this project, and so to its folder."`
 	Move        int            `placeholder:"N" help:"Move it N places later, or earlier if negative."`
 }
 
@@ -127,8 +159,15 @@ func assign[T any](field, value *T) {
 }
 
 // Do implements Command.
-func (e *TasksEdit) Do(_ context.Context, c *Call) (Result, error) {
+func (e *TasksEdit) Do(ctx context.Context, c *Call) (Result, error) {
 	var result TaskInfo
+	var project backlog.Project
+	if e.Project != "" {
+		var err error
+		if project, err = c.projectNamed(ctx, e.Project); err != nil {
+			return nil, err
+		}
+	}
 	err := c.changeTasks(func(list *backlog.List) error {
 		task, err := list.Find(e.ID)
 		if err != nil {
@@ -138,7 +177,16 @@ func (e *TasksEdit) Do(_ context.Context, c *Call) (Result, error) {
 		assign(&task.Description, e.Description)
 		assign(&task.Notes, e.Notes)
 		assign(&task.After, e.After)
+		if e.Project != "" {
+			if task.Status == backlog.InProgress {
+				return agents.Refuse("%s is at work on %q; move it once it has ended", task.Project, task.Title)
+			}
+			task.Bind(project)
+		}
 		task.Set(cmp.Or(e.Status, task.Status), task.Notes)
+		if e.Status == backlog.Blocked {
+			task.Hold = backlog.SetAside
+		}
 		if err := list.Check(task); err != nil {
 			return err
 		}
@@ -151,6 +199,32 @@ func (e *TasksEdit) Do(_ context.Context, c *Call) (Result, error) {
 		return nil, err
 	}
 	return result, nil
+}
+
+// TasksReply answers a blocked task.
+type TasksReply struct {
+	ID   agents.TaskID `arg:"" help:"The task, or the start of its id."`
+	Text string        `arg:"" help:"Your answer."`
+}
+
+// Do implements Command.
+func (r *TasksReply) Do(_ context.Context, c *Call) (Result, error) {
+	if strings.TrimSpace(r.Text) == "" {
+		return nil, usage("the reply is empty")
+	}
+	b, err := c.boss()
+	if err != nil {
+		return nil, err
+	}
+	from, err := c.sender("")
+	if err != nil {
+		return nil, err
+	}
+	task, err := b.Reply(r.ID, agents.Message{ID: c.ID, From: from, Text: r.Text})
+	if err != nil {
+		return nil, err
+	}
+	return TaskInfo{Task: task}, nil
 }
 
 // TasksRemove deletes a task.

@@ -10,6 +10,7 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"ggboss/agents"
+	"ggboss/agents/attention"
 	"ggboss/app/command"
 	"ggboss/config"
 	"ggboss/keymap"
@@ -25,7 +26,8 @@ func (w *Workspace) Open(name string) error {
 	case "help":
 		w.dialog = dialog.NewPage("Help", command.WorkspaceHelp(w.settings.Keys))
 	case "inbox":
-		w.dialog = &inbox.Inbox{Roster: w.roster, Actions: inboxActions{w}}
+		pane := &inbox.Inbox{Roster: w.roster}
+		pane.Actions, w.dialog = inboxActions{w, pane}, pane
 	case "tasks":
 		return w.openTasks()
 	case "radio":
@@ -151,11 +153,18 @@ func (w *Workspace) confirmDrop() error {
 	return nil
 }
 
-type inboxActions struct{ w *Workspace }
+type inboxActions struct {
+	w    *Workspace
+	pane *inbox.Inbox
+}
 
-func (a inboxActions) GoTo(name agents.Name)   { a.w.focus(name) }
-func (a inboxActions) Resume(name agents.Name) { a.w.runArgv(nil, "resume", string(name)) }
+func (a inboxActions) GoTo(name agents.Name) { a.w.focus(name) }
 
-func (a inboxActions) Answer(name agents.Name, question string, choice int) {
-	a.w.runArgv(nil, "answer", string(name), strconv.Itoa(choice), "--question", question)
+func (a inboxActions) Answer(item attention.Item, choice int) {
+	a.w.runArgv(nil, "inbox", "answer", string(item.ID), strconv.Itoa(choice))
+}
+
+func (a inboxActions) Write(item attention.Item) {
+	send := func(text string) { a.w.runArgv(nil, "inbox", "answer", string(item.ID), "--text="+text) }
+	a.w.over(a.pane, dialog.NewWriter("Answer "+string(item.Agent), "your answer", item.Text, "", send))
 }

@@ -57,7 +57,7 @@ func (w *Workspace) frame(out []byte, chrome bool) (_ []byte, next time.Duration
 func (w *Workspace) tellTerminal() {
 	frame := &w.focused().live.Frame
 	title := strings.TrimSpace(fmt.Sprintf("ggboss %s %s", w.view.Focus, strings.TrimSpace(frame.Title)))
-	if need := roster.NeedYou(w.team); need != "" {
+	if need := roster.NeedYou(w.waiting); need != "" {
 		title = need + " · " + title
 	}
 	if title != w.outer.title {
@@ -74,7 +74,7 @@ func (w *Workspace) tellTerminal() {
 }
 
 func (w *Workspace) roster() roster.Roster {
-	return roster.Roster{Theme: w.theme, Team: w.team, Focus: w.view.Focus, Now: time.Now(), Unseen: w.shared.unseen}
+	return roster.Roster{Theme: w.theme, Team: w.team, Waiting: w.waiting, Focus: w.view.Focus, Now: time.Now(), Unseen: w.shared.unseen}
 }
 
 // drawChrome is the root widget's draw function.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ggboss/agents"
+	"ggboss/agents/attention"
 	"ggboss/app/command"
 	"ggboss/panes/dialog"
 )
@@ -26,7 +27,13 @@ func (w *Workspace) find(target command.Focus) (agents.Name, error) {
 		i := slices.IndexFunc(list, func(a *agents.Agent) bool { return a.Name == w.view.Focus })
 		return list[(i+by+len(list))%len(list)].Name
 	}
-	switch needy := w.team.Needy(); {
+	var needy []*agents.Agent
+	for _, name := range attention.Agents(attention.Urgent(w.waiting)) {
+		if agent := w.team.Agent(name); agent != nil {
+			needy = append(needy, agent)
+		}
+	}
+	switch {
 	case len(w.team.Agents) == 0:
 		return "", errors.New("there are no agents")
 	case target.Needy && len(needy) == 0:

@@ -17,6 +17,7 @@ import (
 	"github.com/rivo/tview"
 
 	"ggboss/agents"
+	"ggboss/agents/attention"
 	"ggboss/app/command"
 	"ggboss/app/sound"
 	"ggboss/app/wire"
@@ -52,6 +53,7 @@ type Workspace struct {
 	settings   *command.Preferences
 	theme      paint.Theme
 	team       agents.Team
+	waiting    []attention.Item
 	view       panes.View
 	previous   agents.Name
 	layout     panes.Layout

@@ -1,15 +1,17 @@
-// Package inbox lists who needs the user, and answers their questions in place.
+// Package inbox shows all that waits for the user, and answers it in place.
 package inbox
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gdamore/tcell/v2"
 
 	"ggboss/agents"
+	"ggboss/agents/attention"
 	"ggboss/keymap"
 	"ggboss/panes"
 	"ggboss/panes/dialog"
@@ -28,9 +30,10 @@ const (
 
 // Actions is what the inbox can have done.
 type Actions interface {
-	Answer(name agents.Name, question string, choice int)
+	Answer(item attention.Item, choice int)
+	// Write asks for an answer in words.
+	Write(item attention.Item)
 	GoTo(name agents.Name)
-	Resume(name agents.Name)
 }
 
 // Inbox is a dialog.
@@ -40,56 +43,42 @@ type Inbox struct {
 	Actions Actions
 
 	opened bool
-	chosen agents.Name
+	chosen attention.Item
 	// read is the question that the user has turned to. Only it can be answered, from readAt on.
-	read       asking
+	read       attention.ID
 	readAt     time.Time
-	answered   asking
+	answered   attention.ID
 	answeredAt time.Time
 	scroll     int
 	page       int
 	warning    string
 }
 
-type asking struct {
-	name agents.Name
-	id   string
-}
-
-func askingOf(a *agents.Agent) asking {
-	if a.Question == nil {
-		return asking{name: a.Name}
-	}
-	return asking{a.Name, a.Question.ID}
-}
-
-// entries returns those who wait, oldest first and the limited last, and which of them is chosen.
-func (b *Inbox) entries() (list []*agents.Agent, chosen int) {
-	team := b.Roster().Team
-	list = team.Needy()
-	for _, a := range team.Agents {
-		if a.State == agents.Limited {
-			list = append(list, a)
-		}
-	}
+// entries returns what waits, and which of it is chosen. The choice stays with an agent whose question has changed.
+func (b *Inbox) entries() (list []attention.Item, chosen int) {
+	list = b.Roster().Waiting
 	defer func() { b.opened = true }()
 	if len(list) == 0 {
 		b.read = b.answered
 		return nil, 0
 	}
-	chosen = max(slices.IndexFunc(list, func(a *agents.Agent) bool { return a.Name == b.chosen }), 0)
+	chosen = slices.IndexFunc(list, func(item attention.Item) bool { return item.ID == b.chosen.ID })
+	if chosen < 0 {
+		chosen = max(slices.IndexFunc(list, func(item attention.Item) bool { return item.Agent == b.chosen.Agent }), 0)
+	}
 	// A question that takes the place of one being read is not turned to: the next key says so.
-	if a := list[chosen]; askingOf(a) != b.read && (b.read == b.answered || b.read.id == "") {
-		if b.turnTo(a); b.opened {
+	if item := list[chosen]; item.ID != b.read && (b.read == b.answered || len(b.chosen.Choices) == 0) {
+		b.turnTo(item)
+		if b.opened {
 			b.readAt = time.Now().Add(readingTime)
 		}
 	}
-	b.chosen = list[chosen].Name
+	b.chosen = list[chosen]
 	return list, chosen
 }
 
-func (b *Inbox) turnTo(a *agents.Agent) {
-	b.chosen, b.read, b.scroll, b.warning = a.Name, askingOf(a), 0, ""
+func (b *Inbox) turnTo(item attention.Item) {
+	b.chosen, b.read, b.scroll, b.warning = item, item.ID, 0, ""
 }
 
 // Draw implements dialog.Dialog.
@@ -99,50 +88,76 @@ func (b *Inbox) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme) {
 		theme.Draw(screen, dialog.Frame(screen, area, theme, "Inbox", "Esc close", 40, 1), paint.Line{}.Add("Nobody needs you.", theme.Text()))
 		return
 	}
-	r, agent, width := b.Roster(), list[chosen], min(cols, area.W-4)
-	about, choices := describe(agent, theme, width)
-	hints := "1-9 answer  Enter go there  j k next  Esc close"
-	if agent.Question == nil {
-		hints = "Enter go there  r resume  j k next  Esc close"
-	}
+	r, item, width := b.Roster(), list[chosen], min(cols, area.W-4)
+	about, choices := describe(item, theme, width)
 	if b.warning != "" {
 		choices = append(choices, paint.Line{}.Add(b.warning, theme.In(theme.Red)))
 	}
 	shown := min(len(list), listRows, max(area.H/4, 1))
-	inside := dialog.Frame(screen, area, theme, fmt.Sprintf("Inbox (%d)", len(list)), hints, cols, min(shown+1+len(about)+len(choices), max(rows, area.H-4)))
+	height := min(shown+1+len(about)+len(choices), max(rows, area.H-4))
+	inside := dialog.Frame(screen, area, theme, fmt.Sprintf("Inbox (%d)", len(list)), hints(item), cols, height)
 	top, rest := inside.SplitTop(shown)
-	dialog.DrawList(screen, top, theme, len(list), chosen, func(i int) paint.Line {
-		return append(r.Summary(list[i]), paint.Line{}.Add(roster.Detail(list[i]), theme.Text())...)
-	})
+	dialog.DrawList(screen, top, theme, len(list), chosen, func(i int) paint.Line { return row(list[i], r) })
 	rule, rest := rest.SplitTop(1)
 	body, foot := rest.SplitBottom(min(len(choices), max(rest.H-1, 0)))
 	b.page, b.scroll = max(body.H-1, 1), max(min(b.scroll, len(about)-body.H), 0)
-	more := ""
+	place, more := "", ""
+	if agent := r.Team.Agent(item.Agent); agent != nil {
+		place = agent.Place()
+	}
 	if below := len(about) - b.scroll - body.H; below > 0 {
 		more = fmt.Sprintf("%d more rows: PageDown", below)
 	}
-	theme.Draw(screen, rule, r.Rule(agent.Place(), more, rule.W))
+	theme.Draw(screen, rule, r.Rule(place, more, rule.W))
 	theme.Draw(screen, body, about[b.scroll:]...)
 	theme.Draw(screen, foot, choices...)
 }
 
-func describe(a *agents.Agent, theme paint.Theme, width int) (about, choices []paint.Line) {
+func hints(item attention.Item) string {
+	keys := "Enter go there  j k next  Esc close"
+	if item.TakesText {
+		keys = "a answer in words  " + keys
+	}
+	if len(item.Choices) > 0 {
+		keys = "1-9 choose  " + keys
+	}
+	return keys
+}
+
+func row(item attention.Item, r roster.Roster) paint.Line {
+	const longestName = 20
+	nameWidth := 0
+	for _, other := range r.Waiting {
+		nameWidth = max(nameWidth, min(len(other.Agent), longestName))
+	}
+	t := r.Theme
+	gist, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(item.Subject, item.Text)), "\n")
+	return paint.Line{}.Add(" ", t.Text()).Column(string(item.Agent), nameWidth, t.Text()).
+		Column("  "+string(item.Kind), len("  "+attention.Permission), t.In(t.Red)).
+		Add(fmt.Sprintf("%5s  ", roster.Age(r.Now.Sub(item.Since))), t.Faint()).Add(agents.Clip(gist, cols), t.Text())
+}
+
+func describe(item attention.Item, theme paint.Theme, width int) (about, choices []paint.Line) {
 	text := func(text string, style vt.Style) []paint.Line {
 		return paint.Lines(paint.Paragraphs(text, style, width))
 	}
-	q := a.Question
-	if q == nil {
-		return text(cmp.Or(a.Detail, a.Evidence), theme.Text()), nil
+	if item.Subject != "" {
+		about = append(text(item.Subject, theme.In(theme.Yellow).With(vt.Bold)), nil)
 	}
-	if q.Subject != "" {
-		about = append(text(q.Subject, theme.In(theme.Yellow).With(vt.Bold)), nil)
+	about = append(about, text(item.Text, theme.Text())...)
+	offer := func(key, label string) {
+		if len(choices) == 0 {
+			choices = []paint.Line{nil}
+		}
+		badge := paint.Line{}.Add(" "+key+" ", theme.Badge(theme.Purple)).Add(" ", theme.Text())
+		margin := paint.Line{}.Fill(len(badge), ' ', theme.Text())
+		choices = append(choices, paint.Lines(paint.Indent(paint.Paragraphs(label, theme.Text(), width-len(badge)), badge, margin))...)
 	}
-	about = append(about, text(q.Text, theme.Text())...)
-	choices = []paint.Line{nil}
-	for i, choice := range q.Choices {
-		number := paint.Line{}.Add(fmt.Sprintf(" %d ", i+1), theme.Badge(theme.Purple)).Add(" ", theme.Text())
-		margin := paint.Line{}.Fill(len(number), ' ', theme.Text())
-		choices = append(choices, paint.Lines(paint.Indent(paint.Paragraphs(choice, theme.Text(), width-len(number)), number, margin))...)
+	if item.TakesText {
+		offer("a", "Answer in words")
+	}
+	for i, choice := range item.Choices {
+		offer(fmt.Sprint(i+1), choice.Label)
 	}
 	return about, choices
 }
@@ -154,34 +169,41 @@ func (b *Inbox) Handle(event keymap.Event) (done bool, then func()) {
 	if dialog.Cancels(event) || key == (keymap.Key{Code: 'q'}) || len(list) == 0 {
 		return dialog.Cancels(event) || key == keymap.Key{Code: 'q'}, nil
 	}
-	switch agent, step := list[chosen], dialog.ViStep(event, b.page); {
+	item, step := list[chosen], dialog.ViStep(event, b.page)
+	resumes := slices.IndexFunc(item.Choices, func(c attention.Choice) bool { return c.Act == attention.Resume })
+	switch {
 	case key.Code == keymap.PageUp || key.Code == keymap.PageDown:
 		b.scroll += step
 	case step != 0:
 		b.turnTo(list[max(min(chosen+step, len(list)-1), 0)])
 	case key == keymap.Key{Code: keymap.Enter}:
-		return true, func() { b.Actions.GoTo(agent.Name) }
-	case key == keymap.Key{Code: 'r'} && agent.State != agents.Blocked:
-		b.Actions.Resume(agent.Name)
+		return true, func() { b.Actions.GoTo(item.Agent) }
+	case key == keymap.Key{Code: 'r'} && resumes >= 0:
+		b.Actions.Answer(item, resumes+1)
+	case key == keymap.Key{Code: 'a'} && item.TakesText:
+		b.answered = b.read // so the next item is turned to, once this one has gone
+		return false, func() { b.Actions.Write(item) }
 	case key.IsText() && key.Code >= '1' && key.Code <= '9':
-		b.answer(agent, int(key.Code-'0'))
+		b.answer(item, int(key.Code-'0'))
 	}
 	return false, nil
 }
 
-func (b *Inbox) answer(agent *agents.Agent, choice int) {
-	switch now := askingOf(agent); {
-	case agent.Question == nil || len(agent.Question.Choices) == 0:
+func (b *Inbox) answer(item attention.Item, choice int) {
+	switch {
+	case len(item.Choices) == 0 && item.TakesText:
+		b.warning = "This one is answered in words. Press a."
+	case len(item.Choices) == 0:
 		b.warning = "This one is answered in its own pane. Enter goes there."
-	case now != b.read:
-		b.turnTo(agent)
+	case item.ID != b.read:
+		b.turnTo(item)
 		b.warning, b.readAt = "The question has changed, so nothing was sent. Read it again.", time.Now().Add(readingTime)
 	case time.Now().Before(b.readAt):
 		b.warning = "This is a new question, so nothing was sent. Read it first."
-	case choice > len(agent.Question.Choices):
+	case choice > len(item.Choices):
 		b.warning = fmt.Sprintf("There is no choice %d.", choice)
-	case now != b.answered || time.Since(b.answeredAt) > retryTime:
-		b.answered, b.answeredAt, b.warning = now, time.Now(), ""
-		b.Actions.Answer(agent.Name, now.id, choice)
+	case item.ID != b.answered || time.Since(b.answeredAt) > retryTime:
+		b.answered, b.answeredAt, b.warning = item.ID, time.Now(), ""
+		b.Actions.Answer(item, choice)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/attention"
 	"ggboss/panes"
 	"ggboss/panes/paint"
 	"ggboss/vt"
@@ -27,8 +28,10 @@ const (
 type Roster struct {
 	Theme paint.Theme
 	Team  agents.Team
-	Focus agents.Name
-	Now   time.Time
+	// Waiting is all that waits for the user.
+	Waiting []attention.Item
+	Focus   agents.Name
+	Now     time.Time
 	// Unseen returns the verdict on a finished turn that nobody has looked at, or "", and a few words on it.
 	Unseen func(*agents.Agent) (verdict, detail string)
 }
@@ -136,9 +139,6 @@ func (r Roster) widths() (w columnWidths) {
 	}
 	return w
 }
-
-// Summary is an agent's row, up to its detail.
-func (r Roster) Summary(a *agents.Agent) paint.Line { return r.summary(a, r.widths()) }
 
 func (r Roster) summary(a *agents.Agent, w columnWidths) paint.Line {
 	t := r.Theme

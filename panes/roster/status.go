@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"ggboss/agents"
+	"ggboss/agents/attention"
 	"ggboss/panes/paint"
 	"ggboss/vt"
 )
 
-// NeedYou counts who needs the user, or is "".
-func NeedYou(team agents.Team) string {
-	switch n := len(team.Needy()); n {
+// NeedYou counts what needs the user, or is "".
+func NeedYou(waiting []attention.Item) string {
+	switch n := len(attention.Urgent(waiting)); n {
 	case 0:
 		return ""
 	case 1:
@@ -27,8 +28,8 @@ func NeedYou(team agents.Team) string {
 func (r Roster) Status(title, right string, width int) paint.Line {
 	t := r.Theme
 	line := paint.Line{}.Add(" "+title+" ", t.Badge(t.Purple))
-	if needy := r.Team.Needy(); len(needy) > 0 {
-		text := fmt.Sprintf(" %s (oldest %s) ", NeedYou(r.Team), Age(r.Now.Sub(needy[0].Since)))
+	if needy := attention.Urgent(r.Waiting); len(needy) > 0 {
+		text := fmt.Sprintf(" %s (oldest %s) ", NeedYou(r.Waiting), Age(r.Now.Sub(needy[0].Since)))
 		line = line.Add("  ", t.Text()).Add(text, t.Badge(t.Red))
 	}
 	counts, colors := map[string]int{}, map[string]vt.Color{}
@@ -126,7 +127,7 @@ func (r Roster) Others(width int) paint.Line {
 		rest = rest.Add(fmt.Sprintf("  %d working", working), t.In(t.Cyan))
 	}
 	var count, also paint.Line
-	if text := NeedYou(r.Team); text != "" {
+	if text := NeedYou(r.Waiting); text != "" {
 		count = count.Add(text, t.Badge(t.Red))
 		also = also.Add(" ", t.Text())
 	}

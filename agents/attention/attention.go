@@ -1,0 +1,169 @@
+// Package attention is the one list of all that waits for the user. The inbox, the top line,
+// the window's title and the key for the next agent all read it, so they cannot disagree.
+package attention
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"time"
+
+	"ggboss/agents"
+)
+
+// Kind is what an item waits for.
+type Kind string
+
+// The kinds.
+const (
+	Permission Kind = "permission" // an agent's own dialog
+	Consent    Kind = "consent"    // whether ggboss may run a repository's checks
+	Question   Kind = "question"
+	Check      Kind = "check" // work that is not shown to be done
+	Limit      Kind = "limit"
+	Exited     Kind = "exited"
+	Login      Kind = "login"
+)
+
+// Act is what a choice does.
+type Act uint8
+
+// The acts. The first three are on an agent, and the rest are the boss's to carry out.
+const (
+	Pick Act = iota // the choice of that number in the agent's own dialog
+	Resume
+	Interrupt
+
+	Allow
+	Deny
+	Retry
+	Recheck
+	Accept
+	Skip
+	Dismiss
+)
+
+// Choice is one answer that an item offers.
+type Choice struct {
+	Label string
+	Act   Act
+}
+
+// MarshalText makes a choice its label in JSON.
+func (c Choice) MarshalText() ([]byte, error) { return []byte(c.Label), nil }
+
+// UnmarshalText reads a label.
+func (c *Choice) UnmarshalText(text []byte) error {
+	c.Label = string(text)
+	return nil
+}
+
+// ID names an item. It changes whenever the question does, so an answer cannot reach another.
+type ID string
+
+// IDOf makes an id of all that tells one asking from the next.
+func IDOf(parts ...any) ID {
+	return ID(fmt.Sprintf("%.4x", sha256.Sum256(fmt.Appendln(nil, parts...))))
+}
+
+// Item is one thing that waits for the user.
+type Item struct {
+	ID    ID            `json:"id"`
+	Kind  Kind          `json:"kind"`
+	Agent agents.Name   `json:"agent"`
+	Task  agents.TaskID `json:"task"`
+	// Subject is what it is about, such as a command or a task's title.
+	Subject string   `json:"subject,omitempty"`
+	Text    string   `json:"text"`
+	Choices []Choice `json:"choices"`
+	// TakesText is set if it can be answered in words.
+	TakesText bool      `json:"takesText"`
+	Since     time.Time `json:"since"`
+
+	// Dialog is the id of the agent's own question, for Pick.
+	Dialog string `json:"-"`
+	// OfBoss is set on the items that the boss has raised, and so answers.
+	OfBoss bool `json:"-"`
+}
+
+// List returns what the team's agents wait for, together with the boss's items, oldest first.
+func List(team agents.Team, ofBoss []Item) []Item {
+	items := append([]Item{}, ofBoss...)
+	for _, agent := range team.Agents {
+		if item, waits := ofAgent(agent); waits {
+			items = append(items, item)
+		}
+	}
+	slices.SortStableFunc(items, func(a, b Item) int { return a.Since.Compare(b.Since) })
+	return items
+}
+
+func ofAgent(a *agents.Agent) (item Item, waits bool) {
+	item = Item{Agent: a.Name, Text: cmp.Or(a.Detail, a.Evidence), Choices: []Choice{}, Since: a.Since}
+	if a.Turn != nil {
+		item.Task = a.Turn.Cause().Task
+	}
+	switch {
+	case a.AsksForLogin():
+		item.Kind = Login
+	case a.State == agents.Blocked && a.Kind == agents.RunKind:
+		item.Kind, item.TakesText = Question, a.Question == nil || len(a.Question.Choices) == 0
+	case a.State == agents.Blocked:
+		item.Kind = Permission
+	case a.State == agents.Wedged:
+		item.Kind, item.Choices = Question, []Choice{{"Interrupt its turn", Interrupt}}
+	case a.State == agents.Limited:
+		item.Kind, item.Choices = Limit, []Choice{{"Resume it now", Resume}}
+	case a.State == agents.Failed && a.Kind == agents.RunKind:
+		item.Kind = Exited
+	case a.State == agents.Failed, a.State == agents.Exited && a.Kind == agents.WorkerKind:
+		item.Kind, item.Choices = Exited, []Choice{{"Start it again", Resume}}
+	default:
+		return item, false
+	}
+	if q := a.Question; q != nil && a.State == agents.Blocked {
+		item.Dialog, item.Subject, item.Text = q.ID, q.Subject, q.Text
+		for _, label := range q.Choices {
+			item.Choices = append(item.Choices, Choice{label, Pick})
+		}
+	}
+	item.ID = IDOf(a.Name, a.State, a.Since.UnixNano(), item.Dialog)
+	return item, true
+}
+
+// Urgent leaves out the limits, which pass by themselves.
+func Urgent(items []Item) []Item {
+	return slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return item.Kind == Limit })
+}
+
+// Agents returns those that the items are about, each once, longest waiting first.
+func Agents(items []Item) (names []agents.Name) {
+	for _, item := range items {
+		if !slices.Contains(names, item.Agent) {
+			names = append(names, item.Agent)
+		}
+	}
+	return names
+}
+
+// Find returns the item with an id.
+func Find(items []Item, id ID) (Item, error) {
+	if i := slices.IndexFunc(items, func(item Item) bool { return item.ID == id }); i >= 0 {
+		return items[i], nil
+	}
+	return Item{}, agents.Refuse("nothing with the id %q waits; it has been answered or has changed, so see ggboss inbox", id)
+}
+
+// Choose returns a choice by its number, which counts from 1.
+func (i Item) Choose(number int) (Choice, error) {
+	switch {
+	case number >= 1 && number <= len(i.Choices):
+		return i.Choices[number-1], nil
+	case len(i.Choices) > 0:
+		return Choice{}, agents.Refuse("there is no choice %d; pick from 1 to %d", number, len(i.Choices))
+	case i.TakesText:
+		return Choice{}, agents.Refuse("this one has no choices; answer it with --text")
+	}
+	return Choice{}, agents.Refuse("this one is answered in its own pane; run ggboss attach --focus %s", i.Agent)
+}
