@@ -124,6 +124,12 @@ func ofAgent(a *agents.Agent) (item Item, waits bool) {
 	}
 	if q := a.Question; q != nil && a.State == agents.Blocked {
 		item.Dialog, item.Subject, item.Text = q.ID, q.Subject, q.Text
+		switch q.Kind {
+		case agents.PermissionQuestion:
+			item.Kind = Permission
+		case agents.ConsentQuestion:
+			item.Kind = Consent
+		}
 		for _, label := range q.Choices {
 			item.Choices = append(item.Choices, Choice{label, Pick})
 		}

@@ -56,9 +56,6 @@ type InboxAnswer struct {
 
 // Do implements Command.
 func (a *InboxAnswer) Do(ctx context.Context, c *Call) (Result, error) {
-	if c.FromPane() {
-		return nil, agents.Refuse("the inbox is the user's to answer, and this command comes from a pane; use the workspace, or another terminal")
-	}
 	if (a.Choice == nil) == (strings.TrimSpace(a.Text) == "") {
 		return nil, usage("give either the number of a choice or --text; see ggboss inbox")
 	}

@@ -40,7 +40,7 @@ func Table() []Row {
 		row[Tasks]("tasks", Shell, TeamIfRunning, "List the backlog.", "tasks list"),
 		row[TasksAdd]("tasks add", both, TeamIfRunning, "Add a task."),
 		row[TasksRun]("tasks run", both, Team, "Dispatch one task, or set the whole backlog going."),
-		row[TasksReply]("tasks reply", both, Team, "Answer a blocked task, which then goes on."),
+		row[TasksReply]("tasks reply", both, Team, "Answer a blocked task, which then goes on.").by(UserOnly),
 		row[TasksEdit]("tasks edit", both, TeamIfRunning, "Change a task."),
 		row[TasksRemove]("tasks rm", both, TeamIfRunning, "Delete a task."),
 		row[Demo]("demo", Shell, NewTeam, "Play the workspace on scripted agents. Needs no CLI, login or network."),
@@ -84,7 +84,7 @@ func Table() []Row {
 		row[Suspend]("suspend", both, Team, "Stop an agent's whole process tree."),
 		row[Resume]("resume", both, Team, "Continue a suspended, limited or ended agent."),
 		row[Answer]("answer", both, Team, "Pick one of the choices of an agent's open question."),
-		row[InboxAnswer]("inbox answer", both, Team, "Answer one item of the inbox."),
+		row[InboxAnswer]("inbox answer", both, Team, "Answer one item of the inbox.").by(OutsidePanes),
 		row[Compact]("compact", both, Team, "Compact an agent's conversation, at its next idle."),
 		row[Drop]("drop", both, Team, "Stop an agent and all that it started, and close its pane."),
 
