@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -31,7 +32,7 @@ func TestATaskBelongsToItsFolder(t *testing.T) {
 	s.holds("a follow-up", s.use(tool("prompt_worker", "project", "api", "message", "x", "task", string(theirs))), "belongs to")
 	s.run("down", "main")
 
-	s.shell("ln -s one/api shortcut")
+	s.must(os.Symlink("one/api", s.path("shortcut")))
 	s.bossOver("-p", "billing=shortcut")
 	s.run("tasks", "run")
 	s.tasksAre("done done")
