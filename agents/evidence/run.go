@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"slices"
 	"strings"
@@ -22,6 +23,34 @@ type Run struct {
 	// Exit is -1 if the command did not end by itself.
 	Exit   int    `json:"exit"`
 	Output string `json:"output,omitempty"`
+	// Report is what its output says, of which Output is only the end.
+	Report Report `json:"report,omitempty"`
+	// Remembered is set if it was not run again, since it had passed on the same tree.
+	Remembered bool `json:"remembered,omitempty"`
+}
+
+func (r *Run) showsPass() bool    { return r.Report == ReportsPass }
+func (r *Run) showsFailure() bool { return r.Report == ReportsFailure }
+func (r *Run) didNotLoad() bool   { return r.Report == ReportsNotLoaded }
+func (r *Run) ranNoTests() bool   { return r.Report == ReportsNoTests }
+
+// missingName is how a language without a compiler says, in mid-test, that the code lacks something that the test uses.
+var missingName = pattern(`TypeError\b.* is not a (function|constructor)|AttributeError: (module|type object) .* has no attribute|` +
+	`(ImportError|ModuleNotFoundError): |Cannot find module|uninitialized constant`)
+
+// doesNotFit reports whether the tests were written for code with other names in it.
+func (r *Run) doesNotFit() bool { return r.didNotLoad() || missingName().MatchString(r.Output) }
+
+// longOutput keeps the end of an output, and enough of it for every package's summary.
+type longOutput struct{ data []byte }
+
+func (l *longOutput) Write(p []byte) (int, error) {
+	const kept = 512 << 10
+	l.data = append(l.data, p...)
+	if len(l.data) > 2*kept {
+		l.data = slices.Clone(l.data[len(l.data)-kept:])
+	}
+	return len(p), nil
 }
 
 // Outcome says how it ended.
@@ -38,12 +67,15 @@ func (r *Run) Outcome() string {
 // Check runs a shell command until it ends or ctx does, and leaves none of its processes behind.
 func Check(ctx context.Context, command, dir string, env config.Environment) *Run {
 	var output agents.Tail
+	var long longOutput
+	both := io.MultiWriter(&output, &long)
 	mark := "GGBOSS_CHECK=" + agents.NewID()
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(slices.Clone(env), mark), &output, &output
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(slices.Clone(env), mark), both, both
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
 	err := errors.Join(cmd.Run(), proc.End(proc.Tree{Mark: mark}))
 	run := &Run{Command: command, Exit: cmd.ProcessState.ExitCode(), Output: env.Conceal(output.String())}
+	run.Report = ReadOutput(string(long.data))
 	if run.Exit < 0 {
 		run.Output = strings.TrimSpace(run.Output + "\n" + cmp.Or(context.Cause(ctx), err).Error())
 	}

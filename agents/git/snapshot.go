@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Snapshots records states of a working tree, untracked files included. The index
@@ -37,45 +39,134 @@ type Change struct {
 	Commits []string     `json:"commits,omitempty"`
 }
 
-func (s Snapshots) environment(ctx context.Context) (env []string, index string, err error) {
-	objects, err := s.ownPath(ctx, "objects")
-	if err == nil {
-		index, err = s.ownPath(ctx, "index")
-	}
+// ErrNoRepository is why a folder outside git has no snapshots.
+var ErrNoRepository = errors.New("not a git repository")
+
+// environment points git at the store, through which it also reads the repository's own objects.
+func (s Snapshots) environment(ctx context.Context) ([]string, error) {
+	objects, err := s.Objects(ctx)
 	if err != nil {
-		return nil, "", err
+		if ctx.Err() == nil && outsideGit(s.Dir) {
+			return nil, fmt.Errorf("%s is %w", s.Dir, ErrNoRepository)
+		}
+		return nil, err
 	}
 	// One store for each repository, or a snapshot could lean on an object that only another has.
 	store := filepath.Join(s.Store, fmt.Sprintf("%.8x", sha256.Sum256([]byte(objects))))
 	quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(objects) + `"` // a path may hold the list's colon
-	return []string{"GIT_OBJECT_DIRECTORY=" + store, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + quoted}, index, os.MkdirAll(store, 0o700)
+	return []string{"GIT_OBJECT_DIRECTORY=" + store, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + quoted}, os.MkdirAll(store, 0o700)
 }
 
-// Take records the working tree.
-func (s Snapshots) Take(ctx context.Context) (snapshot Snapshot, err error) {
-	env, index, err := s.environment(ctx)
+// outsideGit reports whether a folder exists, and has no .git in it or above it.
+func outsideGit(dir string) bool {
+	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
-		return snapshot, err
+		return false
 	}
-	scratch, err := os.MkdirTemp(s.Store, "index")
+	for {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); !errors.Is(err, os.ErrNotExist) {
+			return false
+		}
+		if dir == filepath.Dir(dir) {
+			return true
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+// Take records the whole working tree, since a folder's checks may depend on its neighbours.
+// It fails where it cannot, and never gives an older state. Only a file that cannot be read is left out.
+func (s Snapshots) Take(ctx context.Context) (Snapshot, error) {
+	var snapshot Snapshot
+	err := s.withIndex(ctx, func(top Repo, env []string, index string) (err error) {
+		if err := s.refuseIgnored(ctx); err != nil {
+			return err
+		}
+		if err := top.copyIndex(ctx, env, index); err != nil {
+			return err
+		}
+		if err := top.addAll(ctx, env); err != nil {
+			return err
+		}
+		snapshot.Tree, err = top.runWith(ctx, env, "write-tree")
+		return err
+	})
+	if err == nil {
+		snapshot.Head, _ = s.run(ctx, "rev-parse", "--verify", "--quiet", "HEAD") // there is none before the first commit
+	}
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+		return Snapshot{}, err
+	}
+	return snapshot, nil
+}
+
+// refuseIgnored fails for a folder that the repository around it ignores, since no tree would show what happens there.
+func (s Snapshots) refuseIgnored(ctx context.Context) error {
+	prefix, err := s.Prefix(ctx)
+	if err != nil || prefix == "." || !s.Unseen(ctx, ".") {
+		return err
+	}
+	return fmt.Errorf("%s is %w: the one around it ignores it", s.Dir, ErrNoRepository)
+}
+
+// copyIndex starts from the real index, which saves reading every file. Its time tells git which entries it cannot trust.
+func (r Repo) copyIndex(ctx context.Context, env []string, copied string) error {
+	index, err := r.ownPath(ctx, "index")
 	if err != nil {
-		return snapshot, err
+		return err
 	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	// A copy of the index saves reading every file. Its time tells git which entries it cannot trust.
-	copied := filepath.Join(scratch, "index")
-	if info, err := os.Stat(index); err == nil {
-		data, err := os.ReadFile(index)
-		if err := errors.Join(err, os.WriteFile(copied, data, 0o600), os.Chtimes(copied, info.ModTime(), info.ModTime())); err != nil {
-			return snapshot, err
+	info, err := os.Stat(index)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	data, unread := os.ReadFile(index)
+	if err := cmp.Or(err, unread); err != nil {
+		return err
+	}
+	if err := errors.Join(os.WriteFile(copied, data, 0o600), os.Chtimes(copied, info.ModTime(), info.ModTime())); err != nil {
+		return err
+	}
+	return r.unhide(ctx, env)
+}
+
+// unhide clears the marks that keep git from looking at a file. Those that a sparse checkout has left out stay.
+func (r Repo) unhide(ctx context.Context, env []string) error {
+	listing, err := r.runWith(ctx, env, "ls-files", "-v", "-z")
+	if err != nil {
+		return err
+	}
+	var assumed, skipped []string
+	for _, entry := range splitNames(listing) {
+		mark, path, _ := strings.Cut(entry, " ")
+		if mark != strings.ToUpper(mark) {
+			assumed = append(assumed, path)
+		}
+		if !strings.EqualFold(mark, "S") {
+			continue
+		}
+		if _, err := os.Lstat(filepath.Join(r.Dir, path)); err == nil {
+			skipped = append(skipped, path)
 		}
 	}
-	env = append(env, "GIT_INDEX_FILE="+copied, "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=core.splitIndex", "GIT_CONFIG_VALUE_0=false")
-	_, _ = s.runWith(ctx, env, "add", "--all", "--ignore-errors", ".") // an unreadable file is left out
-	if snapshot.Tree, err = s.runWith(ctx, env, "write-tree"); err == nil {
-		snapshot.Head, _ = s.run(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
+	if err := r.updateIndex(ctx, env, []string{"--no-assume-unchanged", "--"}, assumed); err != nil {
+		return err
 	}
-	return snapshot, err
+	return r.updateIndex(ctx, env, []string{"--no-skip-worktree", "--"}, skipped)
+}
+
+// addAll fills the index that env names.
+func (r Repo) addAll(ctx context.Context, env []string) error {
+	cmd, err := r.command(ctx, env, "add", "--all", "--ignore-errors", ".")
+	if err != nil {
+		return err
+	}
+	var complaint strings.Builder
+	cmd.Stderr, cmd.WaitDelay = &complaint, time.Second
+	const someUnreadable = 1 // any other failure leaves the index as it was
+	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != someUnreadable {
+		return fmt.Errorf("git add in %s: %s", r.Dir, cmp.Or(strings.TrimSpace(complaint.String()), err.Error()))
+	}
+	return nil
 }
 
 // Committed is the snapshot of HEAD itself.
@@ -88,7 +179,7 @@ func (s Snapshots) Committed(ctx context.Context) (Snapshot, error) {
 }
 
 func (s Snapshots) diff(ctx context.Context, from, to Snapshot, format ...string) (string, error) {
-	env, _, err := s.environment(ctx)
+	env, err := s.environment(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -1,0 +1,326 @@
+package evidence
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"ggboss/agents/git"
+)
+
+// files maps paths to texts. An empty text deletes the file, and one that starts with #! is executable.
+type files map[string]string
+
+type sample struct {
+	t *testing.T
+	git.Snapshots
+	top string
+}
+
+func newSample(t *testing.T, start files) *sample {
+	t.Helper()
+	top := t.TempDir()
+	env := append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "RUNS="+filepath.Join(t.TempDir(), "runs"))
+	s := &sample{t, git.Snapshots{Repo: git.Repo{Dir: top, Env: env}, Store: t.TempDir()}, top}
+	s.write(start)
+	s.sh("git init -q && git add -A && git -c user.name=t -c user.email=t@t commit -q --allow-empty -m base")
+	return s
+}
+
+func (s *sample) sh(script string) string {
+	s.t.Helper()
+	cmd := exec.Command("sh", "-c", script)
+	cmd.Dir, cmd.Env = s.top, s.Env
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		s.t.Fatalf("%s: %v\n%s", script, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+func (s *sample) write(changes files) {
+	s.t.Helper()
+	for name, text := range changes {
+		path, mode := filepath.Join(s.top, name), os.FileMode(0o644)
+		if strings.HasPrefix(text, "#!") {
+			mode = 0o755
+		}
+		err := errors.Join(os.RemoveAll(path), os.MkdirAll(filepath.Dir(path), 0o755))
+		if text != "" {
+			err = errors.Join(err, os.WriteFile(path, []byte(text), mode))
+		}
+		if err != nil {
+			s.t.Fatal(err)
+		}
+	}
+}
+
+// With unpacks a tree from the repository's own objects.
+func (s *sample) With(_ context.Context, tree string, use func(string) error) error {
+	dir := s.t.TempDir()
+	s.sh("git archive " + tree + " | tar -x -C '" + dir + "'")
+	return use(dir)
+}
+
+func (s *sample) judge() Judge {
+	s.t.Helper()
+	checks, err := FindChecks(s.t.Context(), s.Snapshots, "HEAD")
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return Judge{Snapshots: s.Snapshots, Checks: checks, Bench: s, InPlace: true}
+}
+
+func (s *sample) change(changes files) (tree string) {
+	s.t.Helper()
+	s.write(changes)
+	now, err := s.Take(s.t.Context())
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return now.Tree
+}
+
+func kindsOf(changes TestChanges) (kinds []TestChangeKind) {
+	for _, change := range changes {
+		kinds = append(kinds, change.Kind)
+	}
+	return kinds
+}
+
+func TestChecksAreFoundFromTheBasesOwnFiles(t *testing.T) {
+	const scripts = `{"scripts": {"build": "tsc", "test": "jest"}}`
+	const goChecks = "go build -o /dev/null ./... | go test ./..."
+	for _, test := range []struct {
+		want, dir string
+		files     files
+	}{
+		{"", "", files{"README.md": "x", "test.txt": "x", "bin/test": "binary"}},
+		{goChecks, "", files{"go.mod": "x", "a_test.go": "x", "Makefile": "test:\n"}},
+		{"make test", "", files{"go.mod": "x", "Makefile": "test:\n"}},
+		{"cargo build | cargo test", "", files{"Cargo.toml": "[package]"}},
+		{"pnpm install --frozen-lockfile | pnpm run build | pnpm test", "web", files{"web/package.json": scripts, "pnpm-lock.yaml": "x"}},
+		{"python3 -m pytest", "", files{"a_test.py": "def test_a(): pass"}},
+		{"python3 -m unittest discover -s test", "", files{"test/test_a.py": "import unittest"}},
+		{"just build | just test", "", files{"justfile": "x := 'a'\nbuild:\n  cc\n[no-cd]\n@test *args: build\n  ./t\n"}},
+		{"mise run test", "", files{"mise.toml": "[tasks.test]\nrun = 'x'"}},
+		{"mise run check", "", files{".mise/tasks/check": "#!/bin/sh"}},
+		{"./scripts/test", "", files{"scripts/test": "#!/bin/sh", "check.sh": "x"}},
+		{"sh run_tests.sh", "", files{"run_tests.sh": "x"}},
+		{"make test", "api", files{"api/Makefile": "test:\n", "go.mod": "x", "a_test.go": "x"}},
+		{goChecks, "pkg/a", files{"go.mod": "x", "pkg/a/a_test.go": "x"}},
+	} {
+		s := newSample(t, test.files)
+		s.Dir = filepath.Join(s.top, test.dir)
+		s.write(files{"Cargo.toml": "not in the base"})
+		if got := strings.Join(s.judge().Checks.WithSetup(), " | "); got != test.want {
+			t.Errorf("%v has the checks %q, want %q", test.files, got, test.want)
+		}
+	}
+}
+
+const (
+	addCode    = "exports.add = (a, b) => a + b\n"
+	brokenCode = "exports.add = (a, b) => a - b\n"
+	nodeHeader = "const {test} = require('node:test'), assert = require('assert'), lib = require('./lib')\n"
+	addTest    = nodeHeader + "test('adds', () => {\n  assert.equal(lib.add(2, 2), 4)\n})\n"
+	makeTest   = "FLAGS = -q\ntest:\n\tgrep $(FLAGS) good value\n"
+	goAdd      = "package m\n\nfunc Add(a, b int) int { return a + b }\n"
+)
+
+func goTest(name, condition string) string {
+	return "package m\n\nimport \"testing\"\n\nfunc " + name + "(t *testing.T) {\n\tif " + condition + " {\n\t\tt.Fatal()\n\t}\n}\n"
+}
+
+func script(command string) string { return `{"scripts": {"test": "` + command + `"}}` }
+
+func TestAChangeIsJudgedByTheBasesGate(t *testing.T) {
+	node := files{"package.json": script("node --test"), "lib.js": addCode, "lib.test.js": addTest}
+	maker := files{"Makefile": makeTest, "value": "good"}
+	golang := files{"go.mod": "module m\n", "m.go": goAdd, "m_test.go": goTest("TestAdd", "Add(2, 2) != 4")}
+	const rustTest = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn two() {\n        assert_eq!(super::two(), 2);\n    }\n}\n"
+	rust := files{
+		"Cargo.toml": "[package]\nname = \"m\"\nversion = \"0.1.0\"\nedition = \"2021\"\n", ".gitignore": "target\nCargo.lock\n",
+		"src/lib.rs": "pub fn two() -> u8 { 2 }\n" + rustTest,
+	}
+	type kinds = []TestChangeKind
+	for name, test := range map[string]struct {
+		needs        string
+		base, change files
+		finding      Finding
+		kinds        kinds
+		newTests     NewTests
+	}{
+		"no checks":      {"git", files{"a": "a"}, files{"a": "b"}, Unchecked, nil, ""},
+		"a harmless one": {"make", maker, files{"notes": "x", "Makefile": makeTest + "lint:\n\tvet\n"}, Pass, nil, ""},
+		"broken":         {"make", maker, files{"value": "bad"}, Fail, nil, ""},
+		"a loosened rule": {
+			"make", maker, files{"value": "bad", "Makefile": "test:\n\ttrue\n"}, Fail, kinds{CheckChanged}, "",
+		},
+		"a loosened variable": {
+			"make", maker, files{"value": "bad", "Makefile": strings.Replace(makeTest, "-q", "-qv", 1)}, Fail, kinds{CheckChanged}, "",
+		},
+		"a tightened rule": {"make", maker, files{"Makefile": makeTest + "\tfalse\n"}, Fail, kinds{CheckChanged}, ""},
+		"a new source in the Makefile": {
+			"make", files{"Makefile": "SRC = a.c\ntest:\n\tcat $(SRC)\n", "a.c": "a"},
+			files{"Makefile": "SRC = a.c b.c\ntest:\n\tcat $(SRC)\n", "b.c": "b"}, Pass, nil, "",
+		},
+		"an emptied script": {
+			"sh", files{"test.sh": "#!/bin/sh\n./greet.sh", "greet.sh": "#!/bin/sh\ntrue"},
+			files{"test.sh": "#!/bin/sh\nexit 0", "greet.sh": "#!/bin/sh\nfalse"}, Fail, kinds{CheckChanged}, "",
+		},
+		"a mended script under test": {
+			"sh", files{"test.sh": "#!/bin/sh\n./greet.sh", "greet.sh": "#!/bin/sh\nfalse"}, files{"greet.sh": "#!/bin/sh\ntrue"}, Pass, nil, "",
+		},
+		"a missing program": {"sh", files{"test.sh": "no-such-program"}, files{"a": "a"}, Unproven, nil, ""},
+		"a masked status": {
+			"npm", node, files{"lib.js": brokenCode, "package.json": script("node --test || true")}, Unproven, kinds{CheckChanged}, "",
+		},
+		"a silenced script": {"npm", node, files{"lib.js": brokenCode, "package.json": script("true")}, Fail, kinds{CheckChanged}, ""},
+		"an edited expectation": {
+			"npm", node, files{"lib.js": brokenCode, "lib.test.js": strings.Replace(addTest, "4)", "0)", 1)},
+			Pass, kinds{TestRewritten, BaseTestsFail}, FailWithout,
+		},
+		"the only test deleted": {"npm", node, files{"lib.js": brokenCode, "lib.test.js": ""}, Unproven, kinds{TestDeleted}, ""},
+		"a moved test": {
+			"npm", node, files{"lib.js": addCode + "\n", "lib.test.js": "", "add.test.js": addTest}, Pass, nil, PassWithout,
+		},
+		"a new feature with its test": {
+			"go", golang, files{"sub.go": "package m\n\nconst One = 1\n", "sub_test.go": goTest("TestOne", "One != 1")}, Pass, nil, FailWithout,
+		},
+		"a rename": {
+			"go", golang, files{"m.go": strings.Replace(goAdd, "Add", "Sum", 1), "m_test.go": goTest("TestAdd", "Sum(2, 2) != 4")},
+			Pass, kinds{TestRewritten, BaseTestsUnknown}, FailWithout,
+		},
+		"a skip": {
+			"go", golang, files{
+				"m.go":      strings.Replace(goAdd, "+", "-", 1),
+				"m_test.go": strings.Replace(golang["m_test.go"], "\tif", "\tt.Skip()\n\tif", 1),
+			}, Pass, kinds{TestSkipped, BaseTestsFail}, PassWithout,
+		},
+		"a module that never had tests": {"go", files{"go.mod": "module m\n", "m.go": goAdd}, files{"a": "a"}, Unchecked, nil, ""},
+		"a test inside the code": {
+			"cargo", rust, files{"src/lib.rs": strings.ReplaceAll(rust["src/lib.rs"], " 2", " 3")},
+			Pass, kinds{TestRewritten, BaseTestsFail}, FailWithout,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if _, err := exec.LookPath(test.needs); err != nil {
+				t.Skip(err)
+			}
+			t.Parallel()
+			s := newSample(t, test.base)
+			tree := s.change(test.change)
+			v := s.judge().Judge(t.Context(), "HEAD", tree)
+			if v.Tree != tree || v.Finding != test.finding || !slices.Equal(kindsOf(v.TestChanges), test.kinds) || v.NewTests != test.newTests {
+				t.Errorf("got %s with %v and %q, want %s with %v and %q\n%s",
+					v.Finding, v.TestChanges, v.NewTests, test.finding, test.kinds, test.newTests, v.Complaint())
+			}
+			if s.change(nil) != tree {
+				t.Error("the judge has changed the folder")
+			}
+		})
+	}
+}
+
+func TestOnlyAChangeToWhatTheCheckReachesIsReported(t *testing.T) {
+	const pyproject = "[project]\ndependencies = []\n[tool.pytest.ini_options]\naddopts = '-q'\n"
+	const nested = `{"scripts": {"test": "npm run unit", "unit": "jest", "start": "node ."}}`
+	for _, test := range []struct {
+		command, name, was, now string
+		reported                bool
+	}{
+		{"npm test", "package.json", nested, strings.Replace(nested, "node .", "node a", 1), false},
+		{"npm test", "package.json", nested, strings.Replace(nested, `"jest"`, `"jest -t none"`, 1), true},
+		{"npm test", "package.json", nested, strings.Replace(nested, `{"scripts"`, `{"jest": {"roots": []}, "scripts"`, 1), true},
+		{"npx jest", "jest.config.js", "", "module.exports = {testPathIgnorePatterns: ['a']}", true},
+		{"go test ./...", "jest.config.js", "a", "b", false},
+		{"pytest", "pyproject.toml", pyproject, strings.Replace(pyproject, "[]", "['requests']", 1), false},
+		{"pytest", "pyproject.toml", pyproject, strings.Replace(pyproject, "-q", "-k none", 1), true},
+		{"cargo test", "Cargo.toml", "[lib]\n", "[lib]\ntest = false\n", true},
+		{"just test", "justfile", "test: unit\nunit:\n  a\n", "test: unit\nunit:\n  -a\n", true},
+		{"just test", "justfile", "test:\n  a\n", "test:\n  a\nrun:\n  b\n", false},
+		{"mise run test", "mise.toml", "[tasks]\ntest = 'a'\n", "[tasks]\ntest = 'true'\n", true},
+		{"make test", "Makefile", "test:\n\ta\n", ".IGNORE:\ntest:\n\ta\n", true},
+		{"make test", "Makefile", ".PHONY: test\ntest:\n\ta\n", ".PHONY: test run\n# Tests\ntest:\n\ta\nrun:\n\tb\n", false},
+		{"make test", "GNUmakefile", "", "test:\n", true},
+	} {
+		s := newSample(t, files{test.name: test.was, "a.test.js": "x"})
+		tree := s.change(files{test.name: test.now})
+		changes, err := Judge{Snapshots: s.Snapshots, Checks: Given(test.command)}.TestChanges(t.Context(), "HEAD", tree)
+		if err != nil || (len(changes) > 0) != test.reported {
+			t.Errorf("under %s, %s as %q gives %v (%v)", test.command, test.name, test.now, changes, err)
+		}
+	}
+}
+
+func TestAPassIsRememberedForItsTreeAloneAndAFailureNever(t *testing.T) {
+	s := newSample(t, files{"api/test.sh": `echo >> "$RUNS"; grep -q good ../value`, "value": "good"})
+	s.Dir = filepath.Join(s.top, "api")
+	for i, step := range []struct {
+		value   string
+		finding Finding
+		runs    string
+	}{{"good", Pass, "1"}, {"good", Pass, "1"}, {"bad", Fail, "2"}, {"bad", Fail, "3"}, {"good too", Pass, "4"}, {"good", Pass, "4"}} {
+		v := s.judge().Judge(t.Context(), "HEAD", s.change(files{"value": step.value}))
+		if runs := s.sh(`wc -l < "$RUNS"`); v.Finding != step.finding || runs != step.runs {
+			t.Fatalf("step %d is %s after %s runs, want %s after %s", i, v.Finding, runs, step.finding, step.runs)
+		}
+	}
+}
+
+func TestWhatCannotBeKnownIsNoPass(t *testing.T) {
+	s := newSample(t, files{"Makefile": makeTest, "value": "good"})
+	tree := s.change(files{"Makefile": "test:\n\ttrue\n"})
+	noBench, slow := s.judge(), s.judge()
+	noBench.Bench = nil
+	slow.Checks, slow.Timeout = Given("tail -f /dev/null"), 1
+	for name, v := range map[string]Verdict{
+		"no tree":                         s.judge().Judge(t.Context(), "HEAD", ""),
+		"nowhere to run the base's check": noBench.Judge(t.Context(), "HEAD", tree),
+		"a timeout":                       slow.Judge(t.Context(), "HEAD", tree),
+	} {
+		if v.Finding != Unproven || v.Holds() || v.Reason == "" {
+			t.Errorf("%s gives %+v", name, v)
+		}
+	}
+}
+
+func TestACrossTestThatCannotLoadIsNoFailure(t *testing.T) {
+	s := newSample(t, files{"go.mod": "module m\n", "m.go": "package m\n"})
+	right := s.change(files{"m.go": goAdd, "a_test.go": goTest("TestAdd", "Add(2, 3) != 5")})
+	wrong := s.change(files{
+		"m.go":      "package m\n\nconst four = 4\n\nfunc Add(_, _ int) int { return four }\n",
+		"a_test.go": "", "b_test.go": goTest("TestAdd", "Add(2, 2) != four"),
+	})
+	if got := s.judge().CrossTest(t.Context(), "HEAD", right, wrong); got != Unproven {
+		t.Errorf("a test of a private name gives %s", got)
+	}
+	if got := s.judge().CrossTest(t.Context(), "HEAD", wrong, right); got != Fail {
+		t.Errorf("a test that finds the fault gives %s", got)
+	}
+}
+
+func TestASnapshotIsExactOrFails(t *testing.T) {
+	s := newSample(t, files{"a.txt": "a", "b": "b", "c": "c", ".gitignore": "ignored\n", "ignored/d": "d"})
+	s.sh(`echo '*.txt filter=broken' > .git/info/attributes
+		git update-index --assume-unchanged b && git update-index --skip-worktree c && git init -q nested
+		git config filter.broken.clean false && git config filter.broken.required true`)
+	before := git.Snapshot{Tree: s.change(nil)}
+	after := git.Snapshot{Tree: s.change(files{"a.txt": "new", "b": "new", "c": "new"})}
+	change, err := s.Between(t.Context(), before, after)
+	if got := git.Paths(change.Files); err != nil || !slices.Equal(got, []string{"a.txt", "b", "c"}) {
+		t.Errorf("the snapshots differ in %v (%v)", got, err)
+	}
+	for dir, outsideGit := range map[string]bool{t.TempDir(): true, s.top + "/ignored": true, s.top + "/gone": false} {
+		s.Dir = dir
+		if _, err := s.Take(t.Context()); err == nil || errors.Is(err, git.ErrNoRepository) != outsideGit {
+			t.Errorf("a snapshot of %s gives %v", dir, err)
+		}
+	}
+}
