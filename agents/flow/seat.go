@@ -3,7 +3,6 @@ package flow
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -148,56 +147,6 @@ func (s *Seat) once(ctx context.Context, prompt string, job agents.Job) (string,
 		return turn.Reply, errors.New(cmp.Or(turn.Error, "it was interrupted"))
 	}
 	return turn.Reply, nil
-}
-
-// ErrUnreadable wraps why an answer could not be taken for a verdict.
-var ErrUnreadable = errors.New("its answer could not be read")
-
-// Judge asks for an answer that read can make a value of, and gives one chance to repair it.
-func Judge[T any](ctx context.Context, s *Seat, prompt string, job agents.Job, read func(reply string) (T, error)) (value T, err error) {
-	repair := ""
-	for range 2 {
-		reply, failure := s.Ask(ctx, prompt+repair, job)
-		if failure != nil {
-			return value, failure
-		}
-		if value, err = read(reply); err == nil {
-			return value, nil
-		}
-		repair = fmt.Sprintf("\n\nYour first answer could not be used: %s. Answer again, in the form that was asked for. It was:\n%s", err, Excerpt(reply, 4000))
-	}
-	return value, fmt.Errorf("%w: %w", ErrUnreadable, err)
-}
-
-// JSON returns a reader for Judge. It takes the last object in an answer, fenced or not, that check accepts.
-func JSON[T any](check func(*T) error) func(string) (T, error) {
-	return func(reply string) (found T, err error) {
-		err = errors.New("it holds no JSON object")
-		const mostStarts = 1000
-		for rest, starts := reply, 0; starts < mostStarts; starts++ {
-			at := strings.IndexByte(rest, '{')
-			if at < 0 {
-				break
-			}
-			var raw json.RawMessage
-			if json.NewDecoder(strings.NewReader(rest[at:])).Decode(&raw) != nil {
-				rest = rest[at+1:]
-				continue
-			}
-			var value T
-			problem := json.Unmarshal(raw, &value)
-			if rest = rest[at+len(raw):]; problem == nil {
-				problem = check(&value)
-			}
-			if problem == nil {
-				found = value
-			}
-			if err != nil {
-				err = problem
-			}
-		}
-		return found, err
-	}
 }
 
 // Excerpt cuts the middle out of a text that is longer than so many bytes, and says so.

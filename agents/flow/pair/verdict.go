@@ -3,11 +3,10 @@ package pair
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
-	"unicode"
+
+	"ggboss/agents/flow/reply"
 )
 
 // Verdict is the reviewer's word, or why there is none.
@@ -33,45 +32,26 @@ type review struct {
 	followUps, text                                    string
 }
 
-var field = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?i)^[\\s*_`#>-]*(verdict|concern|suggestion|direction|summary|decisions|follow.?ups?)[*_` ]*:[*_`]*[ \\t]*(.*)")
-})
+var verdicts = map[reply.Stance]Verdict{reply.Approve: Complete, reply.Object: Pause, reply.Proceed: Continue, reply.Agree: Agreed}
 
-// readReview reads the labelled lines, in whatever Markdown. Two verdicts that differ are none.
-func readReview(reply string) (review, error) {
-	r := review{text: reply}
-	fields := map[string]*string{"conc": &r.concern, "sugg": &r.suggestion, "dire": &r.direction, "summ": &r.summary, "deci": &r.decisions, "foll": &r.followUps}
-	current := new(string)
-	for line := range strings.Lines(reply) {
-		match := field().FindStringSubmatch(line)
-		switch {
-		case strings.HasPrefix(line, "```"):
-		case match == nil:
-			*current += line
-		case strings.EqualFold(match[1], "verdict"):
-			words := append(strings.FieldsFunc(strings.ToUpper(match[2]), func(c rune) bool { return !unicode.IsLetter(c) }), "")
-			verdict := Verdict(strings.NewReplacer("WITHDRAWN", "CONTINUE", "WITHDRAW", "CONTINUE").Replace(words[0]))
-			if !slices.Contains([]Verdict{Continue, Pause, Agreed, Complete}, verdict) || r.verdict != "" && r.verdict != verdict {
-				return r, errors.New("it needs exactly one VERDICT line, with one of the words that were offered")
-			}
-			r.verdict, current = verdict, new(string)
-		default:
-			current = cmp.Or(fields[strings.ToLower(match[1])[:4]], new(string))
-			*current = match[2] + "\n"
+func readReview(answer string) (review, error) {
+	read, err := reply.ReadLabelled(answer, "concern", "suggestion", "direction", "summary", "decisions", "follow-ups")
+	field := func(label string) string {
+		if reply.Nothing(read.Fields[label]) {
+			return ""
 		}
+		return read.Fields[label]
 	}
-	for _, text := range fields {
-		*text = strings.TrimSpace(*text)
-	}
-	if r.verdict == "" {
-		return r, errors.New("it has no VERDICT line")
-	}
-	return r, nil
+	return review{
+		verdict: verdicts[read.Stance], text: answer,
+		concern: field("concern"), suggestion: field("suggestion"), direction: field("direction"),
+		summary: field("summary"), decisions: field("decisions"), followUps: field("follow-ups"),
+	}, err
 }
 
 // readFinalReview refuses CONTINUE, which says that the work may go on, and not that it is done.
-func readFinalReview(reply string) (review, error) {
-	r, err := readReview(reply)
+func readFinalReview(answer string) (review, error) {
+	r, err := readReview(answer)
 	if err == nil && r.verdict == Continue {
 		err = errors.New("a final verdict is COMPLETE or PAUSE")
 	}
@@ -84,12 +64,4 @@ func (r review) words() string {
 	return cmp.Or(strings.Join(parts, "\n\n"), strings.TrimSpace(r.text))
 }
 
-func items(text string) []string {
-	all := []string{}
-	for line := range strings.Lines(text) {
-		if item := strings.TrimSpace(strings.TrimLeft(line, "-*• \t")); item != "" && !strings.EqualFold(strings.TrimRight(item, "."), "none") {
-			all = append(all, item)
-		}
-	}
-	return all
-}
+func items(text string) []string { return reply.Items(text) }
