@@ -23,6 +23,15 @@ func (e Environment) Get(name string) string {
 	return ""
 }
 
+// Names lists the variables.
+func (e Environment) Names() (names []string) {
+	for _, entry := range e {
+		name, _, _ := strings.Cut(entry, "=")
+		names = append(names, name)
+	}
+	return names
+}
+
 // Without returns a copy that lacks the names. NAME=VALUE removes only that value.
 func (e Environment) Without(names ...string) Environment {
 	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool {

@@ -36,6 +36,8 @@ type Options struct {
 	Kind string
 	Dir  string
 	Env  config.Environment
+	// ChecksOnly names the variables of Env that no agent gets.
+	ChecksOnly []string
 	// Commands are the slash commands that the body reads, and Hint says what else may be typed.
 	Commands []feed.Command
 	Hint     string
@@ -78,6 +80,8 @@ type Run struct {
 	yolo atomic.Bool
 	// consenting is held while MayRun asks, since a run has one question at a time.
 	consenting sync.Mutex
+	// toldOfKeys has the collars whose keys from .env the user has been told of.
+	toldOfKeys sync.Map
 
 	mu         sync.Mutex
 	phase      string

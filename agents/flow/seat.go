@@ -58,9 +58,14 @@ func (s Seats) Choose(text string, live bool) (collar.Choice, error) {
 
 // Check says why a model could not be launched.
 func (s Seats) Check(model collar.Choice, live bool) error {
-	if c, err := s.Team.Collars.Get(model.Collar); err == nil && live && !c.Pane.Composer.Known() {
+	c, err := s.Team.Collars.Get(model.Collar)
+	if err != nil {
+		return err
+	}
+	if live && (c.Pane == nil || !c.Pane.Composer.Known()) {
 		return agents.Refuse("ggboss cannot type into the pane of %s; give this role to another CLI", model.Collar)
 	}
+	s.Env = s.withNeeds(c)
 	return s.Team.Check(s.hitch(agents.Name(agents.NewID()), model, live))
 }
 
@@ -79,7 +84,7 @@ func (r *Run) seat(role string, model collar.Choice, writes bool, dir string, li
 	for n := 2; r.Team.State().Agent(name) != nil; n++ {
 		name = agents.Name(fmt.Sprintf("%s-%d", config.NameFrom(string(r.Name)+"-"+role), n))
 	}
-	hitch := Seats{r.Team, dir, r.Env}.hitch(name, model, live)
+	hitch := Seats{r.Team, dir, r.agentEnv(model.Collar)}.hitch(name, model, live)
 	hitch.Run, hitch.Yolo = r.Name, writes && r.yolo.Load()
 	if err := r.Team.Check(hitch); err != nil {
 		return nil, err

@@ -90,6 +90,7 @@ func (d *Doctor) Do(ctx context.Context, c *Call) (Result, error) {
 			checkWritable(gang.StateFolder, gang.Folder(root, c.Env), ""),
 		},
 		c.checkFiles(cmp.Or(root, c.Dir)),
+		[]Check{c.checkDotEnv(ctx, cmp.Or(root, c.Dir))},
 		c.checkUpdates(),
 	))
 	if d.Rostering != (Rostering{}) {

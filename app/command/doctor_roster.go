@@ -9,24 +9,22 @@ import (
 	"time"
 
 	"ggboss/agents/collar"
+	"ggboss/agents/flow/dotenv"
 	"ggboss/config"
 )
 
 // checkRoster checks each lane's CLI and key, and previews how it is called. A lane needs them, so a warning is a failure here.
 func (c *Call) checkRoster(ctx context.Context, r Rostering) (checks []Check) {
-	loaded, lanes, env, err := r.load(c, c.checkout(ctx))
+	root := c.checkout(ctx)
+	loaded, lanes, err := r.load(c, root)
 	if err != nil {
 		return []Check{{"roster", CheckFail, err.Error(), "see ggboss agents"}}
 	}
-	within, asked := *c, map[string][]Check{}
-	// No run has been started, so the CLIs get only logins from a .env that may have come with a clone.
-	within.Env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return !slices.Contains(c.Env, entry) && !config.SecretName(name) && !strings.HasPrefix(name, "GOOGLE_")
-	})
+	file, _ := dotenv.Read(root, c.Env) // load has read it
+	asked, env := map[string][]Check{}, c.Env
 	for _, lane := range lanes {
 		if asked[lane.Model.Collar] == nil {
-			asked[lane.Model.Collar] = within.checkCLI(ctx, lane.Model.Collar)
+			asked[lane.Model.Collar] = c.checkLaneCLI(ctx, lane.Model.Collar, file)
 		}
 		rows, name := asked[lane.Model.Collar], "lane "+lane.ID
 		cli, err := collar.Set{Home: c.Place.Home}.Get(lane.Model.Collar)
@@ -49,12 +47,47 @@ func (c *Call) checkRoster(ctx context.Context, r Rostering) (checks []Check) {
 		}
 		if checks = append(checks, check); check.Status == CheckOK {
 			checks = append(checks, Check{name + ", read-only", CheckOK, cli.Preview(lane.Model, env, false), ""})
+			checks = append(checks, Check{name + ", login", rows[1].Status, rows[1].Detail, rows[1].Hint})
 		}
 	}
 	if loaded.Manifest.Compose != nil {
 		checks = append(checks, c.checkProgram(ctx, "docker", CheckFail, "install Docker with its compose plugin, or take compose out of the manifest"))
 	}
 	return checks
+}
+
+// checkLaneCLI is checkCLI with the keys that a run would give that CLI from .env.
+func (c *Call) checkLaneCLI(ctx context.Context, name string, file dotenv.File) []Check {
+	var keys config.Environment
+	if cli, err := (collar.Set{Home: c.Place.Home}).Get(name); err == nil {
+		keys = file.Keys(ctx, cli, c.Env)
+	}
+	within := *c
+	within.Env = slices.Concat(c.Env, keys)
+	rows := within.checkCLI(ctx, name)
+	if len(rows) > 1 && len(keys) > 0 {
+		rows[1].Detail += ", with " + strings.Join(keys.Names(), " and ") + " from .env"
+	}
+	return rows
+}
+
+// checkDotEnv tells which installed CLI a workflow would give a key from the repository's .env.
+func (c *Call) checkDotEnv(ctx context.Context, root string) Check {
+	file, err := dotenv.Read(root, c.Env)
+	if err != nil || len(file.Names()) == 0 {
+		return checkFile(dotenv.FileName, file.Path, err)
+	}
+	var given []string
+	all, _ := collar.Set{Home: c.Place.Home}.All() // a broken collar has its own row
+	for _, cli := range all {
+		if program, _ := cli.Find(c.Env, ""); program == "" || cli.Hidden && len(cli.Needs) == 0 {
+			continue
+		}
+		if keys := file.Keys(ctx, cli, c.Env); len(keys) > 0 {
+			given = append(given, cli.Name+" gets "+strings.Join(keys.Names(), " and "))
+		}
+	}
+	return Check{dotenv.FileName, CheckOK, "in a workflow, " + cmp.Or(strings.Join(given, "; "), "no CLI gets a key from it"), ""}
 }
 
 // localServer asks where Codex would for a local model.

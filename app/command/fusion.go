@@ -14,7 +14,6 @@ import (
 	"ggboss/agents/collar"
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/fusion"
-	"ggboss/agents/flow/recipe"
 	"ggboss/agents/git"
 	"ggboss/config"
 )
@@ -23,22 +22,6 @@ import (
 type Rostering struct {
 	Roster string `placeholder:"NAME|MODEL,…" help:"A named roster, or a comma list of models."`
 	Config string `short:"c" placeholder:"FILE" help:"The config file. The default is the repository's pangloss.config.json."`
-}
-
-// load returns the config, the lanes, and the environment with .env laid under it.
-func (r Rostering) load(c *Call, root string) (loaded recipe.Recipe, lanes []recipe.Lane, env config.Environment, err error) {
-	path := r.Config
-	if path != "" {
-		path = c.Env.Folder(c.Dir, path)
-	}
-	if env, err = recipe.DotEnv(root, c.Env); err == nil {
-		loaded, err = recipe.Load(root, path, env)
-	}
-	if err == nil {
-		loaded.Choose = collar.Set{Home: c.Place.Home}.Choose
-		lanes, err = loaded.Lanes(r.Roster)
-	}
-	return loaded, lanes, env, err
 }
 
 // Fuse is a fusion run.
@@ -84,6 +67,11 @@ func (w *Fuse) Do(ctx context.Context, c *Call) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	share, err := c.share(p.repo.Dir, options.Recipe.Manifest)
+	if err != nil {
+		return nil, agents.Refuse("%w", err)
+	}
+	p.Env, options.Notes = share.Env, append(options.Notes, share.Notes...)
 	for _, lane := range options.Lanes {
 		if err := p.Check(lane.Model, false); err != nil {
 			return nil, agents.Refuse("the lane %s cannot run: %w; choose others with --roster%s", lane.ID, err, p.readyRoster())
@@ -100,16 +88,7 @@ func (w *Fuse) Do(ctx context.Context, c *Call) (Result, error) {
 	for _, lane := range options.Lanes {
 		writers = append(writers, lane.Model)
 	}
-	return w.start(ctx, c, p, flow.Options{Kind: "fusion"}, options.Run, writers...)
-}
-
-// readyRoster suggests a roster that would run here, as the default one may well not.
-func (p place) readyRoster() string {
-	ready := slices.DeleteFunc([]string{"claude", "codex", "gemini"}, func(name string) bool { return p.Check(collar.Choice{Collar: name}, false) != nil })
-	if len(ready) == 1 {
-		ready = append(ready, ready[0])
-	}
-	return when(len(ready) > 0, ", such as "+strings.Join(ready, ","))
+	return w.start(ctx, c, p, flow.Options{Kind: "fusion", ChecksOnly: share.ChecksOnly}, options.Run, writers...)
 }
 
 func (w *Fuse) fresh(ctx context.Context, c *Call, p *place, text string) (o fusion.Options, err error) {
@@ -120,10 +99,10 @@ func (w *Fuse) fresh(ctx context.Context, c *Call, p *place, text string) (o fus
 		return o, agents.Refuse("there is a run %s already; go on with it by --resume, or choose another id", id)
 	}
 	o.Text, o.Folder, o.BaseBranch = text, fusion.Folder(filepath.Join(fusion.Runs(p.repo.Dir), id)), p.repo.Branch(ctx)
-	if o.Recipe, o.Lanes, p.Env, err = w.load(c, p.repo.Dir); err != nil {
+	if o.Recipe, o.Lanes, err = w.load(c, p.repo.Dir); err != nil {
 		return o, agents.Refuse("%w", err)
 	}
-	o.Notes = slices.Concat(o.Recipe.Notes, recipe.DotEnvNotes(p.repo.Dir))
+	o.Notes = slices.Clone(o.Recipe.Notes)
 	if dirty, _ := p.repo.Status(ctx); dirty != "" {
 		o.Notes = append(o.Notes, "Your uncommitted changes are not in the lanes, which start from the last commit.")
 	}
@@ -140,9 +119,7 @@ func (w *Fuse) resumed(p *place) (o fusion.Options, err error) {
 		return o, err
 	}
 	release()
-	if o.Request, err = o.Folder.Request(); err == nil {
-		p.Env, err = recipe.DotEnv(p.repo.Dir, p.Env)
-	}
+	o.Request, err = o.Folder.Request()
 	o.Notes = []string{"This run is resumed. What it had finished is not done again."}
 	return o, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"ggboss/agents"
+	"ggboss/agents/flow/dotenv"
 	"ggboss/agents/flow/recipe"
 	"ggboss/agents/git"
 	"ggboss/config"
@@ -61,19 +62,16 @@ func (l Catalog) Text() string {
 
 // Do implements Command.
 func (a *Agents) Do(ctx context.Context, c *Call) (Result, error) {
-	root, path := c.checkout(ctx), ""
-	if a.Config != "" {
-		path = c.Env.Folder(c.Dir, a.Config)
-	}
-	env, err := recipe.DotEnv(root, c.Env)
+	root := c.checkout(ctx)
+	r, err := c.recipe(root, a.Config)
 	if err != nil {
 		return nil, err
 	}
-	r, err := recipe.Load(root, path, env)
+	share, err := c.share(root, r.Manifest)
 	if err != nil {
 		return nil, err
 	}
-	list := Catalog{Rosters: r.Rosters, DefaultRoster: r.DefaultRoster, Config: r.Path, Notes: append(r.Notes, recipe.DotEnvNotes(root)...)}
+	list := Catalog{Rosters: r.AllRosters(), DefaultRoster: r.DefaultRoster, Config: r.Path, Notes: append(r.Notes, share.Notes...)}
 	for _, name := range slices.Sorted(maps.Keys(r.Presets)) {
 		lane := r.Presets[name].Lane(name)
 		list.Presets = append(list.Presets, PresetInfo{name, lane.Model.Collar, lane.Model.Model, r.Presets[name].Label, lane.Local})
@@ -105,7 +103,7 @@ func (s *Setup) Do(ctx context.Context, c *Call) (Result, error) {
 	root := c.checkout(ctx)
 	example, err := config.ReadFile(filepath.Join(root, ".env.example"))
 	if errors.Is(err, os.ErrNotExist) {
-		example.Text = []byte(recipe.EnvTemplate)
+		example.Text = []byte(dotenv.Template)
 	} else if err != nil {
 		return nil, err
 	}

@@ -105,3 +105,28 @@ func TestRealMessagesAreNotExpanded(t *testing.T) {
 		equal(t, "a pane read the file in", l.leaked("in-the-file"), false)
 	})
 }
+
+func TestRealLoginsAreNotReplacedByTheAppsKeys(t *testing.T) {
+	t.Parallel()
+	l := startLab(t)
+	l.dir = l.path("api")
+	l.env = l.env.Without("ANTHROPIC_AUTH_TOKEN", "GEMINI_API_KEY", "MOCK_KEY")
+	l.write("../../home/.claude/.credentials.json", claudeSubscription)
+	l.write("../../home/.env", "GEMINI_API_KEY=of-the-user\n")
+	l.write(".env", "ANTHROPIC_API_KEY=app-secret\nGEMINI_API_KEY=app-secret\nDATABASE_URL=app-secret\nMOCK_KEY=lent\n")
+	l.shell("git add .env && git commit -qm 'Put it where Gemini CLI would load it'")
+	for _, name := range []string{"g", "c", "x"} {
+		l.model("mock-"+name, "", "<<sh:env | tee "+l.path("../env-of-"+name)+">>"+says("Done."))
+	}
+	l.model("o", "", says(`{"intent":"ask","best_answer":"Seen."}`))
+	l.run("panel", "swordfish", "--yolo", realAgents, "--orchestrator", "scripted:o")
+	keys := map[string]string{}
+	for _, request := range l.models.Requests() {
+		keys[request.Model] = request.Keys
+	}
+	equal(t, "the keys", keys["mock-c"]+", "+keys["mock-x"], "Bearer of-anthropic-plan, Bearer lent")
+	for _, name := range []string{"g", "c", "x"} {
+		l.holds("an environment", l.read("../env-of-"+name), "HOME=")
+		equal(t, name+" has the app's variables", strings.Contains(l.read("../env-of-"+name), "app-secret"), false)
+	}
+}

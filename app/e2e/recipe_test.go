@@ -11,7 +11,7 @@ func TestRunConfigWritesTheDefaults(t *testing.T) {
 	s := start(t)
 	s.write("go.mod", "module shop\n")
 	s.repos(".")
-	before := s.run("agents").prints("default is open-weight-heavy", "oss:gpt-oss:120b").stdout
+	before := s.run("agents").prints("default is installed", "oss:gpt-oss:120b").stdout
 	s.run("run-config")
 	s.holds("the file", s.read("pangloss.config.json"), `"test": "go test ./..."`)
 	equal(t, "agents with the file", s.run("agents").stdout, before)

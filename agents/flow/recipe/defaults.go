@@ -12,7 +12,7 @@ func defaults(root string) file {
 			"diverse":           {"gptoss", "cursor-kimi", "gemini-pro"},
 			"all-local":         {"gptoss", "qwen-coder", "claude-sonnet"},
 		},
-		DefaultRoster: "open-weight-heavy",
+		DefaultRoster: Installed,
 		Synthesizers:  []string{"claude-sonnet", "gptoss", "cursor-kimi"},
 		Manifest:      propose(root).manifest(),
 		MaxParallel:   3, Timeout: 30, LocalTimeout: 60, MaxIterations: 4, MaxRounds: 3, MaxRetries: 5, MinLanes: 1,

@@ -45,6 +45,7 @@ type manifest struct {
 	E2E        *string       `json:"e2e,omitempty"`
 	Acceptance *string       `json:"acceptanceCmd,omitempty"`
 	Provision  []string      `json:"provision,omitempty"`
+	Env        []string      `json:"env,omitempty"`
 	PortBase   int           `json:"portBase"`
 	PortOffset int           `json:"portOffset"`
 	Compose    *stack.Config `json:"compose,omitempty"`
@@ -93,7 +94,7 @@ func (f file) check() (key []string, problem string) {
 		{"min_lanes", fmt.Sprintf("must be from 1 to %d", maxLanes), f.MinLanes >= 1 && f.MinLanes <= maxLanes},
 		{"total_timeout_minutes", minutesRule, f.Timeout.valid()},
 		{"local_timeout_minutes", minutesRule, f.LocalTimeout.valid()},
-		{"default_roster", "must name a roster, or be a comma list of agents", f.Rosters[f.DefaultRoster] != nil || strings.Contains(f.DefaultRoster, ",")},
+		{"default_roster", "must name a roster, or be a comma list of agents", f.hasDefaultRoster()},
 		{"manifest.portBase", "must be a port, from 1 to 65535", m.PortBase >= 1 && m.PortBase <= 65535},
 		{"manifest.portOffset", "must be from 0 to 4000", m.PortOffset >= 0 && m.PortOffset <= 4000},
 	} {
@@ -118,6 +119,11 @@ func (f file) check() (key []string, problem string) {
 		}
 	}
 	return nil, ""
+}
+
+func (f file) hasDefaultRoster() bool {
+	_, named := config.Spelled(maps.Keys(f.Rosters), f.DefaultRoster)
+	return named || config.Word(f.DefaultRoster) == Installed || strings.Contains(f.DefaultRoster, ",")
 }
 
 // place names the line of a key, or of the nearest object around it if the key is missing.

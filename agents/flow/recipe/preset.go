@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"ggboss/agents/collar"
@@ -28,7 +29,7 @@ func (p Preset) check() (key, problem string) {
 		return "tool", "must name a tool, such as claude, codex, cursor or gemini"
 	case !usableModel(p.Model):
 		return "model", "cannot start with '-' or hold a space"
-	case p.LocalProvider != "" && p.LocalProvider != "ollama" && p.LocalProvider != "lmstudio":
+	case !slices.Contains([]string{"", "ollama", "lmstudio"}, config.Word(p.LocalProvider)):
 		return "localProvider", "must be ollama or lmstudio"
 	case p.OSS && p.OpenRouter:
 		return "openrouter", "cannot be true together with oss"
@@ -45,7 +46,7 @@ func (p Preset) Lane(name string) Lane {
 	case tool != "codex": // the providers are reached through Codex alone
 	case p.OpenRouter:
 		tool = "openrouter"
-	case p.OSS && p.LocalProvider == "lmstudio":
+	case p.OSS && config.Word(p.LocalProvider) == "lmstudio":
 		tool = "lmstudio"
 	case p.OSS:
 		tool = "oss"

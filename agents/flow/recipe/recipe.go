@@ -1,5 +1,5 @@
 // Package recipe reads what a fusion run is told before it starts:
-// pangloss.config.json, rosters and .env.
+// pangloss.config.json, rosters, and who gets what of .env.
 package recipe
 
 import (
@@ -46,6 +46,8 @@ type Recipe struct {
 	Presets       map[string]Preset
 	Rosters       map[string][]string
 	DefaultRoster string
+	// Installed is the roster of that name, unless Rosters has one.
+	Installed []string `json:"-"`
 	// Choose, if set, finds the collar of a bare model name.
 	Choose func(string) (collar.Choice, error) `json:"-"`
 }
@@ -54,7 +56,9 @@ type Recipe struct {
 type Manifest struct {
 	Setup, Build, Test, E2E, Acceptance string
 	// Provision has files to copy into each worktree. None leads out of the repository by its name.
-	Provision            []string
+	Provision []string
+	// Env names the variables of .env that the agents and the commands get.
+	Env                  []string
 	PortBase, PortOffset int
 	Compose              *stack.Config
 }
@@ -81,7 +85,7 @@ func Load(root, flagPath string, env config.Environment) (Recipe, error) {
 		Presets: f.Presets, Rosters: f.Rosters, DefaultRoster: f.DefaultRoster,
 		Manifest: Manifest{
 			Setup: command(m.Setup), Build: command(m.Build), Test: command(m.Test), E2E: command(m.E2E), Acceptance: command(m.Acceptance),
-			PortBase: m.PortBase, PortOffset: m.PortOffset,
+			PortBase: m.PortBase, PortOffset: m.PortOffset, Env: m.Env,
 		},
 	}
 	for _, path := range m.Provision {

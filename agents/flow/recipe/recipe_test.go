@@ -160,19 +160,3 @@ func TestRosters(t *testing.T) {
 		fails(t, err, want)
 	}
 }
-
-func TestDotEnv(t *testing.T) {
-	root := tree(t, ".env", "\ufeff# keys\rOPENROUTER_API_KEY=k\r\nexport B=\"x y\" # why\r\nKEPT=file\r\nEMPTY=file\r\nNODE_ENV=test\r\n"+
-		"PATH=.\nLD_PRELOAD=a\nNODE_OPTIONS=a\nGIT_DIR=a\nGGBOSS_HOME=a\nhttps_proxy=a\nANTHROPIC_BASE_URL=a")
-	env, err := DotEnv(root, config.Environment{"KEPT=shell", "EMPTY="})
-	same(t, "error", err, nil)
-	same(t, "environment", env, config.Environment{"KEPT=shell", "EMPTY=", "B=x y", "NODE_ENV=test", "OPENROUTER_API_KEY=k"})
-	same(t, "notes", len(DotEnvNotes(root)), 7)
-	for _, bad := range []string{"oops", "C=\"open", "set C=1"} {
-		root = tree(t, ".env", "A='two\nlines'\n"+bad+"\nKEY=secret\n")
-		_, err = DotEnv(root, nil)
-		same(t, bad, fmt.Sprint(err), root+"/.env line 3: write NAME=VALUE, and close any quote")
-	}
-	_, err = DotEnv(tree(t, ".env/pyvenv.cfg", ""), nil)
-	same(t, "a folder", err, nil)
-}

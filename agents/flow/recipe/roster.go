@@ -31,12 +31,23 @@ type Lane struct {
 	Local   bool
 }
 
+// AllRosters is the named rosters, with the one of the installed CLIs.
+func (r Recipe) AllRosters() map[string][]string {
+	all := map[string][]string{Installed: append([]string{}, r.Installed...)}
+	maps.Copy(all, r.Rosters)
+	return all
+}
+
 // Lanes reads a roster's name or a comma list of agents. "" is the default roster.
 func (r Recipe) Lanes(roster string) ([]Lane, error) {
-	roster = cmp.Or(strings.TrimSpace(roster), r.DefaultRoster)
-	items, named := r.Rosters[roster]
+	rosters := r.AllRosters()
+	roster, named := config.Spelled(maps.Keys(rosters), cmp.Or(strings.TrimSpace(roster), r.DefaultRoster))
+	items := rosters[roster]
 	if !named {
 		items = strings.Split(roster, ",")
+	}
+	if roster == Installed && len(items) == 0 {
+		return nil, agents.Refuse("no agent CLI is installed; ggboss doctor says how to get one")
 	}
 	var lanes []Lane
 	for _, item := range items {
@@ -80,16 +91,16 @@ func tellApart(lanes []Lane) {
 }
 
 func (r Recipe) lane(item string) (Lane, error) {
-	if preset, found := r.Presets[item]; found {
-		return preset.Lane(item), nil
+	if name, found := config.Spelled(maps.Keys(r.Presets), item); found {
+		return r.Presets[name].Lane(name), nil
 	}
 	name, suffix := item, ""
 	if at := strings.LastIndexByte(item, '@'); at >= 0 {
 		name, suffix = item[:at], strings.ToLower(item[at+1:])
 	}
 	var lane Lane
-	if preset, found := r.Presets[name]; found {
-		lane = preset.Lane(name)
+	if preset, found := config.Spelled(maps.Keys(r.Presets), name); found {
+		lane = r.Presets[preset].Lane(preset)
 	} else {
 		model, err := r.model(name)
 		if err != nil {

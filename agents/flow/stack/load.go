@@ -10,12 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/compose-spec/compose-go/v2/dotenv"
+	composeenv "github.com/compose-spec/compose-go/v2/dotenv"
 	"github.com/compose-spec/compose-go/v2/loader"
 	"github.com/compose-spec/compose-go/v2/template"
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/sirupsen/logrus"
 
+	"ggboss/agents/flow/dotenv"
 	"ggboss/config"
 )
 
@@ -28,14 +29,25 @@ func load(ctx context.Context, c Config, lane Lane, name string) (*types.Project
 	}
 	dir := filepath.Dir(source.Path)
 	used := &variables{shell: types.NewMapping(lane.Env), open: types.Mapping{"PWD": dir, "COMPOSE_PROJECT_NAME": name}}
+	known := used.shell.Clone()
+	if dir != lane.Root {
+		top, err := dotenv.Read(lane.Root, lane.Env)
+		if err != nil {
+			return nil, nil, err
+		}
+		known.Merge(types.NewMapping(top.Only(top.Names()...)))
+	}
+	if err := (&survey{env: known.Clone()}).file(source.Path); err != nil {
+		return nil, nil, err
+	}
 	var beside types.Mapping
 	if info, err := os.Stat(filepath.Join(dir, ".env")); err == nil && !info.IsDir() {
-		if beside, err = dotenv.GetEnvFromFile(used.shell, []string{filepath.Join(dir, ".env")}); err != nil {
+		if beside, err = composeenv.GetEnvFromFile(known, []string{filepath.Join(dir, ".env")}); err != nil {
 			// The library's error may quote a secret.
 			return nil, nil, fmt.Errorf("%s cannot be read as NAME=VALUE lines", filepath.Join(dir, ".env"))
 		}
 	}
-	used.all = used.shell.Clone().Merge(beside)
+	used.all = known.Merge(beside)
 	read := func(profiles []string) (*types.Project, error) {
 		details := types.ConfigDetails{WorkingDir: dir, ConfigFiles: []types.ConfigFile{{Filename: source.Path, Content: source.Text}}, Environment: used.all.Clone()}
 		return loader.LoadWithContext(ctx, details, func(o *loader.Options) {
