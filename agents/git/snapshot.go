@@ -46,7 +46,7 @@ var ErrNoRepository = errors.New("not a git repository")
 func (s Snapshots) environment(ctx context.Context) ([]string, error) {
 	objects, err := s.Objects(ctx)
 	if err != nil {
-		if ctx.Err() == nil && outsideGit(s.Dir) {
+		if ctx.Err() == nil && IsOutside(s.Dir) {
 			return nil, fmt.Errorf("%s is %w", s.Dir, ErrNoRepository)
 		}
 		return nil, err
@@ -57,8 +57,8 @@ func (s Snapshots) environment(ctx context.Context) ([]string, error) {
 	return []string{"GIT_OBJECT_DIRECTORY=" + store, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + quoted}, os.MkdirAll(store, 0o700)
 }
 
-// outsideGit reports whether a folder exists, and has no .git in it or above it.
-func outsideGit(dir string) bool {
+// IsOutside reports whether a folder exists, and has no .git in it or above it.
+func IsOutside(dir string) bool {
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return false

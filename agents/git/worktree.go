@@ -42,7 +42,7 @@ var registry sync.Mutex
 
 // Checkout makes a worktree at a commit: on a new branch, or detached if none is named.
 func (r Repo) Checkout(ctx context.Context, root, branch, commit string) (Repo, error) {
-	tree, how := Repo{root, r.Env}, []string{"--detach"}
+	tree, how := Repo{Dir: root, Env: r.Env}, []string{"--detach"}
 	if branch != "" {
 		how = []string{"--no-track", "-b", branch}
 	}
@@ -172,7 +172,7 @@ func (r Repo) Exclude(ctx context.Context, path string) error {
 
 // Reopen returns the worktree of a branch. It makes whichever of the two is missing, from a commit.
 func (r Repo) Reopen(ctx context.Context, root, branch, commit string) (Repo, error) {
-	tree := Repo{root, r.Env}
+	tree := Repo{Dir: root, Env: r.Env}
 	if _, err := os.Lstat(filepath.Join(root, ".git")); err == nil {
 		if index, _ := tree.ownPath(ctx, "index"); index != "" {
 			if _, err := os.Stat(index); err == nil {
