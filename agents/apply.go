@@ -137,7 +137,7 @@ func (a *Agent) applyTurn(e Event) {
 func (t Turn) withTool(tool Tool) *Turn {
 	t.Tools = slices.Clone(t.Tools[max(len(t.Tools)-maxTools, 0):])
 	if i := slices.IndexFunc(t.Tools, func(known Tool) bool { return known.ID == tool.ID }); i >= 0 {
-		t.Tools[i].Result, t.Tools[i].Exit = tool.Result, tool.Exit
+		t.Tools[i] = t.Tools[i].With(tool)
 	} else if tool.Name != "" {
 		t.Tools = append(t.Tools, tool)
 	}

@@ -25,14 +25,14 @@ func (e Event) Screened(env config.Environment) Event {
 	}
 	fit(maxField, &e.Reason)
 	if detach(&e.Tool) {
-		fit(maxField, &e.Tool.ID, &e.Tool.Name, &e.Tool.Subject)
+		fit(maxField, &e.Tool.ID, &e.Tool.Name, &e.Tool.Subject, &e.Tool.Output, &e.Tool.Dir)
 	}
 	if detach(&e.Conversation) {
 		fit(maxField, &e.Conversation.ID, &e.Conversation.Transcript)
 	}
 	if detach(&e.Ending) {
 		fit(maxReply, &e.Ending.Reply)
-		fit(maxField, &e.Ending.Error)
+		fit(maxField, &e.Ending.Error, &e.Ending.Dir)
 	}
 	if detach(&e.Reading) {
 		fit(maxField, &e.Reading.Evidence, &e.Reading.Detail)

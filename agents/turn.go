@@ -2,6 +2,8 @@ package agents
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -36,6 +38,8 @@ type Ending struct {
 	// Limited is set when the error is a usage limit.
 	Limited bool  `json:"limited,omitempty"`
 	Spent   Spent `json:"spent,omitzero"`
+	// Dir is the CLI's own folder when it last ran a command or edited a file, if it says. It may have moved to a worktree.
+	Dir string `json:"dir,omitempty"`
 }
 
 // Spent is what a headless turn has cost, as far as its CLI reports.
@@ -71,6 +75,35 @@ type Tool struct {
 	Result  ToolResult `json:"result,omitempty"`
 	// Exit is a failed command's exit status, where known.
 	Exit int `json:"exit,omitempty"`
+	// Output is an excerpt, kept only of what may be a check. Cut is set if the CLI has dropped its end.
+	Output string `json:"output,omitempty"`
+	Cut    bool   `json:"cut,omitempty"`
+	// Background is set if the agent went on while the command ran. It has no Result until its end is seen.
+	Background bool `json:"background,omitempty"`
+	// Dir is where a command began, if the CLI says.
+	Dir string `json:"dir,omitempty"`
+	// Began and Ended are by the clock of the agent's machine. A command in the background ends when it goes there.
+	Began time.Time `json:"began,omitzero"`
+	Ended time.Time `json:"ended,omitzero"`
+}
+
+// Edits reports whether the tool is one with which a CLI changes a file.
+func (t Tool) Edits() bool {
+	return slices.Contains([]string{
+		"edit", "multiedit", "write", "notebookedit", "apply_patch", "replace", "write_file", "edit_file", "str_replace", "delete",
+	}, strings.ToLower(t.Name))
+}
+
+// With returns a call with what a later report tells of its end.
+func (t Tool) With(end Tool) Tool {
+	t.Result, t.Exit, t.Background = end.Result, end.Exit, t.Background || end.Background
+	if end.Output != "" || end.Cut {
+		t.Output, t.Cut = end.Output, end.Cut
+	}
+	if t.Ended.IsZero() {
+		t.Ended = end.Ended
+	}
+	return t
 }
 
 // Mark is one character for the call's result.

@@ -61,7 +61,7 @@ func TestClaimsAreHeldAgainstWhatWasSeen(t *testing.T) {
 		{"Verified:\n- `go vet`\n- tests pass", "go vet;;cat a_test.go", "the test is claimed"},
 		{"Verified: sh test.sh exits 0", "!sh test.sh", "failed"},
 		{"Verified: it works", "", "a check is claimed"},
-		{"Verified: it works", "!curl localhost", "a check failed"},
+		{"Verified: it works", "!curl localhost", "`curl localhost` failed"},
 		{"Changed: src/new.go and old.go", "", "old.go is claimed as changed"},
 		{"Changed: the Makefile", "", "Makefile is claimed"},
 		{"Changed: docs/missing.md.", "", "docs/missing.md is claimed"},

@@ -30,6 +30,9 @@ type Summary struct {
 }
 
 var (
+	statuses = []Status{Done, Unverified, Partial, Blocked, Info}
+	// pronoun is an I that begins a sentence.
+	pronoun  = pattern(`(?i)^\W*I(?:['’]| +\pL)`)
 	labelled = pattern("(?i)^(?:[\\s*_`#>•+|-]|\\d+[.)])*(changed|skipped|verified|notes|status)[*_` ]*(?:[:：|][*_ \t]*(.*))?$")
 	// ruled is a code fence, a rule, or the line under a table's head.
 	ruled = pattern("^\\s*(?:```|[|: -]*---[|: -]*\\s*$)")
@@ -51,16 +54,27 @@ func ParseSummary(reply string) Summary {
 			*current += line
 		}
 	}
-	status, _, _ = strings.Cut(strings.TrimSpace(status), "\n")
-	words := strings.FieldsFunc(strings.ToUpper(status), func(r rune) bool { return !unicode.IsLetter(r) })
-	known := func(i int) bool {
-		return i < len(words) && slices.Contains([]Status{Done, Unverified, Partial, Blocked, Info}, Status(words[i]))
-	}
-	if known(0) && !known(1) { // a list of them is the brief, repeated
-		s.Status = Status(words[0])
-	}
+	s.Status = readStatus(status)
 	for _, field := range []*string{&s.Lead, &s.Changed, &s.Skipped, &s.Verified, &s.Notes} {
 		*field = strings.TrimSpace(*field)
 	}
 	return s
+}
+
+// readStatus reads the word, or its first letter. A list of them is only the brief, repeated.
+func readStatus(text string) Status {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	var named []Status
+	for word := range strings.FieldsFuncSeq(strings.ToUpper(line), func(r rune) bool { return !unicode.IsLetter(r) }) {
+		i := slices.IndexFunc(statuses, func(status Status) bool { return word == string(status) || word == string(status[:1]) })
+		isPronoun := word == "I" && (len(named) > 0 || pronoun().MatchString(line))
+		if i < 0 || isPronoun {
+			break
+		}
+		named = append(named, statuses[i])
+	}
+	if named = slices.Compact(named); len(named) != 1 {
+		return ""
+	}
+	return named[0]
 }
