@@ -33,7 +33,7 @@ This folder holds its code, and %s its whole diff. Judge what the code does, not
 // opinion is a reviewer's reply.
 type opinion struct {
 	Score       *float64           `json:"overall_score"`
-	Meets       bool               `json:"meets_acceptance_criteria"`
+	Meets       *bool              `json:"meets_acceptance_criteria"`
 	SubScores   map[string]float64 `json:"sub_scores"`
 	NovelIdeas  []string           `json:"novel_ideas"`
 	Gaps        []string           `json:"gaps"`
@@ -123,8 +123,10 @@ func (f *fusion) askReview(ctx context.Context, l *lane, e exhibit) (Review, err
 	if said.SubScores == nil {
 		said.SubScores = map[string]float64{}
 	}
+	const passMark = 50 // a review that gives no yes or no has still said no with a score under this
 	return Review{
-		Reviewer: l.ID, Candidate: e.AgentID, CandidateBranch: e.Branch, OverallScore: *said.Score, Meets: said.Meets, SubScores: said.SubScores,
+		Reviewer: l.ID, Candidate: e.AgentID, CandidateBranch: e.Branch, OverallScore: *said.Score, SubScores: said.SubScores,
+		Meets: said.Meets != nil && *said.Meets, Undecided: said.Meets == nil && *said.Score >= passMark,
 		NovelIdeas: addNew(nil, said.NovelIdeas...), Gaps: addNew(nil, said.Gaps...), StillNeeded: addNew(nil, said.StillNeeded...), MustFix: addNew(nil, said.MustFix...),
 		Confidence: *cmp.Or(said.Confidence, new(0.5)),
 	}, nil

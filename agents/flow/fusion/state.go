@@ -176,6 +176,8 @@ type Review struct {
 	StillNeeded     []string           `json:"stillNeeded"`
 	MustFix         []string           `json:"mustFix"`
 	Confidence      float64            `json:"confidence"`
+	// Undecided is set if it neither accepts nor rejects the candidate.
+	Undecided bool `json:"undecided,omitempty"`
 }
 
 // Selection is selection.json.
@@ -189,6 +191,8 @@ type Selection struct {
 	Scoreboard     []Standing `json:"scoreboard"`
 	Green          bool       `json:"green"`
 	Converged      bool       `json:"converged"`
+	// Rejected is set when most of the weight of the winner's reviews says that it does not meet the criteria.
+	Rejected bool `json:"rejected"`
 }
 
 // Brief is what the next round is to do.
@@ -201,10 +205,11 @@ type Brief struct {
 
 // Standing is a row of the scoreboard, which is in order of rank.
 type Standing struct {
-	AgentID string  `json:"agentId"`
-	Branch  string  `json:"branch"`
-	Score   float64 `json:"score"`
-	Meets   int     `json:"meets"`
+	AgentID  string  `json:"agentId"`
+	Branch   string  `json:"branch"`
+	Score    float64 `json:"score"`
+	Meets    int     `json:"meets"`
+	Rejected bool    `json:"rejected"`
 }
 
 // orEmpty keeps a list from being written as null.

@@ -19,7 +19,9 @@ type tally struct {
 	score   float64
 	meets   int
 	// weight is that of all its reviews, and the others that of those which say so.
-	weight, approving, wanting float64
+	weight, approving, refusing, wanting float64
+	// crossFailures counts the other lanes whose tests it fails.
+	crossFailures int
 	// objects is set when a reviewer wants more and does not accept the work as it is.
 	objects bool
 	// vouched is set when a reviewer other than its author accepts it.
@@ -40,6 +42,9 @@ func count(o *Outcome, reviews []Review) tally {
 		if r.Meets {
 			t.meets, t.approving, t.vouched = t.meets+1, t.approving+weight, t.vouched || r.Reviewer != o.Lane
 		}
+		if !r.Meets && !r.Undecided {
+			t.refusing += weight
+		}
 		if wants {
 			t.wanting, t.objects = t.wanting+weight, t.objects || !r.Meets
 		}
@@ -50,13 +55,24 @@ func count(o *Outcome, reviews []Review) tally {
 	return t
 }
 
-func (o *Outcome) crossFailures() (n int) {
-	for _, passed := range o.CrossTests {
-		if !passed {
-			n++
+func (t tally) isRejected() bool { return 2*t.refusing > t.weight }
+
+// countAll tallies each candidate. The tests of a rejected one count against nobody, since they may demand its fault.
+func countAll(candidates []*Outcome, reviews []Review) []tally {
+	var all []tally
+	rejected := map[string]bool{}
+	for _, o := range candidates {
+		t := count(o, reviews)
+		all, rejected[o.AgentID] = append(all, t), t.isRejected()
+	}
+	for i := range all {
+		for author, passed := range all[i].CrossTests {
+			if !passed && !rejected[author] {
+				all[i].crossFailures++
+			}
 		}
 	}
-	return n
+	return all
 }
 
 // criterion is one step of the ranking. More is better.
@@ -65,13 +81,20 @@ type criterion struct {
 	value func(tally) float64
 }
 
-// criteria put what was measured ahead of what was thought.
+func flag(set bool) float64 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// criteria put the checks first, then the reviews' yes or no, and all else that was measured ahead of the score.
 func criteria() []criterion {
-	flag := func(set bool) float64 { return map[bool]float64{true: 1}[set] }
 	return []criterion{
 		{"its checks pass", func(t tally) float64 { return flag(t.Green) }},
+		{"the reviews do not reject it", func(t tally) float64 { return flag(!t.isRejected()) }},
 		{"it has weakened no test", func(t tally) float64 { return flag(len(t.Weakened) == 0) }},
-		{"it passes more of the other lanes' tests", func(t tally) float64 { return -float64(t.crossFailures()) }},
+		{"it passes more of the other lanes' tests", func(t tally) float64 { return -float64(t.crossFailures) }},
 		{"it builds", func(t tally) float64 { return flag(t.Build.Passed) }},
 		{"it has the best score", func(t tally) float64 { return t.score }},
 		{"more reviewers accept it", func(t tally) float64 { return float64(t.meets) }},
@@ -102,10 +125,7 @@ func addNew(list []string, more ...string) []string {
 
 // choose ranks the candidates, of which there is at least one.
 func choose(candidates []*Outcome, reviews []Review) (*Outcome, Selection) {
-	var ranked []tally
-	for _, o := range candidates {
-		ranked = append(ranked, count(o, reviews))
-	}
+	ranked := countAll(candidates, reviews)
 	slices.SortStableFunc(ranked, func(a, b tally) int {
 		order, _ := compare(a, b)
 		return order
@@ -113,14 +133,14 @@ func choose(candidates []*Outcome, reviews []Review) (*Outcome, Selection) {
 	best := ranked[0]
 	s := Selection{
 		WinnerAgentID: best.Lane, WinnerBranch: best.Branch, WinnerWorktree: best.WorktreePath, Score: best.score, Green: best.Green,
-		Reason: "It is the only candidate.", Brief: Brief{[]string{}, []string{}, []string{}, []string{}},
+		Rejected: best.isRejected(), Reason: "It is the only candidate.", Brief: Brief{[]string{}, []string{}, []string{}, []string{}},
 	}
 	if len(ranked) > 1 {
 		_, reason := compare(best, ranked[1])
 		s.Reason = fmt.Sprintf("It beats %s since %s.", ranked[1].AgentID, reason)
 	}
 	for i, t := range ranked {
-		s.Scoreboard = append(s.Scoreboard, Standing{t.AgentID, t.Branch, t.score, t.meets})
+		s.Scoreboard = append(s.Scoreboard, Standing{t.AgentID, t.Branch, t.score, t.meets, t.isRejected()})
 		for _, r := range t.reviews {
 			if b := &s.Brief; i == 0 {
 				b.MustFix, b.StillNeeded, b.Gaps = addNew(b.MustFix, r.MustFix...), addNew(b.StillNeeded, r.StillNeeded...), addNew(b.Gaps, r.Gaps...)

@@ -32,9 +32,52 @@ func TestWhatWasMeasuredOutranksTheScore(t *testing.T) {
 	} {
 		favourite := candidate("favourite", true)
 		spoil(favourite)
-		_, s := choose([]*Outcome{favourite, candidate("plain", true)}, []Review{rating("c", "favourite", 100, true), rating("c", "plain", 10, false)})
+		_, s := choose([]*Outcome{favourite, candidate("plain", true)}, []Review{rating("c", "favourite", 100, true), rating("c", "plain", 10, true)})
 		if s.WinnerAgentID != "plain" || !strings.Contains(s.Reason, reason) {
 			t.Errorf("%s wins (%s), want plain for %q", s.WinnerAgentID, s.Reason, reason)
+		}
+	}
+}
+
+func TestARejectedCandidateNeverBeatsAPassingOneThatIsAccepted(t *testing.T) {
+	for name, spoil := range map[string]func(*Outcome){
+		"a changed test":       func(o *Outcome) { o.Weakened = []string{"a_test.go has lost assertions"} },
+		"a failed cross-test":  func(o *Outcome) { o.CrossTests = map[string]bool{"wrong": false} },
+		"a third lane's tests": func(o *Outcome) { o.CrossTests = map[string]bool{"third": false} },
+	} {
+		right := candidate("right", true)
+		spoil(right)
+		reviews := []Review{rating("wrong", "wrong", 100, true), rating("right", "wrong", 90, false), rating("wrong", "right", 60, true)}
+		if _, s := choose([]*Outcome{candidate("wrong", true), right}, reviews); s.WinnerAgentID != "right" || s.Rejected {
+			t.Errorf("with %s, %s wins: %s", name, s.WinnerAgentID, s.Reason)
+		}
+	}
+}
+
+func TestARejectedLanesTestsCountAgainstNobody(t *testing.T) {
+	best := candidate("best", true)
+	best.CrossTests = map[string]bool{"wrong": false}
+	reviews := []Review{rating("d", "best", 96, true), rating("d", "fair", 60, true), rating("d", "wrong", 15, false)}
+	if _, s := choose([]*Outcome{candidate("wrong", true), candidate("fair", true), best}, reviews); s.WinnerAgentID != "best" {
+		t.Errorf("%s wins: %s", s.WinnerAgentID, s.Reason)
+	}
+}
+
+func TestRejectionTakesMostOfTheWeight(t *testing.T) {
+	undecided := rating("b", "a", 80, false)
+	undecided.Undecided = true
+	for name, test := range map[string]struct {
+		want    bool
+		reviews []Review
+	}{
+		"no review":                {false, nil},
+		"a tie":                    {false, []Review{rating("b", "a", 80, true), rating("c", "a", 20, false)}},
+		"another against its own":  {true, []Review{rating("a", "a", 100, true), rating("b", "a", 20, false)}},
+		"its own against another":  {false, []Review{rating("a", "a", 20, false), rating("b", "a", 80, true)}},
+		"a review with no verdict": {false, []Review{undecided}},
+	} {
+		if _, s := choose([]*Outcome{candidate("a", true)}, test.reviews); s.Rejected != test.want {
+			t.Errorf("%s: rejected is %t", name, s.Rejected)
 		}
 	}
 }
