@@ -104,6 +104,8 @@ type Job struct {
 	Dir string `json:"dir"`
 	// Without Writes, the CLI's own means keep it from changing anything.
 	Writes bool `json:"writes,omitempty"`
+	// Unattended denies each permission request at once, since nobody is there to answer it.
+	Unattended bool `json:"unattended,omitempty"`
 	// Fork is a conversation to speak from. It is left as it is.
 	Fork Conversation `json:"fork,omitzero"`
 	// Silence ends a CLI that prints nothing for so long. Zero is never.

@@ -33,6 +33,10 @@ func (e Event) Screened(env config.Environment) Event {
 	if detach(&e.Ending) {
 		fit(maxReply, &e.Ending.Reply)
 		fit(maxField, &e.Ending.Error, &e.Ending.Dir)
+		e.Ending.Denied = slices.Clone(e.Ending.Denied)
+		for i := range e.Ending.Denied {
+			fit(maxField, &e.Ending.Denied[i].Request)
+		}
 	}
 	if detach(&e.Reading) {
 		fit(maxField, &e.Reading.Evidence, &e.Reading.Detail)

@@ -40,6 +40,8 @@ type Ending struct {
 	Spent   Spent `json:"spent,omitzero"`
 	// Dir is the CLI's own folder when it last ran a command or edited a file, if it says. It may have moved to a worktree.
 	Dir string `json:"dir,omitempty"`
+	// Denied are a headless turn's permission requests that were not granted.
+	Denied []Denial `json:"denied,omitempty"`
 }
 
 // Spent is what a headless turn has cost, as far as its CLI reports.

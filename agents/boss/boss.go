@@ -39,7 +39,6 @@ const (
 // Options is how a boss is started.
 type Options struct {
 	Models Models
-	Yolo   bool
 	Env    config.Environment
 	// Store is where settings are saved.
 	Store config.Home

@@ -26,7 +26,7 @@ func (b *Boss) observe(event agents.Event, state agents.Team) {
 	if receipt, gives := event.Receipt(); gives && receipt != agents.Typing {
 		b.Chat.SetReceipt(event.ID, receipt, event.Reason)
 	}
-	b.recorder.note(b.team.Place.Name, b.settings().Yolo, event, state)
+	b.recorder.note(b.team.Place.Name, event, state)
 	b.Plan.observe(event)
 	switch agent := state.Agent(event.Agent); {
 	case event.Type == agents.Tick:

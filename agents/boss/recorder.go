@@ -133,12 +133,12 @@ func (r *recorder) entry(e *feed.Entry) {
 }
 
 // note saves the team, if what would bring it back has changed.
-func (r *recorder) note(name string, yolo bool, event agents.Event, state agents.Team) {
+func (r *recorder) note(name string, event agents.Event, state agents.Team) {
 	kinds := []agents.EventType{agents.AgentHitched, agents.AgentChanged, agents.AgentLaunched, agents.AgentDropped, agents.ConversationKnown, agents.TurnStarted}
 	if !slices.Contains(kinds, event.Type) {
 		return
 	}
-	team := saveTeam(name, yolo, state)
+	team := saveTeam(name, state)
 	line := config.CompactJSON(sessionLine{Team: &team})
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -151,8 +151,8 @@ func (r *recorder) note(name string, yolo bool, event agents.Event, state agents
 	}
 }
 
-func saveTeam(name string, yolo bool, state agents.Team) SavedTeam {
-	team := SavedTeam{Name: name, Yolo: yolo}
+func saveTeam(name string, state agents.Team) SavedTeam {
+	team := SavedTeam{Name: name}
 	for _, agent := range state.Agents {
 		saved := SavedAgent{Spec: agent.Spec, Number: agent.Number}
 		if agent.Prompted {

@@ -107,7 +107,7 @@ func Inherit(t *team.Team, chime func(allClear bool)) *Boss {
 			b.judgeLater(worker)
 		}
 	}
-	b.recorder.note(t.Place.Name, m.Options.Yolo, agents.Event{Type: agents.AgentChanged}, state)
+	b.recorder.note(t.Place.Name, agents.Event{Type: agents.AgentChanged}, state)
 	t.Observe(b.observe)
 	return b
 }

@@ -38,7 +38,6 @@ type Session struct {
 // SavedTeam is what it takes to bring a team back. A session of gg-boss has none.
 type SavedTeam struct {
 	Name   string       `json:"name"`
-	Yolo   bool         `json:"yolo,omitempty"`
 	Agents []SavedAgent `json:"agents"`
 }
 
@@ -97,8 +96,7 @@ func FindSession(place config.Team, id SessionID) (*Session, error) {
 
 // SessionOf is a team's log as a session with no chat.
 func SessionOf(place config.Team, state agents.Team) *Session {
-	yolo := slices.ContainsFunc(state.Workers(), func(worker *agents.Agent) bool { return worker.Yolo })
-	return &Session{Team: saveTeam(place.Name, yolo, state)}
+	return &Session{Team: saveTeam(place.Name, state)}
 }
 
 // Read fills in the rest. A line that cannot be read is skipped.
@@ -186,13 +184,16 @@ func (s *Session) conversationOf(spec agents.Spec) agents.Conversation {
 }
 
 // Override lays the flags of this start over the saved workers.
-func (s *Session) Override(model collar.Choice, switches, yolo bool) {
+func (s *Session) Override(model collar.Choice, switches bool, yolo *bool) {
 	for i := range s.Team.Agents {
 		saved := &s.Team.Agents[i]
 		if saved.Kind != agents.WorkerKind {
 			continue
 		}
-		if saved.Yolo = saved.Yolo || yolo; switches {
+		if yolo != nil {
+			saved.Yolo = *yolo
+		}
+		if switches {
 			saved.Conversation = s.conversationOf(agents.Spec{Name: saved.Name, Collar: model.Collar})
 			saved.Collar, saved.Model, saved.Effort, saved.Args = model.Collar, model.Model, model.Effort, nil
 		}

@@ -59,9 +59,6 @@ func (b *Boss) Folder(project agents.Name) (string, error) {
 	return worker.Place(), nil
 }
 
-// Yolo reports whether the user lets agents act unasked in the projects' checkouts.
-func (b *Boss) Yolo() bool { return b.settings().Yolo }
-
 // PromptWorker queues a message for a worker, and says how far it has come.
 // In answer to that worker's event, it follows up the same work and the same task.
 func (b *Boss) PromptWorker(ctx context.Context, id agents.MessageID, project agents.Name, text string, fresh bool, task agents.TaskID) (string, error) {

@@ -19,8 +19,8 @@ import (
 const keptTurns = 6
 
 // AddProjects starts a worker in each project that has none. One that cannot
-// start shows why in its row, and the others work on.
-func (b *Boss) AddProjects(projects []config.Project) error {
+// start shows why in its row, and the others work on. yolo is the user's word for these projects alone.
+func (b *Boss) AddProjects(projects []config.Project, yolo bool) error {
 	var errs []error
 	for _, project := range projects {
 		if b.workerIn(project) != nil {
@@ -29,7 +29,7 @@ func (b *Boss) AddProjects(projects []config.Project) error {
 		state, options, name := b.team.State(), b.settings(), nameOf(project)
 		model := options.Models.Worker
 		hitch := team.Hitch{Spec: agents.Spec{
-			Name: name, Kind: agents.WorkerKind, Collar: model.Collar, Model: model.Model, Effort: model.Effort, Yolo: options.Yolo,
+			Name: name, Kind: agents.WorkerKind, Collar: model.Collar, Model: model.Model, Effort: model.Effort, Yolo: yolo,
 		}}
 		hitch.Host, hitch.Dir = config.SplitHost(project.Dir)
 		for n := 2; state.Agent(hitch.Name) != nil; n++ {
@@ -125,7 +125,7 @@ func (b *Boss) linkFollower() func() {
 		}
 		added := slices.DeleteFunc(slices.Clone(now), func(p config.Project) bool { return slices.Contains(known, p) })
 		if known = now; len(added) > 0 {
-			b.problem(b.AddProjects(added))
+			b.problem(b.AddProjects(added, false))
 		}
 	}
 }

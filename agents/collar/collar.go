@@ -37,6 +37,7 @@ type Collar struct {
 
 	Vendor     Vendor     `toml:"vendor"`
 	Mentions   Mentions   `toml:"mentions"`
+	Skipping   Skipping   `toml:"skipping"`
 	Models     Models     `toml:"models"`
 	Pane       *Pane      `toml:"pane"`
 	Headless   *Headless  `toml:"headless"`

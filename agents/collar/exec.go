@@ -46,8 +46,9 @@ type Exec struct {
 	Effort   []string `toml:"effort"`
 	Fork     []string `toml:"fork"`
 	// Last ends the line. Unless it has {prompt}, the prompt goes to standard input.
-	Last []string          `toml:"last"`
-	Env  map[string]string `toml:"env"`
+	Last   []string          `toml:"last"`
+	Env    map[string]string `toml:"env"`
+	Asking Asking            `toml:"asking"`
 }
 
 // RunsHeadless reports whether an agent gets no terminal. A worker whose pane could
@@ -68,6 +69,7 @@ func (c *Collar) checkExec(l Launch) error {
 }
 
 // ExecCommand writes the launch's files, and returns the command for one turn.
+// If the collar Asks, the prompt is the caller's to hand over.
 func (c *Collar) ExecCommand(l Launch, job agents.Job, prompt string) (*exec.Cmd, error) {
 	e := c.Exec
 	mode := e.ReadOnly
@@ -88,6 +90,9 @@ func (c *Collar) ExecCommand(l Launch, job agents.Job, prompt string) (*exec.Cmd
 	v := c.variables(l)
 	v["prompt"], v["transcript"] = prompt, job.Fork.Transcript
 	v["read_only"] = strconv.FormatBool(!job.Writes)
+	if c.Asks(l, job) {
+		return c.command(l, v, e.Env, c.askingArguments(l))
+	}
 	cmd, err := c.command(l, v, e.Env, c.execArguments(l, mode))
 	if err == nil && !inArgument {
 		cmd.Stdin = strings.NewReader(prompt)

@@ -68,6 +68,9 @@ func jsonText[T any](value T) string {
 
 // Check returns why the CLI cannot be launched so, before anything is changed.
 func (c *Collar) Check(l Launch) error {
+	if err := c.CheckYolo(l.Env); err != nil && l.Yolo {
+		return err
+	}
 	switch {
 	case c.RunsHeadless(l.Spec):
 		return c.checkExec(l)

@@ -175,6 +175,7 @@ func (c *Collar) overlay(file config.File) error {
 	if c.Exec != nil {
 		keep(c.Exec.Env, execEnv)
 	}
+	c.dropOutdatedAsking(file)
 	keep(c.Env, env)
 	keep(c.Files, files)
 	keep(c.Hooks.Events, events)
@@ -209,6 +210,8 @@ func (c *Collar) validate(file config.File) error {
 		return blame(`name the CLI's command, as in program = "mycli"`)
 	case c.Exec != nil && !slices.Contains(outputs(), c.Exec.Output):
 		return blame(fmt.Sprintf("output must be one of %s", outputs()), "exec", "output")
+	case c.Exec != nil && !slices.Contains([]Protocol{"", StreamJSON, AppServer, ACP}, c.Exec.Asking.Protocol):
+		return blame("protocol must be stream-json, app-server or acp", "exec", "asking", "protocol")
 	case c.Pane == nil && c.Headless == nil && c.Exec == nil:
 		return blame("add a [pane] table, a [headless] table, or both")
 	case c.Headless != nil && !slices.Contains([]Protocol{StreamJSON, AppServer, ACP}, c.Headless.Protocol):

@@ -46,13 +46,16 @@ type acpVariable struct {
 	Value string `json:"value"`
 }
 
+type acpGreeting struct {
+	Version      int        `json:"protocolVersion"`
+	Capabilities struct{}   `json:"clientCapabilities"`
+	Client       clientInfo `json:"clientInfo"`
+}
+
+func acpHello() acpGreeting { return acpGreeting{Version: 1, Client: clientInfo{"ggboss", "1"}} }
+
 func (a *acp) open(ctx context.Context) error {
-	hello := struct {
-		Version      int        `json:"protocolVersion"`
-		Capabilities struct{}   `json:"clientCapabilities"`
-		Client       clientInfo `json:"clientInfo"`
-	}{Version: 1, Client: clientInfo{"ggboss", "1"}}
-	if _, err := a.call(ctx, "initialize", hello); err != nil {
+	if _, err := a.call(ctx, "initialize", acpHello()); err != nil {
 		return err
 	}
 	l := a.h.spec.Launch
@@ -132,8 +135,15 @@ var ownTool = sync.OnceValue(func() *regexp.Regexp {
 
 // permit allows ggboss's own tools, once, and nothing else.
 func permit(request gjson.Result) permission {
-	call, want := request.Get("toolCall"), "reject_once"
-	if kind := call.Get("kind").Str; (kind == "" || kind == "other") && ownTool().MatchString(call.Get("title").Str) {
+	call := request.Get("toolCall")
+	kind := call.Get("kind").Str
+	return acpChoice(request, (kind == "" || kind == "other") && ownTool().MatchString(call.Get("title").Str))
+}
+
+// acpChoice answers a request for this once.
+func acpChoice(request gjson.Result, allowed bool) permission {
+	want := "reject_once"
+	if allowed {
 		want = "allow_once"
 	}
 	var p permission

@@ -7,14 +7,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/exec"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"ggboss/agents"
 	"ggboss/agents/collar"
 	"ggboss/agents/feed"
+	"ggboss/config"
 	"ggboss/vt"
 	"ggboss/vt/proc"
 )
@@ -41,12 +45,22 @@ type Exec struct {
 // execTurn is one run. Its decoder's fields belong to the goroutine that reads.
 type execTurn struct {
 	decoder
-	pid     int
-	reaped  chan struct{}
-	silence time.Duration
+	pid    int
+	reaped chan struct{}
+	dir    string
+	// dialogue is nil for a CLI that takes its prompt and asks nothing.
+	dialogue dialogue
+	// concluded is set once the dialogue is over.
+	concluded bool
+	// prompts is set when the CLI applies its own permissions, and unattended when nobody would answer it.
+	prompts, unattended bool
+
 	// These are under the driver's lock.
-	allowed time.Duration
-	stopped *agents.Ending
+	silence  time.Duration
+	requests []request
+	denials  []agents.Denial
+	allowed  time.Duration
+	stopped  *agents.Ending
 }
 
 // StartExec returns an agent that is idle.
@@ -81,6 +95,7 @@ func (e *Exec) Deliver(_ context.Context, d Delivery) error {
 		prompt = l.Brief + "\n" + strings.Join(e.earlier, "") + "\n" + prompt
 	}
 	t := &execTurn{decoder: decoder{host: host, feed: e.spec.Feed}, reaped: make(chan struct{}), allowed: job.Silence}
+	t.dir, t.prompts, t.unattended = job.Dir, job.Writes && !l.Yolo, job.Unattended
 	gist, _, _ := strings.Cut(cmp.Or(d.Message.Text, d.Text), "\n")
 	t.feed.Add(feed.Entry{Kind: feed.BoxEntry, Who: map[bool]string{true: "may write", false: "read-only"}[job.Writes], Text: agents.Clip(gist, 300)})
 	host.Report(agents.Event{Type: agents.TurnStarted})
@@ -89,6 +104,9 @@ func (e *Exec) Deliver(_ context.Context, d Delivery) error {
 	output, stdout := io.Pipe()
 	var complaint agents.Tail
 	cmd, err := e.spec.Collar.ExecCommand(l, *job, prompt)
+	if err == nil && e.spec.Collar.Asks(l, *job) {
+		err = e.prepareDialogue(t, cmd, prompt)
+	}
 	if err == nil {
 		cmd.Stdout, cmd.Stderr, cmd.WaitDelay, cmd.SysProcAttr = stdout, &complaint, 200*time.Millisecond, &syscall.SysProcAttr{Setsid: true}
 		err = cmd.Start()
@@ -99,7 +117,7 @@ func (e *Exec) Deliver(_ context.Context, d Delivery) error {
 	}
 	t.pid, e.running = cmd.Process.Pid, t
 	host.Report(agents.Event{Type: agents.AgentSpawned, PID: t.pid})
-	e.set(streamReading(agents.Working, "its process runs", ""))
+	e.set(t.reading())
 	go func() {
 		_ = cmd.Wait() // ProcessState says the same
 		close(t.reaped)
@@ -111,6 +129,9 @@ func (e *Exec) Deliver(_ context.Context, d Delivery) error {
 		<-t.reaped
 		_ = proc.End(e.Tree()) // what it left running; dropping the agent tries again
 		ending := t.ending(cmd.ProcessState, cmp.Or(err, errors.New(complaint.String())))
+		if t.concluded && t.finished && t.failure == "" {
+			ending.Outcome, ending.Error = agents.Completed, ""
+		}
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		if d.Message.Job == nil {
@@ -122,20 +143,62 @@ func (e *Exec) Deliver(_ context.Context, d Delivery) error {
 	return nil
 }
 
+func (e *Exec) prepareDialogue(t *execTurn, cmd *exec.Cmd, prompt string) error {
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	cli, out := e.spec.Collar, &outbox{to: stdin}
+	t.dialogue = newDialogue(cli.Exec.Asking.Protocol, exchange{
+		decoder: &t.decoder, outbox: out, dir: t.dir, prompt: cli.Mentions.Literal(prompt, t.dir, cmd.Env),
+		ask:      func(r request) { e.ask(t, r) },
+		withdraw: func(id string) { e.withdraw(t, id) },
+		conclude: func() {
+			t.concluded = true
+			out.close()
+			go e.endIfLingering(t)
+		},
+	}, config.Environment(cmd.Env).Get(cli.Exec.Asking.Key))
+	return nil
+}
+
+// endIfLingering is for Gemini CLI 0.61, which outlives its input while an MCP server runs.
+func (e *Exec) endIfLingering(t *execTurn) {
+	select {
+	case <-t.reaped:
+	case <-time.After(2 * time.Second):
+		_ = proc.End(proc.Tree{Root: e.spec.Host.tree(t.pid, t.reaped).Root}) // the reader ends the rest
+	}
+}
+
 func (e *Exec) read(t *execTurn, output *io.PipeReader) error {
 	defer func() { _ = output.Close() }()
+	if t.dialogue != nil {
+		t.dialogue.begin()
+	}
 	lines := bufio.NewScanner(output)
 	for lines.Buffer(nil, maxStreamLine); lines.Scan(); {
 		e.mu.Lock()
 		t.silence = 0
+		if t.prompts && (t.dialogue == nil || t.finished) { // it could not ask: work in the background outlasts the input
+			t.denyUnasked(deniedIn(lines.Text()))
+		}
 		e.mu.Unlock()
-		t.decode(e.spec.Collar.Exec.Output, lines.Text())
+		if t.dialogue != nil {
+			t.dialogue.hear(gjson.Parse(lines.Text()))
+		} else {
+			t.decode(e.spec.Collar.Exec.Output, lines.Text())
+		}
 	}
 	return lines.Err()
 }
 
 func (e *Exec) end(t *execTurn, ending agents.Ending) {
 	t.feed.EndStream()
+	for _, open := range t.requests {
+		t.deny(open.subject, false)
+	}
+	ending.Denied = t.denials
 	reading := streamReading(agents.Idle, "no turn is running", "")
 	switch ending.Outcome {
 	case agents.Errored:
@@ -211,8 +274,10 @@ func (e *Exec) Resume(ctx context.Context) error {
 	err := proc.Continue(ctx, e.Tree())
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.reading.State == agents.Suspended {
-		e.set(streamReading(map[bool]agents.State{true: agents.Working, false: agents.Idle}[e.running != nil], "it was continued", ""))
+	if e.reading.State == agents.Suspended && e.running != nil {
+		e.set(e.running.reading())
+	} else if e.reading.State == agents.Suspended {
+		e.set(streamReading(agents.Idle, "it was continued", ""))
 	}
 	return err
 }

@@ -46,9 +46,23 @@ func (r *Run) knownAnswer() (consent.Answer, error) {
 	return record.SkipPrompts, nil
 }
 
+// canSkip says why one of the writers could not be launched so as to skip its prompts.
+func (r *Run) canSkip() error {
+	for _, model := range r.Consent.Writers {
+		cli, err := r.Team.Collars.Get(model.Collar)
+		if err == nil {
+			err = cli.CheckYolo(r.Env)
+		}
+		if err != nil {
+			return agents.Refuse("%w", err)
+		}
+	}
+	return nil
+}
+
 // settleSkipping asks a user who is watching, and has not yet said, whether agents may skip prompts here.
 func (r *Run) settleSkipping(ctx context.Context, known consent.Answer) error {
-	if known == consent.Unasked && r.Consent.Watched {
+	if known == consent.Unasked && r.Consent.Watched && r.canSkip() == nil {
 		text := fmt.Sprintf("May the agents of your workflows in %s skip their CLI's permission prompts? They could then run "+
 			"any command as you. With no, their requests come to your inbox. The answer is remembered; ggboss consent forget withdraws it.", r.repository)
 		yes, err := r.askConsent(ctx, text)

@@ -89,6 +89,7 @@ type Run struct {
 	lastAnswer string
 	question   *agents.Question
 	chosen     chan int
+	denials    []Denial
 	// interrupt stops the present step, where a run has steps that may be stopped.
 	interrupt func()
 }
@@ -112,6 +113,9 @@ func Start(t *team.Team, options Options, body Body) (*Run, error) {
 	r.Feed.Commands, r.Feed.Hint = slices.Concat(options.Commands, []feed.Command{{Name: "cancel", Help: "End this run. Its work is kept."}}), options.Hint
 	r.repository = consent.Of(t.Context(), r.Dir, r.Env)
 	skips, err := r.knownAnswer()
+	if err == nil && skips == consent.Yes {
+		err = r.canSkip()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +152,7 @@ func (r *Run) run(ctx context.Context, skips consent.Answer, body Body) {
 	if errors.Is(r.err, context.Canceled) {
 		r.err = cmp.Or(context.Cause(ctx), r.err)
 	}
+	r.result, r.err = r.withDenials(r.result, r.err)
 }
 
 func (r *Run) finish() {

@@ -117,7 +117,7 @@ func (s *Seat) Ask(ctx context.Context, prompt string, job agents.Job) (string, 
 	}
 	for try, pause := 0, firstRetry; ; try, pause = try+1, min(2*pause, lastRetry) {
 		reply, err := s.once(ctx, prompt, job)
-		if err == nil || try >= s.Retries || ctx.Err() != nil || !passing().MatchString(err.Error()) {
+		if err == nil || try >= s.Retries || ctx.Err() != nil || errors.Is(err, ErrDenied) || !passing().MatchString(err.Error()) {
 			return reply, err
 		}
 		s.run.Note("%s failed, and is tried again in %s: %s", s.Name, pause, agents.Clip(err.Error(), 200))
@@ -133,6 +133,7 @@ func (s *Seat) once(ctx context.Context, prompt string, job agents.Job) (string,
 		return "", context.Cause(ctx)
 	}
 	t := s.run.Team
+	job.Unattended = !s.run.attended()
 	ticket, err := t.Send(s.Name, agents.Message{From: s.run.Sender(), Text: prompt, Job: &job})
 	if err != nil {
 		return "", err
@@ -141,6 +142,9 @@ func (s *Seat) once(ctx context.Context, prompt string, job agents.Job) (string,
 	if progress.Answer == nil {
 		if t.Cancel(progress.ID, "the run no longer needs it") != nil {
 			t.Abort(s.Name)
+			if agent := t.State().Agent(s.Name); agent != nil && agent.Last != nil && agent.Last.Cause().ID == progress.ID {
+				_ = s.run.noteDenials(s.Name, agent.Last.Denied) // the turn fails for its own cause
+			}
 		}
 		return "", cmp.Or(context.Cause(ctx), errors.New("its agent was stopped"))
 	}
@@ -148,10 +152,11 @@ func (s *Seat) once(ctx context.Context, prompt string, job agents.Job) (string,
 	s.mu.Lock()
 	s.spent, s.calls = s.spent.Plus(turn.Spent), s.calls+1
 	s.mu.Unlock()
+	denied := s.run.noteDenials(s.Name, turn.Denied)
 	if turn.Outcome != agents.Completed {
 		return turn.Reply, errors.New(cmp.Or(turn.Error, "it was interrupted"))
 	}
-	return turn.Reply, nil
+	return turn.Reply, denied
 }
 
 // Excerpt cuts the middle out of a text that is longer than so many bytes, and says so.

@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -69,7 +70,11 @@ func (c *Call) checkCLI(ctx context.Context, name string) []Check {
 	case err != nil: // a user's own CLI need not have the flag
 		version = ""
 	}
-	return []Check{{name, CheckOK, listed(version, program), ""}, checkLogin(name, cli.Login(ctx, c.Env, program))}
+	checks := []Check{{name, CheckOK, listed(version, program), ""}, checkLogin(name, cli.Login(ctx, c.Env, program))}
+	if refusal, refuses := errors.AsType[collar.RootRefusal](cli.CheckYolo(c.Env)); refuses {
+		checks = append(checks, Check{name + " --yolo", CheckWarn, refusal.Cause(), refusal.WayOut()})
+	}
+	return checks
 }
 
 func checkLogin(name string, login collar.Login) Check {

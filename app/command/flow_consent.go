@@ -45,10 +45,10 @@ func (c *Call) workerSkipsIn(ctx context.Context, repository consent.Repository)
 	return false
 }
 
-// mayUse refuses a confined agent a stand-in for a CLI, which runs whatever its prompt says.
+// mayUse refuses a confined agent the scripted agent, which runs whatever its prompt says.
 func (c *Call) mayUse(name string) error {
 	cli, err := c.Team.Collars.Get(name)
-	if self := c.self(); err != nil || !cli.Hidden || self != nil && self.Collar == name {
+	if self := c.self(); err != nil || !cli.IsScripted() || self != nil && self.Collar == name {
 		return nil //nolint:nilerr // the launch reports a collar that cannot be read
 	}
 	return c.mayGrant("start an agent on the collar " + name)

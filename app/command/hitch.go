@@ -105,6 +105,9 @@ func (c *Call) authorize(spec *agents.Spec) error {
 		return c.mayGrant("start a shell or a program, which would ask nobody")
 	}
 	spec.Yolo = spec.Yolo || c.yoloByVariable()
+	if cli, err := c.Team.Collars.Get(spec.Collar); err == nil { // else the launch reports it
+		spec.YoloByArgs = cli.SkipsWith(spec.Args)
+	}
 	switch self := c.self(); {
 	case spec.Role == leadRole && c.byAgent() && (self == nil || self.Role != leadRole):
 		return agents.Refuse("only the user or a lead may start a lead, which can stop the team; give it another role")

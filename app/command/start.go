@@ -25,7 +25,7 @@ type Start struct {
 	Project     []string       `short:"p" sep:"none" placeholder:"[NAME=][HOST:]DIR" help:"A project, here or on a host of ssh; repeat for more. The default is the linked projects, else this folder."`
 	BossModel   string         `placeholder:"MODEL" help:"The boss's model, as [TOOL:]MODEL[@EFFORT]."`
 	WorkerModel string         `placeholder:"MODEL" help:"The workers' model."`
-	Yolo        bool           `help:"Let workers act without asking for permission."`
+	Yolo        *bool          `negatable:"" help:"Let the workers that this command starts act without asking for permission. One that is brought back keeps what it had."`
 	Detach      bool           `help:"Start the team and return."`
 	Resume      boss.SessionID `placeholder:"ID" help:"Bring back this session."`
 }
@@ -63,6 +63,9 @@ func (s *Start) start(c *Call, resumes bool) (Result, error) {
 	var earlier *boss.Session
 	var err error
 	running := c.Host.Boss()
+	if s.Yolo == nil && c.yoloByVariable() {
+		s.Yolo = new(true)
+	}
 	switch {
 	case running != nil:
 		if id, _ := running.Session(); s.Resume != "" && s.Resume != id {
@@ -88,7 +91,7 @@ func (s *Start) start(c *Call, resumes bool) (Result, error) {
 		running, err = c.Host.StartBoss(func() (boss.Options, error) { return s.options(c, earlier) })
 	}
 	if err == nil {
-		err = running.AddProjects(projects)
+		err = running.AddProjects(projects, s.Yolo != nil && *s.Yolo)
 	}
 	if err != nil {
 		return nil, err
@@ -103,6 +106,9 @@ func (s *Start) revive(c *Call, logged agents.Team) (Result, error) {
 	var errs []error
 	for _, was := range logged.Agents {
 		hitch := team.Hitch{Spec: was.Spec, Number: was.Number, Env: c.Env}
+		if s.Yolo != nil && !*s.Yolo {
+			hitch.Yolo = false
+		}
 		if was.Prompted {
 			hitch.Earlier = was.Conversation
 		}
@@ -119,14 +125,13 @@ func (s *Start) revive(c *Call, logged agents.Team) (Result, error) {
 }
 
 func (s *Start) options(c *Call, earlier *boss.Session) (options boss.Options, err error) {
-	options = boss.Options{Yolo: s.Yolo, Env: c.Env, Store: c.Place.Home, Earlier: earlier}
+	options = boss.Options{Env: c.Env, Store: c.Place.Home, Earlier: earlier}
 	var bossModel, workerModel string
 	if earlier != nil {
 		bossModel, workerModel = earlier.Models()
 	}
 	options.Models, err = boss.ChooseModels(c.Team.Collars, c.Env, cmp.Or(s.BossModel, bossModel), cmp.Or(s.WorkerModel, workerModel))
 	if earlier != nil && err == nil {
-		options.Yolo = s.Yolo || earlier.Team.Yolo
 		earlier.Override(options.Models.Worker, s.WorkerModel != "", s.Yolo)
 	}
 	return options, err
@@ -183,7 +188,7 @@ func (d *Demo) Do(_ context.Context, c *Call) (Result, error) {
 		return nil, err
 	}
 	b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: scripted.Welcome})
-	if err := b.AddProjects(stage.Projects); err != nil {
+	if err := b.AddProjects(stage.Projects, false); err != nil {
 		return nil, err
 	}
 	if _, err := c.Team.Send(agents.BossName, agents.Message{From: agents.Sender{Name: "user", Origin: agents.FromUser}, Text: scripted.Opening}); err != nil {

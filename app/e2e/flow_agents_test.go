@@ -24,7 +24,7 @@ func TestRealPairStopsTheCodersToolAndChangesItsCourse(t *testing.T) {
 		l.model("mock-c", "have agreed", "<<sh:touch right.txt>>", answering, "<<sh:touch forked>><<slow:2>>"+says("You are right."), "", "<<sh:sh ../loop.sh>><<slow:120>>") // Codex leaves a long tool running, and goes on
 		l.model("mock-r", "$"+watching, "<<slow:1>>"+says("\n"+objects), rejoining, "<<sh:touch reviewed>>"+says("VERDICT: AGREED\nDIRECTION: use right.txt"), watching, says("VERDICT: CONTINUE"), closing, says("VERDICT: COMPLETE"))
 		reviewer := clis[(slices.Index(clis, cli)+1)%len(clis)]
-		result := l.background("pair", "swordfish", "--json", "--coder", realModel(cli, "c"), "--reviewer", realModel(reviewer, "r"), "--review-interval", "1s")
+		result := l.background("pair", "swordfish", "--json", "--yolo", "--coder", realModel(cli, "c"), "--reviewer", realModel(reviewer, "r"), "--review-interval", "1s")
 		tool := l.toolPID()
 		l.holds("the fork", l.asked(answering).Body, "swordfish", "[gang:ggboss:pair#")
 		equal(t, "the coder's tool is stopped", proc.Stopped(tool), true)
@@ -50,7 +50,7 @@ func TestRealPanelDisagreesMergesAndOutsideGitOnlyReads(t *testing.T) {
 	l.asked("said by g", "said by c", "said by x")
 	equal(t, "the plain folder", l.shell("ls plain"), "README.md\n")
 
-	l.pipe("write a file\ny\n", "panel", "-d", "untrusted", realAgents, "--orchestrator", realModel("claude", "o")).exits(0).prints("the name", "not c", "merged")
+	l.pipe("write a file\ny\n", "panel", "-d", "untrusted", "--yolo", realAgents, "--orchestrator", realModel("claude", "o")).exits(0).prints("the name", "not c", "merged")
 	equal(t, "the checkout", l.shell("cd untrusted; git status --short; ls"), "README.md\ng.txt\nx.txt\n")
 }
 
@@ -63,7 +63,7 @@ func TestRealOneShotWithAConflictAndAFailingAgent(t *testing.T) {
 	l.model("mock-c", "", "<<sh:echo claude | tee README.md>>")
 	l.model("mock-x", resolving, "<<sh:echo both | tee README.md>>", "", "<<sh:echo codex | tee README.md>>")
 	l.model("mock-r", "", says(`{"status":"approve","mergePlan":{"order":["claude","codex"]}}`))
-	report := decode[oneshot.Report](l.run("oneshot", "do it", "--json", "--pr", "--check", "grep both README.md", realAgents, "--reviewer", realModel("codex", "r")))
+	report := decode[oneshot.Report](l.run("oneshot", "do it", "--json", "--yolo", "--pr", "--check", "grep both README.md", realAgents, "--reviewer", realModel("codex", "r")))
 	l.holds("the failed agent", report.Agents[0].Reason, "mock failure")
 	equal(t, "what was pushed", l.shell("git -C ../origin.git show "+report.MergeBranch+":README.md; git status --short"), "both\n")
 }

@@ -135,7 +135,7 @@ func TestFusionOnScreenAsPangloss(t *testing.T) {
 	s.shell("rm pangloss.config.json")
 	s.fusionRepo()
 	s.fusionModels([3]string{"a", "b", "c"}, "")
-	w := s.open(desk, "--roster", "scripted:a,scripted:b,scripted:c", "--rounds", "1", "--keep-worktrees").sees("What change do you want?").types("greet\r")
+	w := s.open(desk, "--roster", "scripted:a,scripted:b,scripted:c", "--rounds", "1", "--keep-worktrees", "--yolo").sees("What change do you want?").types("greet\r")
 	w.sees("Say hello.", "[y/c/e/N]").types("c\r").sees("What should change").types("be brief\r")
 	s.untilPrints([]string{"status", "fusion"}, "code this plan")
 	w.types("y\r").sees("scripted-b wins", "★ scripted-b ✓ 1/1", "a scripted-a ✗ 0/1", "of c · 60 ✗ 60 · 60", "run apply")

@@ -138,7 +138,7 @@ func TestAPairInAWorktreeStartedByTheBoss(t *testing.T) {
 	s.holds("the tool's result", s.use(`<<tool:start_pair {"project":"api","task":"do it","models":["scripted:c","scripted:r"]}>>`), "Started pair")
 	s.told(`[event:run_finished] run="pair"`, "COMPLETE", "made")
 
-	w := s.attach(desk, "boss").types("/pair --worktree --coder scripted:c --reviewer scripted:r\r").sees("say which project")
+	w := s.attach(desk, "boss").types("/pair --no-yolo --worktree --coder scripted:c --reviewer scripted:r\r").sees("say which project")
 	w.presses("Tab", "Tab", "Up", "Enter").sees("What is the task?", "1 NEEDS YOU").types("do it\r").sees("COMPLETE", "agents/pair/")
 	equal(t, "web", s.shell("cd web; git status --short; git show --format= --name-only $(git branch --list 'agents/*' --format='%(refname)')"), "made\n")
 	w.presses("C-b", "x", "y").loses("pair-2")

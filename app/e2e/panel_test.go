@@ -78,7 +78,7 @@ func TestAPanelsMergeIsAllOrNothingAndTheUsersToGive(t *testing.T) {
 
 	s.write("../bin/editor", "#!/bin/sh\nread _; echo '{\"branches\": [\"scripted-2\"]}' > \"$1\"")
 	s.env = s.env.With("EDITOR", "editor")
-	w := s.open(large, append(scriptedPanel, "change it")...).sees("[y/N/e]", "1 NEEDS YOU", " Write  a.txt", "+ by a", "▎ hm")
+	w := s.open(large, append(scriptedPanel, "change it", "--no-yolo")...).sees("[y/N/e]", "1 NEEDS YOU", " Write  a.txt", "+ by a", "▎ hm")
 	aX, aY, _ := w.find(" panel-scripted  ")
 	if bX, bY, _ := w.find(" panel-scripted-2  "); bY != aY || bX <= aX {
 		t.Errorf("the agents are not side by side:\n%s", w.screen())

@@ -43,6 +43,7 @@ type options struct {
 	Again          string `arg:"" optional:""`
 	ACP            bool   `name:"acp"`
 	Exec, ReadOnly bool
+	Asks           bool `help:"With --exec: take stream-json, and ask for permission in it."`
 	Hook           string
 	Session        string
 	Resumed        bool

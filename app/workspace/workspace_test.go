@@ -46,7 +46,7 @@ func openWorkspace(t testing.TB, tasks, messages int) *Workspace {
 	t.Cleanup(func() { must(t, agentTeam.Stop()) })
 	shared.team, h.boss = agentTeam, boss.New(agentTeam, boss.Options{Env: env, Store: place.Home})
 	must(t, h.boss.Start())
-	must(t, h.boss.AddProjects([]config.Project{{Name: "api", Dir: "/"}, {Name: "世界", Dir: "/"}}))
+	must(t, h.boss.AddProjects([]config.Project{{Name: "api", Dir: "/"}, {Name: "世界", Dir: "/"}}, false))
 	must(t, h.boss.Plan.Change(func(list *backlog.List) error {
 		for i := range tasks {
 			*list = append(*list, backlog.Task{ID: agents.TaskID(strconv.Itoa(i)), After: agents.TaskID(strconv.Itoa(i - 1)), Project: "api", Title: "世界 task", Description: "one\ntwo", Status: backlog.Pending})

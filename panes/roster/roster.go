@@ -123,6 +123,14 @@ func program(a *agents.Agent) string {
 	return a.Args[0][strings.LastIndexByte(a.Args[0], '/')+1:]
 }
 
+// yoloMark is for an agent that acts without asking for permission.
+func yoloMark(a *agents.Agent) string {
+	if a.SkipsPrompts() {
+		return " yolo"
+	}
+	return ""
+}
+
 // Row is a line of the list, and the agent that it is about.
 type Row struct {
 	Name agents.Name
@@ -130,12 +138,13 @@ type Row struct {
 }
 
 // columnWidths is how wide the team's names and programs are.
-type columnWidths struct{ name, program int }
+type columnWidths struct{ name, program, yolo int }
 
 func (r Roster) widths() (w columnWidths) {
 	for _, a := range r.Team.Agents {
 		w.name = max(w.name, min(len(paint.Line{}.Add(label(a), vt.Style{})), maxNameWidth))
 		w.program = max(w.program, min(len(program(a)), 8))
+		w.yolo = max(w.yolo, len(yoloMark(a)))
 	}
 	return w
 }
@@ -151,7 +160,8 @@ func (r Roster) summary(a *agents.Agent, w columnWidths) paint.Line {
 		age = ""
 	}
 	return paint.Line{}.Add(fmt.Sprintf("%s%2d ", pointer, a.Number), name).Column(label(a), w.name, name).
-		Column(" "+program(a), w.program+1, t.Faint()).Column(" "+badge.Mark+" "+badge.Word, wordWidth+1, t.In(badge.Color)).
+		Column(" "+program(a), w.program+1, t.Faint()).Column(yoloMark(a), w.yolo, t.In(t.Orange)).
+		Column(" "+badge.Mark+" "+badge.Word, wordWidth+1, t.In(badge.Color)).
 		Add(fmt.Sprintf("%4s ", age), t.Faint())
 }
 

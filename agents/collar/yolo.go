@@ -1,0 +1,52 @@
+package collar
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"ggboss/config"
+)
+
+// Skipping is what is known of how a CLI comes to skip its permission prompts.
+type Skipping struct {
+	// Args matches arguments, joined by spaces, that make it skip them.
+	Args Pattern `toml:"args"`
+	// RootNeeds are NAME=VALUE settings, of which the CLI wants one before it lets root skip them.
+	RootNeeds []string `toml:"root_needs"`
+}
+
+// SkipsWith reports whether some arguments of the user's own make the CLI skip its permission prompts.
+func (c *Collar) SkipsWith(args []string) bool {
+	return c.Skipping.Args.Matches(strings.Join(slices.Concat(c.Extra, args), " "))
+}
+
+// IsScripted reports whether the CLI is ggboss's own stand-in, which has no permissions to work within.
+func (c *Collar) IsScripted() bool { return c.Program == "{self}" }
+
+// CheckYolo says why the CLI would refuse to skip its permission prompts.
+func (c *Collar) CheckYolo(env config.Environment) error {
+	isSet := func(setting string) bool {
+		name, value, _ := strings.Cut(setting, "=")
+		return env.Get(name) == value || c.Env[name] == value
+	}
+	needs := c.Skipping.RootNeeds
+	if os.Getuid() != 0 || len(needs) == 0 || slices.ContainsFunc(needs, isSet) {
+		return nil
+	}
+	return RootRefusal{c.Name, needs[0]}
+}
+
+// RootRefusal is the error for a CLI that does not let root skip its prompts without a setting.
+type RootRefusal struct{ CLI, Setting string }
+
+// Cause says what is wrong.
+func (r RootRefusal) Cause() string { return r.CLI + " will not skip its permission prompts for root" }
+
+// WayOut says what to do.
+func (r RootRefusal) WayOut() string {
+	return fmt.Sprintf("run as another user, keep the prompts (a workflow takes --no-yolo), or set %s if this machine is a sandbox", r.Setting)
+}
+
+func (r RootRefusal) Error() string { return r.Cause() + "; " + r.WayOut() }

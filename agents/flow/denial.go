@@ -1,0 +1,99 @@
+package flow
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ggboss/agents"
+)
+
+// ErrDenied is the cause when an agent has asked for a permission, and nobody answered.
+var ErrDenied = errors.New("nobody gave the permission that was asked for")
+
+// Denial is a request of one of a run's agents that was not granted.
+type Denial struct {
+	Agent agents.Name `json:"agent"`
+	agents.Denial
+}
+
+// attended reports whether a question would reach the user. A script waits for the result, and nothing else.
+func (r *Run) attended() bool { return r.Script == nil || r.unwatched.Load() }
+
+// noteDenials keeps a turn's denials for the result. The turn has failed if one of them was not the user's choice.
+func (r *Run) noteDenials(agent agents.Name, denials []agents.Denial) error {
+	var noted []Denial
+	for _, denial := range denials {
+		noted = append(noted, Denial{agent, denial})
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, denial := range noted {
+		if !slices.Contains(r.denials, denial) {
+			r.denials = append(r.denials, denial)
+		}
+	}
+	return unanswered(noted)
+}
+
+func unanswered(denials []Denial) error {
+	var requests []string
+	for _, denial := range denials {
+		if !denial.ByUser && !slices.Contains(requests, denial.Request) {
+			requests = append(requests, denial.Request)
+		}
+	}
+	if len(requests) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%w, so this was denied: %s", ErrDenied, strings.Join(requests, "; "))
+}
+
+// withDenials adds what was denied to a workflow's outcome, which is no success if nobody was asked.
+func (r *Run) withDenials(result Result, err error) (Result, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.denials) > 0 && result != nil {
+		result = deniedResult{result, slices.Clone(r.denials)}
+	}
+	if denied := unanswered(r.denials); denied != nil {
+		const wayOut = "to be asked, start the run at a terminal or with --detach; or allow it in the CLI's own settings; or pass --yolo"
+		if errors.Is(err, ErrDenied) { // the workflow has passed on a part of the same
+			err = nil
+		}
+		err = errors.Join(err, fmt.Errorf("%w\n%s", denied, wayOut))
+	}
+	return result, err
+}
+
+// deniedResult is a workflow's result, with what its agents were denied.
+type deniedResult struct {
+	Result
+	denials []Denial
+}
+
+// Text implements Result.
+func (d deniedResult) Text() string {
+	var lines []string
+	for _, denial := range d.denials {
+		who := "nobody answered"
+		if denial.ByUser {
+			who = "by you"
+		}
+		lines = append(lines, fmt.Sprintf("%s: %s (%s)", denial.Agent, denial.Request, who))
+	}
+	return d.Result.Text() + Bullets("Denied", lines)
+}
+
+// MarshalJSON gives the result's own object one more field.
+func (d deniedResult) MarshalJSON() ([]byte, error) {
+	own, err := json.Marshal(d.Result)
+	if err != nil || !bytes.HasPrefix(own, []byte(`{"`)) {
+		return own, err
+	}
+	denials, err := json.Marshal(d.denials)
+	return slices.Concat(own[:len(own)-1], []byte(`,"denied":`), denials, []byte("}")), err
+}
