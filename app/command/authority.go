@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
 	"ggboss/agents"
 	"ggboss/config"
@@ -33,8 +34,10 @@ func (r Row) by(who Who) Row {
 	return r
 }
 
-// Explain is a sentence for the reference, or "" where anyone may give the command.
-func (w Who) Explain() string {
+// Description is a row's help, and who may give its command.
+func (r Row) Description() string { return strings.TrimSpace(r.Help + " " + r.Who.explain()) }
+
+func (w Who) explain() string {
 	switch w {
 	case Starter:
 		return "An agent may do this only to itself and to what it started."

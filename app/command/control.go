@@ -204,9 +204,6 @@ type Answer struct {
 
 // Do implements Command.
 func (a *Answer) Do(ctx context.Context, c *Call) (Result, error) {
-	if c.FromPane() {
-		return nil, agents.Refuse("questions are the user's to answer, and this command comes from a pane; use the inbox, or another terminal")
-	}
 	if err := c.Team.Answer(ctx, a.Name, a.Question, a.Choice); err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ func manPage() ManPage {
 	for _, row := range Rows(Shell) {
 		model := row.Grammar(row.New()).Model
 		text += ".SS " + roff(Synopsis(model.Name, model)) +
-			roff(row.Help+when(len(row.Aliases) > 0, " Also "+strings.Join(row.Aliases, ", ")+".")) + manParameters(model)
+			roff(row.Description()+when(len(row.Aliases) > 0, " Also "+strings.Join(row.Aliases, ", ")+".")) + manParameters(model)
 	}
 	text += ".SH EXIT STATUS\n"
 	for code, meaning := range []string{

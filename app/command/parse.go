@@ -36,7 +36,7 @@ var errHelpShown = errors.New("help was shown")
 // Grammar builds kong's model of one row. Building the whole table's would cost
 // each call more than all its other work.
 func (r Row) Grammar(command Command, options ...kong.Option) *kong.Kong {
-	return kong.Must(command, append(options, kong.Name(strings.TrimSpace("ggboss "+r.Name)), kong.Description(r.Help),
+	return kong.Must(command, append(options, kong.Name(strings.TrimSpace("ggboss "+r.Name)), kong.Description(r.Description()),
 		kong.Exit(func(int) {}), kong.WithHyphenPrefixedParameters(true))...)
 }
 

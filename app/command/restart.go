@@ -26,9 +26,6 @@ func (r *Restart) Do(ctx context.Context, c *Call) (Result, error) {
 			return nil, agents.Refuse("the workflow %s would be interrupted; let it end, or add --force", run.Name)
 		}
 	}
-	if err := c.needUser("restart the server"); err != nil {
-		return nil, err
-	}
 	c.Host.Restart(c.Program)
 	return nil, nil
 }

@@ -64,7 +64,7 @@ func TestAQuestionThatHasChangedIsNotAnswered(t *testing.T) {
 	first := s.asks("w", "<<ask:touch first>><<ask:touch second>>")
 	w := s.attach(small, "peer").presses("C-b", "i").sees("touch first")
 	s.run("send", "peer", "--wait", "<<sh:ggboss answer w 1 --question "+first.ID+"; ggboss keys w 1; ggboss interrupt w>>")
-	s.shows("peer", "the user's to answer")
+	s.shows("peer", "answer is the user's")
 	s.run("answer", "w", "2", "--question", first.ID)
 	s.question("w", "second")
 	s.try("answer", "w", "1", "--question", first.ID).exits(3).prints("has changed")

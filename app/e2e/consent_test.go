@@ -107,6 +107,7 @@ func TestAHeadlessAgentsRequestIsAQuestionForTheUser(t *testing.T) {
 	equal(t, "the subject", first.Subject, "touch "+s.outside())
 	s.run("suspend", string(first.Agent))
 	s.run("resume", string(first.Agent))
+	first = s.request("")
 	s.chooses(first, "Yes")
 	s.untilFile(s.outside())
 	second := s.request("2")

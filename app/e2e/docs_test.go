@@ -75,7 +75,7 @@ func parameterTable(model *kong.Application) string {
 func modelOf(row command.Row) *kong.Application { return row.Grammar(row.New()).Model }
 
 func commandSection(row command.Row, name string) string {
-	text := fmt.Sprintf("\n### %s\n\n`%s`\n\n%s", name, command.Synopsis(name, modelOf(row)), row.Help)
+	text := fmt.Sprintf("\n### %s\n\n`%s`\n\n%s", name, command.Synopsis(name, modelOf(row)), row.Description())
 	if len(row.Aliases) > 0 {
 		text += " Also " + codeSpans("", row.Aliases...) + "."
 	}
