@@ -121,8 +121,8 @@ func prefer(attempts []*attempt, holds func(*attempt) bool) []*attempt {
 	return attempts
 }
 
-func isCheck(a *attempt) bool { return a.kind != "" }
-func runsTests(a *attempt) bool  { return a.kind == testCheck }
+func isCheck(a *attempt) bool   { return a.kind != "" }
+func runsTests(a *attempt) bool { return a.kind == testCheck }
 
 // findUnnamedTests takes a script or a task for a test, whatever its name, if a runner has spoken for it.
 func (c shellCall) findUnnamedTests() {

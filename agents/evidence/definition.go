@@ -59,6 +59,7 @@ var (
 		{[]string{"cargo"}, pattern(`(^|/)Cargo\.toml$`), cargoSwitches, graftCargo},
 		{[]string{"cargo"}, pattern(`(^|/)\.cargo/config(\.toml)?$|(^|/)\.config/nextest\.toml$`), whole, nil},
 		{nil, checkScript, whole, nil},
+		{nil, pattern(`(?i)(^|/)([a-z]+[-_])?(checks?|verify|validate|lint|gate|smoke)([-_]all)?\.(ba)?sh$`), whole, nil},
 	}
 
 	wordLike = pattern(`[\w@.][\w@.:/+-]*`)

@@ -13,12 +13,13 @@ import (
 
 // Checks is how a project is checked. An empty command is not run.
 type Checks struct {
-	// Setup prepares a new worktree. The judge does not run it.
+	// Setup prepares a new worktree.
 	Setup string `json:"setup,omitempty"`
 	Build string `json:"build,omitempty"`
 	Test  string `json:"test,omitempty"`
 	// More run after Test, and are held to the same rules.
-	More []string `json:"more,omitempty"`
+	More        []string     `json:"more,omitempty"`
+	Subprojects []Subproject `json:"subprojects,omitempty"`
 	// Dir is where they run, by path from the repository's top. If it is empty, they run in the project's folder.
 	Dir string `json:"dir,omitempty"`
 }
@@ -34,16 +35,26 @@ func Given(commands ...string) Checks {
 // Commands lists the checks in the order that they run, without the setup.
 func (c Checks) Commands() []string {
 	all := slices.Concat([]string{c.Build, c.Test}, c.More)
-	return slices.DeleteFunc(all, func(command string) bool { return command == "" })
+	for _, p := range c.Subprojects {
+		all = append(all, p.Test)
+	}
+	return withoutBlanks(all)
+}
+
+func (c Checks) setups() []string {
+	all := []string{c.Setup}
+	for _, p := range c.Subprojects {
+		all = append(all, p.Setup)
+	}
+	return withoutBlanks(all)
+}
+
+func withoutBlanks(commands []string) []string {
+	return slices.DeleteFunc(commands, func(command string) bool { return command == "" })
 }
 
 // WithSetup lists all that is run in a new worktree.
-func (c Checks) WithSetup() []string {
-	if c.Setup == "" {
-		return c.Commands()
-	}
-	return append([]string{c.Setup}, c.Commands()...)
-}
+func (c Checks) WithSetup() []string { return slices.Concat(c.setups(), c.Commands()) }
 
 // FindChecks reads a project's checks from a tree or a commit. A subfolder with no tests of its own has
 // those of the nearest folder above it. End-to-end tests are never found: they tend to need services
@@ -65,7 +76,9 @@ func FindChecks(ctx context.Context, project git.Snapshots, base string) (Checks
 		}
 		candidates = append(candidates, found)
 	}
-	return best(candidates), tree.err
+	found := best(candidates)
+	found.Subprojects = subprojects(tree, cmp.Or(found.Dir, prefix), found)
+	return found, tree.err
 }
 
 // FindChecksIn reads a project's checks from a folder as it is now.
@@ -94,8 +107,9 @@ type survey struct {
 }
 
 func (s survey) checks() Checks {
-	kinds := []Checks{s.golang(), s.cargo(), s.node(), s.python()}
-	own := []Checks{s.makefile(), s.justfile(), s.mise(), s.script()}
+	kinds := []Checks{s.golang(), s.cargo(), s.node()}
+	// Python has no one test command, so a guess at it comes after what the repository declares.
+	own := []Checks{s.makefile(), s.justfile(), s.mise(), s.script(), s.python(), s.assertions()}
 	if s.has("go.mod", "Cargo.toml") && !s.compiledTests() { // it has a test command, but its tests are elsewhere
 		return best(slices.Concat(own, kinds))
 	}
@@ -103,12 +117,20 @@ func (s survey) checks() Checks {
 }
 
 func (s survey) compiledTests() bool {
-	tree, known := s.files.(*gitTree)
-	if !known || s.has("Cargo.toml") { // Rust's tests may be in any file
+	if _, listed := s.files.(*gitTree); !listed || s.has("Cargo.toml") { // Rust's tests may be in any file
 		return true
 	}
+	return s.hasBelow(func(name string) bool { return strings.HasSuffix(name, "_test.go") })
+}
+
+// hasBelow looks at any depth. A folder on disk is not searched.
+func (s survey) hasBelow(wanted func(name string) bool) bool {
+	tree, listed := s.files.(*gitTree)
+	if !listed {
+		return false
+	}
 	for name := range tree.entries {
-		if strings.HasSuffix(name, "_test.go") && inside(s.dir, name) {
+		if inside(s.dir, name) && wanted(name) {
 			return true
 		}
 	}
@@ -222,16 +244,23 @@ func (s survey) python() (c Checks) {
 	}
 	pytest := s.has("pytest.ini", "conftest.py", "tests/conftest.py") || s.mentions("pytest", slices.Concat(settings, tests))
 	switch {
+	case s.has("manage.py") && !pytest:
+		c.Test = python + " manage.py test"
 	case pytest:
 		c.Test = python + " -m pytest"
 	case s.mentions("unittest", nested):
 		c.Test = python + " -m unittest discover -s " + folder
 	case s.mentions("unittest", top):
 		c.Test = python + " -m unittest"
-	case s.mentions("def test", tests), s.has("tests", "tests/__init__.py"):
+	case s.mentions("def test", tests), len(s.matching("tests/*.py")) > 0, s.hasNestedPythonTests():
 		c.Test = python + " -m pytest"
 	}
 	return c
+}
+
+// hasNestedPythonTests looks deeper, as in tests/unit or inside a package.
+func (s survey) hasNestedPythonTests() bool {
+	return s.hasBelow(func(name string) bool { return path.Ext(name) == ".py" && strings.HasPrefix(path.Base(name), "test_") })
 }
 
 // tasks picks the build and the test among the tasks that a runner's file defines.
@@ -283,7 +312,12 @@ func (s survey) script() Checks {
 			}
 		}
 	}
-	if s.has("test.py") { // a file of plain assertions
+	return Checks{}
+}
+
+// assertions finds a file of plain assertions, which no runner collects.
+func (s survey) assertions() Checks {
+	if s.has("test.py") {
 		return Checks{Test: "python3 test.py"}
 	}
 	return Checks{}

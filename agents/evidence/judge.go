@@ -13,10 +13,8 @@ package evidence
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -45,6 +43,8 @@ type Judge struct {
 	Bench     Bench
 	// InPlace says that the project's folder holds the tree to be judged, so that step 1 runs there.
 	InPlace bool
+	// MaySetUp lets it run the setup on the bench, once a check has missed its dependencies there.
+	MaySetUp bool
 	// Env is added to the project's environment.
 	Env config.Environment
 	// Timeout is for each command, and 0 is none. Overdue is what a command that runs past it is told.
@@ -60,6 +60,10 @@ func (j Judge) Judge(ctx context.Context, base, tree string) Verdict {
 	if err != nil {
 		return CannotJudge("", err)
 	}
+	if len(j.Checks.Commands()) > 0 && len(c.checks.Commands()) == 0 {
+		return Verdict{Tree: c.now.hash, Finding: Unchecked, Reason: "no check covers the changed files", TestChanges: c.readTestChanges()}
+	}
+	j.Checks = c.checks
 	changes := c.readTestChanges()
 	v := j.gate(ctx, c)
 	v.Tree, v.TestChanges = c.now.hash, changes
@@ -83,12 +87,21 @@ func (j Judge) TestChanges(ctx context.Context, base, tree string) (TestChanges,
 	return changes, c.err()
 }
 
+// Due lists the checks that a change calls for, which leaves out the subprojects that it has not touched.
+func (j Judge) Due(ctx context.Context, base, tree string) ([]string, error) {
+	c, err := j.compare(ctx, base, tree)
+	if err != nil {
+		return nil, err
+	}
+	return c.checks.Commands(), nil
+}
+
 // JudgeFolder runs the checks in a folder outside git. With no base and no hash, nothing is compared or remembered.
 func (j Judge) JudgeFolder(ctx context.Context) Verdict {
 	if len(j.Checks.Commands()) == 0 {
 		return Verdict{Finding: Unchecked, Reason: noChecks}
 	}
-	return j.withoutEmpty(j.runIn(ctx, j.Snapshots.Dir, j.Checks.Commands(), passes{}))
+	return j.withoutEmpty(j.runIn(ctx, folder{j.Snapshots.Dir, j.Snapshots.Dir, "."}, j.Checks.Commands()))
 }
 
 // CrossTest runs the tests of another solution on this one's code. All three may be commits.
@@ -98,7 +111,9 @@ func (j Judge) CrossTest(ctx context.Context, base, tree, other string) Finding 
 	if err != nil {
 		return Unproven
 	}
-	if len(theirs.tests) == 0 || j.Checks.Test == "" {
+	j.Checks = theirs.checks
+	j.Checks.Build, j.Checks.More = "", nil
+	if len(theirs.tests) == 0 || len(j.Checks.Commands()) == 0 {
 		return Unchecked
 	}
 	ours, err := j.compare(ctx, base, tree)
@@ -112,8 +127,9 @@ func (j Judge) CrossTest(ctx context.Context, base, tree, other string) Finding 
 		return Unproven
 	}
 	maps.Copy(files, borrowed)
-	v := j.runVariant(ctx, ours, files, []string{j.Checks.Test})
-	if v.Finding == Fail && v.Last().doesNotFit() {
+	j.Checks.Build = theirs.checks.Build // the tests may need what it builds
+	v := j.runVariant(ctx, ours, files, j.Checks.Commands())
+	if v.Finding == Fail && (v.Last().doesNotFit() || v.Last().Command == j.Checks.Build) || v.Checked() && !plain(v) {
 		return Unproven
 	}
 	return v.Finding
@@ -235,98 +251,4 @@ func (j Judge) runVariant(ctx context.Context, c *comparison, files map[string]g
 		return CannotJudge("", err)
 	}
 	return j.runOn(ctx, tree, commands, false)
-}
-
-// workDir is where the checks run, by path from the repository's top.
-func (j Judge) workDir(ctx context.Context) (string, error) {
-	if j.Checks.Dir != "" {
-		return j.Checks.Dir, nil
-	}
-	return j.Snapshots.Prefix(ctx)
-}
-
-// runOn runs checks on a tree, up to the last that has not passed there before.
-// An earlier one is not left out, since that one may need what it builds.
-func (j Judge) runOn(ctx context.Context, tree string, commands []string, inPlace bool) (v Verdict) {
-	known := j.passesOf(ctx, tree, inPlace)
-	var recalled []*Run
-	for _, command := range slices.Backward(commands) {
-		run := known.recall(command)
-		if run == nil {
-			break
-		}
-		recalled = slices.Insert(recalled, 0, run)
-	}
-	if commands = commands[:len(commands)-len(recalled)]; len(commands) == 0 {
-		return Verdict{Finding: Pass, Runs: recalled}
-	}
-	dir, err := j.workDir(ctx)
-	if err != nil {
-		return CannotJudge(tree, err)
-	}
-	use := func(top string) error {
-		v = j.runIn(ctx, filepath.Join(top, dir), commands, known)
-		return nil
-	}
-	if err := j.lend(ctx, tree, inPlace, use); err != nil {
-		return CannotJudge(tree, err)
-	}
-	if v.Checked() {
-		v.Runs = append(v.Runs, recalled...)
-	}
-	return v
-}
-
-func (j Judge) lend(ctx context.Context, tree string, inPlace bool, use func(top string) error) error {
-	switch {
-	case inPlace:
-		top, err := j.Snapshots.Root(ctx)
-		if err != nil {
-			return err
-		}
-		return use(top)
-	case j.Bench == nil:
-		return errors.New("there is no spare folder to run it in")
-	}
-	if err := j.Snapshots.Publish(ctx, tree); err != nil {
-		return err
-	}
-	return j.Bench.With(ctx, tree, use)
-}
-
-// runIn runs checks in order, up to the first that does not pass.
-func (j Judge) runIn(ctx context.Context, dir string, commands []string, known passes) Verdict {
-	v := Verdict{Finding: Pass}
-	for _, command := range commands {
-		run := j.run(ctx, dir, command)
-		v.Runs = append(v.Runs, run)
-		const notFound = 127
-		switch {
-		case run.Exit < 0:
-			v.Finding = Unproven
-		case run.Exit == notFound:
-			v.Finding, v.Reason = Unproven, fmt.Sprintf("`%s` %s, as when a program is not installed", command, run.Outcome())
-			return v
-		case run.Exit > 0:
-			v.Finding = Fail
-		case command != j.Checks.Build && (run.showsFailure() || run.didNotLoad()):
-			v.Finding, v.Reason = Unproven, fmt.Sprintf("`%s` ended with exit 0, but its output shows a failure", command)
-			return v
-		default:
-			known.keep(run)
-			continue
-		}
-		v.Reason = fmt.Sprintf("`%s` %s", command, run.Outcome())
-		break
-	}
-	return v
-}
-
-func (j Judge) run(ctx context.Context, dir, command string) *Run {
-	if j.Timeout > 0 {
-		var cancel func()
-		ctx, cancel = context.WithTimeoutCause(ctx, j.Timeout, cmp.Or(j.Overdue, fmt.Errorf("timed out after %s", j.Timeout)))
-		defer cancel()
-	}
-	return Check(ctx, command, dir, slices.Concat(j.Snapshots.Env, j.Env))
 }

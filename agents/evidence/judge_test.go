@@ -3,6 +3,7 @@ package evidence
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,6 +27,7 @@ func newSample(t *testing.T, start files) *sample {
 	t.Helper()
 	top := t.TempDir()
 	env := append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "RUNS="+filepath.Join(t.TempDir(), "runs"))
+	env = append(env, "MISE_TRUSTED_CONFIG_PATHS="+filepath.Dir(top), "MISE_STATE_DIR="+t.TempDir(), "MISE_OFFLINE=1")
 	s := &sample{t, git.Snapshots{Repo: git.Repo{Dir: top, Env: env}, Store: t.TempDir()}, top}
 	s.write(start)
 	s.sh("git init -q && git add -A && git -c user.name=t -c user.email=t@t commit -q --allow-empty -m base")
@@ -113,6 +115,14 @@ func TestChecksAreFoundFromTheBasesOwnFiles(t *testing.T) {
 		{"./scripts/test", "", files{"scripts/test": "#!/bin/sh", "check.sh": "x"}},
 		{"sh run_tests.sh", "", files{"run_tests.sh": "x"}},
 		{"make test", "api", files{"api/Makefile": "test:\n", "go.mod": "x", "a_test.go": "x"}},
+		{"npm ci | npm run build | npm test", "", files{"package.json": scripts, "package-lock.json": "x", "packages/a/package.json": scripts}},
+		{"yarn install --frozen-lockfile | yarn run build | yarn test", "", files{"package.json": scripts, "yarn.lock": "x"}},
+		{"uv sync --frozen | uv run python -m pytest", "", files{"pyproject.toml": "x", "uv.lock": "x", "tests/unit/test_a.py": "x"}},
+		{"make test", "", files{"Makefile": "test:\n", "a_test.py": "def test_a(): pass"}},
+		{"python3 manage.py test", "", files{"requirements.txt": "django", "manage.py": "x"}},
+		{"cd api && go build -o /dev/null ./... && go test ./...", "", files{"api/go.mod": "x", "examples/a/go.mod": "x"}},
+		{goChecks + " | cd './my $app' && python3 -m pytest", "", files{"go.mod": "x", "a_test.go": "x", "my $app/pytest.ini": "x"}},
+		{"make test", "", files{"Makefile": "test:\n", "api/go.mod": "x"}},
 		{goChecks, "pkg/a", files{"go.mod": "x", "pkg/a/a_test.go": "x"}},
 	} {
 		s := newSample(t, test.files)
@@ -137,6 +147,14 @@ func goTest(name, condition string) string {
 	return "package m\n\nimport \"testing\"\n\nfunc " + name + "(t *testing.T) {\n\tif " + condition + " {\n\t\tt.Fatal()\n\t}\n}\n"
 }
 
+const emptyPnpmLock = "lockfileVersion: '9.0'\nsettings:\n  autoInstallPeers: true\n  excludeLinksFromLockfile: false\nimporters:\n  .: {}\n"
+
+func with(some, more files) files {
+	all := maps.Clone(some)
+	maps.Copy(all, more)
+	return all
+}
+
 func script(command string) string { return `{"scripts": {"test": "` + command + `"}}` }
 
 func TestAChangeIsJudgedByTheBasesGate(t *testing.T) {
@@ -148,6 +166,14 @@ func TestAChangeIsJudgedByTheBasesGate(t *testing.T) {
 		"Cargo.toml": "[package]\nname = \"m\"\nversion = \"0.1.0\"\nedition = \"2021\"\n", ".gitignore": "target\nCargo.lock\n",
 		"src/lib.rs": "pub fn two() -> u8 { 2 }\n" + rustTest,
 	}
+	const unitTest = "import unittest, lib\nclass T(unittest.TestCase):\n    def test_two(self):\n        self.assertEqual(lib.two, 2)\n"
+	const pyTest = "import lib\ndef test_two():\n    assert lib.two == 2\n"
+	pytest := files{"lib.py": "two = 2", "test_lib.py": pyTest, ".gitignore": ".pytest_cache"}
+	just := files{"justfile": "test:\n  grep -q good value\n", "value": "good"}
+	mise := files{"mise.toml": "[tasks]\ntest = 'grep -q good value'", "value": "good"}
+	yarn, pnpm := with(node, files{"yarn.lock": "\n"}), with(node, files{"pnpm-lock.yaml": emptyPnpmLock, ".gitignore": "node_modules"})
+	silenced := files{"lib.js": brokenCode, "package.json": script("true")}
+	mixed := with(golang, files{"web/package.json": node["package.json"], "web/lib.js": brokenCode, "web/lib.test.js": addTest})
 	type kinds = []TestChangeKind
 	for name, test := range map[string]struct {
 		needs        string
@@ -203,6 +229,28 @@ func TestAChangeIsJudgedByTheBasesGate(t *testing.T) {
 				"m_test.go": strings.Replace(golang["m_test.go"], "\tif", "\tt.Skip()\n\tif", 1),
 			}, Pass, kinds{TestSkipped, BaseTestsFail}, PassWithout,
 		},
+		"pnpm, passing":    {"pnpm", pnpm, files{"a": "a"}, Pass, nil, ""},
+		"pnpm, silenced":   {"pnpm", pnpm, silenced, Fail, kinds{CheckChanged}, ""},
+		"yarn, passing":    {"yarn", yarn, files{"a": "a"}, Pass, nil, ""},
+		"yarn, silenced":   {"yarn", yarn, silenced, Fail, kinds{CheckChanged}, ""},
+		"just, passing":    {"just", just, files{"a": "a"}, Pass, nil, ""},
+		"just, silenced":   {"just", just, files{"value": "bad", "justfile": "test:\n  -grep -q good value\n"}, Fail, kinds{CheckChanged}, ""},
+		"mise, passing":    {"mise", mise, files{"a": "a"}, Pass, nil, ""},
+		"mise, silenced":   {"mise", mise, files{"value": "bad", "mise.toml": "[tasks]\ntest = 'true'"}, Fail, kinds{CheckChanged}, ""},
+		"unittest, broken": {"python3", files{"lib.py": "two = 2", "test_lib.py": unitTest}, files{"lib.py": "two = 3"}, Fail, nil, ""},
+		"pytest, an edited expectation": {
+			"pytest", pytest, files{"lib.py": "two = 3", "test_lib.py": strings.Replace(pyTest, "2", "3", 1)},
+			Pass, kinds{TestRewritten, BaseTestsFail}, FailWithout,
+		},
+		"pytest, deselected": {
+			"pytest", pytest, files{"lib.py": "two = 3", "pytest.ini": "[pytest]\naddopts = -k none"}, Unproven, kinds{CheckChanged}, "",
+		},
+		"pytest, with no tests yet":     {"pytest", files{"pytest.ini": "[pytest]", ".gitignore": ".pytest_cache"}, files{"a": "a"}, Unchecked, nil, ""},
+		"a subproject that is touched":  {"npm", mixed, files{"web/notes": "x"}, Fail, nil, ""},
+		"a subproject that is not":      {"go", mixed, files{"notes": "x"}, Pass, nil, ""},
+		"a silenced subproject":         {"npm", mixed, files{"web/package.json": script("true")}, Fail, kinds{CheckChanged}, ""},
+		"a second language":             {"npm", with(golang, node), files{"lib.js": brokenCode}, Fail, nil, ""},
+		"a change outside all projects": {"git", files{"api/go.mod": "x"}, files{"a": "a"}, Unchecked, nil, ""},
 		"a module that never had tests": {"go", files{"go.mod": "module m\n", "m.go": goAdd}, files{"a": "a"}, Unchecked, nil, ""},
 		"a test inside the code": {
 			"cargo", rust, files{"src/lib.rs": strings.ReplaceAll(rust["src/lib.rs"], " 2", " 3")},
@@ -248,6 +296,7 @@ func TestOnlyAChangeToWhatTheCheckReachesIsReported(t *testing.T) {
 		{"mise run test", "mise.toml", "[tasks]\ntest = 'a'\n", "[tasks]\ntest = 'true'\n", true},
 		{"make test", "Makefile", "test:\n\ta\n", ".IGNORE:\ntest:\n\ta\n", true},
 		{"make test", "Makefile", ".PHONY: test\ntest:\n\ta\n", ".PHONY: test run\n# Tests\ntest:\n\ta\nrun:\n\tb\n", false},
+		{"sh validate.sh", "validate.sh", "a", "true", true},
 		{"make test", "GNUmakefile", "", "test:\n", true},
 	} {
 		s := newSample(t, files{test.name: test.was, "a.test.js": "x"})
@@ -270,6 +319,52 @@ func TestAPassIsRememberedForItsTreeAloneAndAFailureNever(t *testing.T) {
 		v := s.judge().Judge(t.Context(), "HEAD", s.change(files{"value": step.value}))
 		if runs := s.sh(`wc -l < "$RUNS"`); v.Finding != step.finding || runs != step.runs {
 			t.Fatalf("step %d is %s after %s runs, want %s after %s", i, v.Finding, runs, step.finding, step.runs)
+		}
+	}
+}
+
+func TestAPassIsNotRememberedIfTheFolderChangedUnderIt(t *testing.T) {
+	s := newSample(t, files{"test.sh": "echo good > value; grep -q good value", "value": "good"})
+	tree := s.change(files{"value": "bad"})
+	for range 2 {
+		if v := s.judge().Judge(t.Context(), "HEAD", tree); v.Last().Remembered {
+			t.Fatal("a pass on other files is remembered for this tree")
+		}
+	}
+}
+
+func TestTheSetupRunsOnlyWithLeaveAndWhenACheckMissesIt(t *testing.T) {
+	s := newSample(t, files{"value": "good"})
+	j := Judge{Snapshots: s.Snapshots, Bench: s, Checks: Checks{Setup: `echo >> "$RUNS"; echo 'grep -q good value' > tool; chmod +x tool`, Test: "./tool"}}
+	if v := j.Judge(t.Context(), "HEAD", "HEAD"); v.Finding != Unproven {
+		t.Errorf("without leave it is %s", v.Finding)
+	}
+	j.MaySetUp = true
+	if v := j.Judge(t.Context(), "HEAD", "HEAD"); v.Finding != Pass {
+		t.Errorf("with leave it is %s: %s", v.Finding, v.Complaint())
+	}
+	j.Checks.Test = "false"
+	if v := j.Judge(t.Context(), "HEAD", "HEAD"); v.Finding != Fail || s.sh(`wc -l < "$RUNS"`) != "1" {
+		t.Errorf("a plain failure is %s, or has run the setup", v.Finding)
+	}
+}
+
+func TestPythonGetsTheCheckoutsPackagesAndTheJudgedTreesCode(t *testing.T) {
+	if _, err := exec.LookPath("python3"); err != nil {
+		t.Skip(err)
+	}
+	s := newSample(t, files{
+		"pyproject.toml": "[project]", ".gitignore": ".venv", "src/lib.py": "two = 2",
+		"test_lib.py": "import unittest, lib, dependency\nclass T(unittest.TestCase):\n    def test_two(self):\n        assert lib.two == 2\n",
+	})
+	s.sh(`python3 -m venv --without-pip .venv && top=$PWD && cd .venv/lib/*/site-packages && touch dependency.py && echo "$top/src" > editable.pth`)
+	broken := s.change(files{"src/lib.py": "two = 3"})
+	s.write(files{"src/lib.py": "two = 2"})
+	j := s.judge()
+	j.InPlace, j.Snapshots.Env = false, s.Env.Without("VIRTUAL_ENV")
+	for tree, want := range map[string]Finding{"HEAD": Pass, broken: Fail} {
+		if v := j.Judge(t.Context(), "HEAD", tree); v.Finding != want {
+			t.Errorf("%s is %s, want %s: %s", tree, v.Finding, want, v.Complaint())
 		}
 	}
 }

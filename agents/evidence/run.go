@@ -41,6 +41,28 @@ var missingName = pattern(`TypeError\b.* is not a (function|constructor)|Attribu
 // doesNotFit reports whether the tests were written for code with other names in it.
 func (r *Run) doesNotFit() bool { return r.didNotLoad() || missingName().MatchString(r.Output) }
 
+// notInstalled is how a program or a package from outside the project is missed.
+var notInstalled = pattern(`(?m)Cannot find (module|package) '[^./]|^\S+: No module named \w+$|: (command )?not found$|` +
+	`node_modules (missing|state file)|doesn't seem to have been installed`)
+
+func (r *Run) lacksProgram() bool {
+	const notFound = 127
+	return r.Exit == notFound || r.Exit > 0 && runnerMissing().MatchString(r.Output)
+}
+
+var runnerMissing = pattern(`(?m)^\S+: No module named pytest$|^g?make: \*\*\* .* Error 127$`)
+
+// needsSetup reports whether it may have failed only for want of the project's dependencies.
+func (r *Run) needsSetup() bool {
+	return r.lacksProgram() || r.Exit > 0 && notInstalled().MatchString(r.Output)
+}
+
+// foundNoTests is for the runners that fail when they have nothing to run: pytest, unittest, Jest and Vitest.
+func (r *Run) foundNoTests() bool {
+	const nothingCollected = 5
+	return r.ranNoTests() && (r.Exit == nothingCollected || r.Exit == 1 && strings.Contains(r.Output, "found, exiting with code 1"))
+}
+
 // longOutput keeps the end of an output, and enough of it for every package's summary.
 type longOutput struct{ data []byte }
 

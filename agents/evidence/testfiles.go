@@ -36,6 +36,8 @@ type comparison struct {
 	snapshots git.Snapshots
 	base, now *gitTree
 	dir       string
+	// checks are those that the change calls for.
+	checks Checks
 	// changed has every file that differs, and tests those under dir whose tests do.
 	changed, tests []string
 	redefined      []redefinition
@@ -54,7 +56,8 @@ func (j Judge) compare(ctx context.Context, base, tree string) (*comparison, err
 		return nil, err
 	}
 	c.changed = differing(c.base, c.now)
-	c.redefined = c.findRedefinitions(j.Checks.Commands())
+	c.checks = j.Checks.touchedBy(c.changed)
+	c.redefined = c.findRedefinitions(c.checks.Commands())
 	for _, name := range c.changed {
 		defines := slices.ContainsFunc(c.redefined, func(r redefinition) bool { return r.name == name })
 		if inside(c.dir, name) && !defines && c.testsDiffer(name) {
