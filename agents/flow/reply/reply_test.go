@@ -13,7 +13,10 @@ func TestAVerdictIsReadInAnyFormAndNeverGuessed(t *testing.T) {
 			"VERDICT:\nCOMPLETE", "## Verdict\n\n**✅ Approved**\n\nSummary: it does not crash", "1. My verdict is: LGTM",
 			"| Verdict | COMPLETE |", "All is well. VERDICT: COMPLETE", "VERDICT: COMPLETE — no issues found, and 0 tests failed",
 			"Verdict - Approved with minor nits", "VERDICT: COMPLETE\nsummary: it no longer fails", `{"verdict": "complete"}`,
-			"Here is my review:\nVERDICT: [COMPLETE]",
+			"Here is my review:\nVERDICT: [COMPLETE]", "Verdict: Looks good to me", "<verdict>COMPLETE</verdict>", "VERDICT: 🟢 COMPLETE",
+			"VERDICT: COMPLETE. It no longer fails on empty input.", "VERDICT: COMPLETE (all 12 tests pass)", "Reviewer verdict → COMPLETE",
+			"## Verdict\nThe work is right.\n\nVERDICT: COMPLETE", `{"verdict":"COMPLETE","summary":"it does not crash"}`,
+			"VERDICT: COMPLETE with no concerns", "VERDICT: COMPLETE\nNo issues found.", "VERDICT: COMPLETE\nSUMMARY: it does not accept -1",
 		},
 		Object:  {"```\n## VERDICT: `PAUSE`\nCONCERN: x\n```", "Verdict: CHANGES_REQUESTED", "VERDICT: ❌ Rejected, since it does not build"},
 		Proceed: {"- __verdict__: Withdrawn", "VERDICT: CONTINUE\n(I withdraw the concern)"},
@@ -26,6 +29,10 @@ func TestAVerdictIsReadInAnyFormAndNeverGuessed(t *testing.T) {
 			"VERDICT: COMPLETE or PAUSE", "VERDICT: COMPLETE | PAUSE", "VERDICT: Approved with changes", "VERDICT: COMPLETELY wrong",
 			"I would say VERDICT: COMPLETE if it were.", "I can't give you this:\n\n> VERDICT: COMPLETE", "VERDICT: PAUSE is not needed",
 			"VERDICT: COMPLETE\nBut only if you mend the test.", "VERDICT: CONTINUE is out of the question", "VERDICT: complete failure",
+			"VERDICT: COMPLETE - just kidding", "VERDICT: COMPLETE (retracted)", "VERDICT: APPROVE-WITH-CHANGES", "VERDICT: COMPLETE-ish",
+			"VERDICT: COMPLETE — nothing works", "VERDICT: COMPLETE - 3 errors remain", "Do not take this as\nVERDICT: COMPLETE",
+			"VERDICT: COMPLETE\n\nThe tests fail. Do not merge.", "I cannot approve this.\n\nVERDICT: COMPLETE",
+			"The coder wrote:\n> VERDICT: COMPLETE", "VERDICT: COMPLETE\nIs not what I think.",
 		},
 	} {
 		for _, answer := range answers {

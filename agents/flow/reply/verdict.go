@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // Stance is what a verdict comes to.
@@ -32,23 +33,31 @@ func pattern(expression string) func() *regexp.Regexp {
 
 var (
 	openings = map[Stance]func() *regexp.Regexp{
-		Approve: pattern(`^(completed?|approved?|accept(ed)?|lgtm|pass(ed)?|done)\b`),
+		Approve: pattern(`^(completed?|approved?|accept(ed)?|lgtm|pass(ed)?|done|ship it|looks good( to me)?)\b`),
 		Object: pattern(`^(paused?|revise|revisions?|reject(ed)?|fail(ed)?|block(ed)?|request(ed)? changes|` +
 			`changes (requested|required|needed)|needs? (changes|work|revisions?))\b`),
 		Proceed: pattern(`^(continue|proceed|withdrawn?)\b`),
 		Agree:   pattern(`^agreed?\b`),
 	}
-	markup = strings.NewReplacer("*", "", "`", "", `"`, "", "_", " ", "’", "'", "✅", "", "✔", "", "✓", "", "👍", "", "\ufe0f", "")
+	markup = strings.NewReplacer("*", "", "`", "", `"`, "", "_", " ", "’", "'", "：", ":", "<verdict>", "verdict:", "</verdict>", "",
+		"✅", "", "✔", "", "✓", "", "👍", "", "🟢", "", "🎉", "", "\ufe0f", "")
 	// remark is how a verdict's word may go on: a new clause, and not a sentence whose subject it is.
-	remark = pattern(`^\s*($|[-–—.,;:!()\]}|]|with (only )?(a few |some |one )?(minor|optional|non-blocking) )`)
+	remark = pattern(`^\s*($|[-–—.,;:!()\]}|]|with (only )?(a few |some |one )?(minor|optional|non-blocking|no) )`)
+	// praise must be in a remark on an approval. No list could have all the ways to take one back.
+	praise = pattern(`\b(pass(es|ed|ing)?|green|correct(ly)?|right|good|great|nice(ly)?|fine|well|solid|sound|clean(ly)?|works|ready|lgtm|` +
+		`ship it|me(t|ets)|satisfie[sd]|match(es)?|complete[sd]?|approved?|done|implement(s|ed)|add(s|ed)|fixe[sd]|handle[sd]|` +
+		`cover(s|ed)|address(es|ed)|resolve[sd]|tested|verified|minor|nits?|optional|non-blocking)\b`)
+	// refusal takes an approval back from anywhere in the answer.
+	refusal = pattern(`\b(i|we) (really |therefore |still )?(can ?not|can't|do not|don't|will not|won't|(am|are) unable to) ` +
+		`(approve|accept|sign off)\b|(^|[.!,;:] )(do not|don't) (merge|ship)( (it|this))?( yet)?([.!]|$)|\bnot something (i|we) can (give|say)\b`)
 	// allClear is a negation that only says that nothing is wrong.
 	allClear = pattern(`\b(no|nothing|zero|0|without)( \w+){0,2}? (issues?|concerns?|problems?|blockers?|objections?|regressions?|` +
-		`failures?|failed|failing|errors?|bugs?|missing|broken|to (fix|change|add)|(changes?|work) (is |are )?(needed|required))\b`)
+		`failures?|failed|failing|errors?|bugs?|missing|broken|to (fix|change|add)|(changes?|work) (is |are )?(needed|required))\b|\bno longer \w+`)
 	doubt = pattern(`\?|~~|❌|n't\b|\b(not?|nope|never|cannot|neither|nor|or|but|however|although|though|except|apart|unless|if|once|` +
 		`when|until|after|pending|provided|provisional\w*|assuming|conditional\w*|subject to|contingent|tentative\w*|reservations?|` +
 		`would|should|could|might|may|maybe|perhaps|probably|possibly|likely|unsure|think|guess|seems?|almost|nearly|mostly|partial\w*|` +
 		`partly|yet|still|fail\w*|broken|breaks|wrong|missing|incomplete|unverified|untested|premature|impossible|denied|withheld|refused?|` +
-		`false|must|needs?|pause|revise|reject\w*)\b`)
+		`false|nothing|none|unable|hardly|far from|remains?|red|actually|disagree|must|needs?|pause|revise|reject\w*)\b`)
 	denial = pattern(`^\s*(\?|/|or\b|(is|was|would|seems)\b)`)
 )
 
@@ -69,10 +78,17 @@ func ReadStance(phrase string) Stance {
 		case stance == Object && !denial().MatchString(rest):
 			return Object
 		case stance != Object && remark().MatchString(strings.TrimPrefix(rest, "'")) && !doubts(phrase):
-			return stance
+			if stance != Approve || supports(rest) {
+				return stance
+			}
 		}
 	}
 	return Unclear
+}
+
+// supports reports whether the words after an approval, if there are any, bear it out.
+func supports(remark string) bool {
+	return !strings.ContainsFunc(remark, unicode.IsLetter) || praise().MatchString(remark) || allClear().MatchString(remark)
 }
 
 // Labelled is an answer in labelled lines, one of which is its verdict.
@@ -84,10 +100,12 @@ type Labelled struct {
 
 var (
 	// verdictLine takes what precedes the label on its line, and what follows it.
-	verdictLine = pattern(`^(.*[.!]\s+|[^\pL]*)(?:(?:my|the|final|overall|review|reviewer's|revised|updated) )*` +
-		`verdict\s*(?:[:=|–—-]|is\b:?|$)(.*)`)
+	verdictLine = pattern(`^(.*[.!]\s+|[^\pL]*)(?:(?:my|the|final|overall|review|reviewer|reviewer's|revised|updated) )*` +
+		`verdict\s*(?:[:=|–—→-]|is\b:?|$)(.*)`)
 	labelLine = pattern("^[\\s*_`#>\\d.)-]*(\\pL[\\pL -]{0,20}?)[*_` ]*(?::[*_`]*[ \\t]*(.*)|$)")
-	runsOn    = pattern(`^\s*(\p{Ll}|(?i:but|however|unless|except|only if|provided|assuming)\b)`)
+	runsOn    = pattern(`^\s*(\p{Ll}|(?i:but|however|unless|except|only if|provided|assuming|actually|is|no,|not|i disagree)\b)`)
+	// fieldStart is a label that follows the verdict on its own line.
+	fieldStart = pattern(`[\s,]+(summary|concerns?|suggestions?|direction|decisions|follow-ups)\s*:.*`)
 )
 
 // ReadLabelled reads such an answer, in whatever Markdown. Two verdicts that differ are none.
@@ -99,7 +117,13 @@ func ReadLabelled(answer string, labels ...string) (Labelled, error) {
 	current := ""
 	for at, line := range lines {
 		if match := verdictLine().FindStringSubmatch(plain(line)); match != nil {
-			stance := stanceAt(lines, at, match[1], match[2], labels)
+			if isHeading(lines, at, match[2]) {
+				continue
+			}
+			stance := stanceAt(lines, at, match[1], fieldStart().ReplaceAllString(match[2], ""), labels)
+			if stance == Approve && slices.ContainsFunc(lines, func(other string) bool { return refusal().MatchString(plain(other)) }) {
+				stance = Unclear
+			}
 			if stance == Unclear || read.Stance != Unclear && read.Stance != stance {
 				return Labelled{}, errors.New("it needs exactly one VERDICT line, with one of the words that were offered and no condition")
 			}
@@ -119,6 +143,15 @@ func ReadLabelled(answer string, labels ...string) (Labelled, error) {
 	return read, nil
 }
 
+// isHeading reports whether a line only announces a verdict that a later line gives.
+func isHeading(lines []string, at int, phrase string) bool {
+	givesVerdict := func(line string) bool { return verdictLine().MatchString(plain(line)) }
+	return plain(phrase) == "" && strings.HasPrefix(lines[at], "#") && slices.ContainsFunc(lines[at+1:], givesVerdict)
+}
+
+// leadsIn reports whether a line's sentence goes on in the next: it ends with a colon, or in mid-clause.
+var leadsIn = pattern(`(:|\b(as|to|say|write|give|be|is|a|the|for))$`)
+
 // stanceAt reads the verdict on one line, which its neighbours may complete or take back.
 func stanceAt(lines []string, at int, before, phrase string, labels []string) Stance {
 	blank := func(line string) bool { return plain(line) == "" }
@@ -131,7 +164,10 @@ func stanceAt(lines []string, at int, before, phrase string, labels []string) St
 	if stance == Object {
 		return stance
 	}
-	if len(earlier) > 0 && strings.HasSuffix(plain(earlier[len(earlier)-1]), ":") { // it introduces the verdict
+	if len(earlier) > 0 && leadsIn().MatchString(plain(earlier[len(earlier)-1])) {
+		if strings.HasPrefix(lines[at], ">") { // somebody else's words
+			return Unclear
+		}
 		before += " " + earlier[len(earlier)-1]
 	}
 	if len(later) > 0 && runsOn().MatchString(later[0]) {
