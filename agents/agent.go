@@ -93,6 +93,8 @@ type Spec struct {
 	Headless bool `json:"headless,omitempty"`
 	// Branch is set when Dir is in a worktree made for this agent.
 	Branch string `json:"branch,omitempty"`
+	// Saved names the entry that has the user's uncommitted work, from before the agent started in their checkout.
+	Saved string `json:"saved,omitempty"`
 	// Size holds while no client shows the pane.
 	Size vt.Size `json:"size,omitzero"`
 }

@@ -1,8 +1,6 @@
 package flow
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -52,48 +50,29 @@ func unanswered(denials []Denial) error {
 	return fmt.Errorf("%w, so this was denied: %s", ErrDenied, strings.Join(requests, "; "))
 }
 
-// withDenials adds what was denied to a workflow's outcome, which is no success if nobody was asked.
-func (r *Run) withDenials(result Result, err error) (Result, error) {
+// withDenials adds to a workflow's error what nobody was asked for, since the run is then no success.
+func (r *Run) withDenials(err error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.denials) > 0 && result != nil {
-		result = deniedResult{result, slices.Clone(r.denials)}
+	denied := unanswered(r.denials)
+	if denied == nil {
+		return err
 	}
-	if denied := unanswered(r.denials); denied != nil {
-		const wayOut = "to be asked, start the run at a terminal or with --detach; or allow it in the CLI's own settings; or pass --yolo"
-		if errors.Is(err, ErrDenied) { // the workflow has passed on a part of the same
-			err = nil
-		}
-		err = errors.Join(err, fmt.Errorf("%w\n%s", denied, wayOut))
+	const wayOut = "to be asked, start the run at a terminal or with --detach; or allow it in the CLI's own settings; or pass --yolo"
+	if errors.Is(err, ErrDenied) { // the workflow has passed on a part of the same
+		err = nil
 	}
-	return result, err
+	return errors.Join(err, fmt.Errorf("%w\n%s", denied, wayOut))
 }
 
-// deniedResult is a workflow's result, with what its agents were denied.
-type deniedResult struct {
-	Result
-	denials []Denial
-}
-
-// Text implements Result.
-func (d deniedResult) Text() string {
+func deniedText(denials []Denial) string {
 	var lines []string
-	for _, denial := range d.denials {
+	for _, denial := range denials {
 		who := "nobody answered"
 		if denial.ByUser {
 			who = "by you"
 		}
 		lines = append(lines, fmt.Sprintf("%s: %s (%s)", denial.Agent, denial.Request, who))
 	}
-	return d.Result.Text() + Bullets("Denied", lines)
-}
-
-// MarshalJSON gives the result's own object one more field.
-func (d deniedResult) MarshalJSON() ([]byte, error) {
-	own, err := json.Marshal(d.Result)
-	if err != nil || !bytes.HasPrefix(own, []byte(`{"`)) {
-		return own, err
-	}
-	denials, err := json.Marshal(d.denials)
-	return slices.Concat(own[:len(own)-1], []byte(`,"denied":`), denials, []byte("}")), err
+	return Bullets("Denied", lines)
 }

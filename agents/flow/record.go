@@ -3,15 +3,12 @@ package flow
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"ggboss/agents"
 	"ggboss/agents/collar"
 	"ggboss/agents/flow/gang"
-	"ggboss/agents/git"
 )
 
 // Begin starts the session that a pair, a panel or a one-shot is logged in.
@@ -37,16 +34,6 @@ func Roles(models []collar.Choice) []string {
 		names = append(names, name)
 	}
 	return names
-}
-
-// Inside returns the folder of a worktree that matches the one that the run was started in.
-func (r *Run) Inside(tree git.Repo) string {
-	dir, _ := filepath.EvalSymlinks(r.Dir)
-	within, _ := filepath.Rel(r.Repo.Dir, dir)
-	if info, err := os.Stat(filepath.Join(tree.Dir, within)); err != nil || !info.IsDir() || !filepath.IsLocal(within) {
-		return tree.Dir
-	}
-	return filepath.Join(tree.Dir, within)
 }
 
 // Status is an agent's ending, in the words of GitGang's logs.

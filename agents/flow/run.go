@@ -19,6 +19,7 @@ import (
 	"ggboss/agents/feed"
 	"ggboss/agents/git"
 	"ggboss/agents/team"
+	"ggboss/agents/worktree"
 	"ggboss/config"
 	"ggboss/vt"
 	"ggboss/vt/proc"
@@ -62,8 +63,9 @@ type Run struct {
 	Name agents.Name
 	Team *team.Team
 	Feed *feed.Feed
-	// Repo is at the top of the repository. Outside git, its Dir is "".
-	Repo git.Repo
+	// Repo is the user's checkout, for reading. Outside git its Dir is "", and Repository is nil.
+	Repo       git.Repo
+	Repository *worktree.Repository
 
 	host      driver.Host
 	cancel    context.CancelCauseFunc
@@ -74,6 +76,8 @@ type Run struct {
 	unwatched atomic.Bool
 	// unread are lines of a script that a question has put back.
 	unread []string
+	// worktreesID is what its worktrees are kept under.
+	worktreesID string
 
 	repository consent.Repository
 	// yolo is set when the seats that write skip their permission prompts.
@@ -90,6 +94,7 @@ type Run struct {
 	question   *agents.Question
 	chosen     chan int
 	denials    []Denial
+	afterword  afterword
 	// interrupt stops the present step, where a run has steps that may be stopped.
 	interrupt func()
 }
@@ -111,6 +116,9 @@ func Start(t *team.Team, options Options, body Body) (*Run, error) {
 		done: make(chan struct{}), input: make(chan agents.Message, waitingInput), chosen: make(chan int, 1),
 	}
 	r.Feed.Commands, r.Feed.Hint = slices.Concat(options.Commands, []feed.Command{{Name: "cancel", Help: "End this run. Its work is kept."}}), options.Hint
+	if err := r.openRepository(t.Context()); err != nil {
+		return nil, err
+	}
 	r.repository = consent.Of(t.Context(), r.Dir, r.Env)
 	skips, err := r.knownAnswer()
 	if err == nil && skips == consent.Yes {
@@ -140,6 +148,17 @@ func Start(t *team.Team, options Options, body Body) (*Run, error) {
 	}
 }
 
+func (r *Run) openRepository(ctx context.Context) (err error) {
+	if r.Repo.Dir == "" {
+		return nil
+	}
+	if r.Repository, err = worktree.Open(ctx, r.Dir, r.Team.Place.Home, r.Env); err != nil {
+		return err
+	}
+	r.Repo = r.Repository.Checkout()
+	return nil
+}
+
 func (r *Run) run(ctx context.Context, skips consent.Answer, body Body) {
 	r.err = errors.New("a fault in ggboss ended the run; its work is kept; see debug.log")
 	defer r.finish()
@@ -152,7 +171,7 @@ func (r *Run) run(ctx context.Context, skips consent.Answer, body Body) {
 	if errors.Is(r.err, context.Canceled) {
 		r.err = cmp.Or(context.Cause(ctx), r.err)
 	}
-	r.result, r.err = r.withDenials(r.result, r.err)
+	r.result, r.err = r.annotate(r.result), r.withDenials(r.err)
 }
 
 func (r *Run) finish() {

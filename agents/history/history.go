@@ -71,6 +71,11 @@ func readAll(files []transcript) []visit {
 	return visits
 }
 
+// isRunsFolder is true inside the sessions of GitGang and Pangloss, which have worktrees there.
+func isRunsFolder(dir string) bool {
+	return strings.Contains(dir, "/.gitgang/sessions/") || strings.Contains(dir, "/.pangloss/runs/")
+}
+
 func merge(visits []visit, home config.Home) []Project {
 	own := resolved(string(home))
 	dirs, found := map[string]string{}, map[string]Project{}
@@ -80,7 +85,7 @@ func merge(visits []visit, home config.Home) []Project {
 			dir = resolved(v.dir)
 			dirs[v.dir] = dir
 		}
-		if dir == "" || own != "" && strings.HasPrefix(dir+"/", own+"/") {
+		if dir == "" || own != "" && strings.HasPrefix(dir+"/", own+"/") || isRunsFolder(dir) {
 			continue
 		}
 		project := found[dir]

@@ -28,6 +28,8 @@ type Store struct {
 	// Root is the top of the repository or, outside one, the current folder.
 	Root string
 	Env  config.Environment
+	// InUse says why a worktree has to stay: somebody is in it.
+	InUse func(dir string) error
 }
 
 // Session is a saved run. Until Load it has only its ID, Kind and StartedAt for certain.

@@ -19,6 +19,12 @@ var runsBranch = sync.OnceValue(func() *regexp.Regexp {
 
 func isRunsBranch(branch string) bool { return runsBranch().MatchString(branch) }
 
+// Owns reports whether a run made a branch. A session's files can name any, since they may have come with a clone.
+func (r *Repository) Owns(ctx context.Context, branch string) bool {
+	trees, _ := r.Trees(ctx, "") // what cannot be read vouches for nothing
+	return isRunsBranch(branch) || slices.ContainsFunc(trees, func(t *Tree) bool { return branch != "" && t.Branch == branch })
+}
+
 // Cleaning says what to clean.
 type Cleaning struct {
 	// Run, if set, is the only one to clean, and Branches are those that its own files name.

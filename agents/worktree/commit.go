@@ -23,13 +23,12 @@ type Work struct {
 	Notes     []string
 }
 
-// Remarks is all that there is to say of it, in sentences.
-func (w Work) Remarks() []string {
-	remarks := slices.Clone(w.Notes)
-	if len(w.LeftOut) > 0 {
-		remarks = append(remarks, "These files are ignored by git or hold keys, so they are not committed and no check sees them: "+Few(w.LeftOut)+".")
+// Lacks is a sentence on the files that were left out, or "".
+func (w Work) Lacks() string {
+	if len(w.LeftOut) == 0 {
+		return ""
 	}
-	return remarks
+	return "These files are ignored by git or hold keys, so they are not committed and no check sees them: " + Few(w.LeftOut) + "."
 }
 
 // Unresolved is an error if the commit has conflict markers.
@@ -158,7 +157,7 @@ func (t *Tree) stage(ctx context.Context, s *survey, work *Work) error {
 		}
 	}
 	for _, name := range s.conflicts {
-		if text, _ := os.ReadFile(s.file(name)); strings.Contains("\n"+string(text), "\n<<<<<<< ") {
+		if t.HasMarkers(s.path + name) {
 			work.Conflicts = append(work.Conflicts, s.path+name)
 		}
 	}
@@ -169,6 +168,12 @@ func (t *Tree) stage(ctx context.Context, s *survey, work *Work) error {
 		return err
 	}
 	return s.updateIndex(ctx, slices.Concat(s.changed, staged), "--add", "--remove", "--replace")
+}
+
+// HasMarkers reports whether a file has the markers of a conflict in it.
+func (t *Tree) HasMarkers(name string) bool {
+	text, _ := readContent(t.top().file(name)) // one that is gone has none
+	return strings.Contains("\n"+string(text), "\n<<<<<<< ")
 }
 
 // isProvidedFile is true for a file that was copied in, even once it is changed, and for one that the setup has made.

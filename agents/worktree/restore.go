@@ -56,16 +56,22 @@ func (s Saved) choose(paths []string) ([]File, error) {
 	if len(s.Files) == 0 {
 		return nil, agents.Refuse("%s has only commits, which ggboss saved lists; put one on a branch with git branch NAME COMMIT", s.ID)
 	}
-	isUnder := func(file File, path string) bool { return path == "." || within(string(file.Path), path) }
 	for _, path := range paths {
-		if !slices.ContainsFunc(s.Files, func(file File) bool { return isUnder(file, path) }) {
+		if !s.Has(path) {
 			return nil, agents.Refuse("%s has no %s; it has %s", s.ID, path, Few(s.Paths()))
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(s.Files), func(file File) bool {
-		return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return isUnder(file, path) })
+		return len(paths) > 0 && !slices.ContainsFunc(paths, file.isUnder)
 	}), nil
 }
+
+// Has reports whether the entry has a file at or under a path from the top.
+func (s Saved) Has(path string) bool {
+	return slices.ContainsFunc(s.Files, func(file File) bool { return file.isUnder(path) })
+}
+
+func (f File) isUnder(path string) bool { return path == "." || within(string(f.Path), path) }
 
 func (r *Repository) checkRestorable(name string) error {
 	path := r.checkout.file(name)

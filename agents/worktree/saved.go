@@ -21,7 +21,8 @@ const (
 	mostInEntry, mostInRepository, mostInGit = 1 << 30, 2 << 30, 32 << 20
 	// Of build output, and of a checkout's ignored files, an entry takes only small files, up to a sum.
 	mostSmallFile, mostSmallSum, mostSmallFiles = 1 << 20, 8 << 20, 500
-	mostSpareEntries                            = 100
+	// mostOfKind is how many spare entries are kept, and how many copies.
+	mostOfKind = 100
 )
 
 // kind says how much an entry would be missed. Only the first two kinds go early, when room is needed.
@@ -170,12 +171,10 @@ func (r *Repository) drop(ctx context.Context, entry Saved) error {
 // makeRoom drops what has outlived its time, and then as many spare entries and copies as so many bytes need, oldest first.
 func (r *Repository) makeRoom(ctx context.Context, entries []Saved, needed int64, now time.Time) error {
 	var kept []Saved
-	spares := 0
+	counts := map[kind]int{}
 	for _, entry := range entries {
-		if entry.Kind == spare {
-			spares++
-		}
-		if now.Sub(entry.At) < Lifetime && (entry.Kind != spare || spares < mostSpareEntries) {
+		counts[entry.Kind]++
+		if now.Sub(entry.At) < Lifetime && (entry.Kind == only || counts[entry.Kind] < mostOfKind) {
 			kept, needed = append(kept, entry), needed+entry.size()
 		} else if err := r.drop(ctx, entry); err != nil {
 			return err

@@ -3,8 +3,6 @@ package command
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +12,6 @@ import (
 	"ggboss/agents/collar"
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/fusion"
-	"ggboss/agents/git"
 	"ggboss/config"
 )
 
@@ -120,123 +117,7 @@ func (w *Fuse) resumed(p *place) (o fusion.Options, err error) {
 	}
 	release()
 	o.Request, err = o.Folder.Request()
+	o.IsResumed = true
 	o.Notes = []string{"This run is resumed. What it had finished is not done again."}
 	return o, err
-}
-
-// OfRun names a fusion run.
-type OfRun struct {
-	ID  string `arg:"" optional:"" complete:"fusion session" help:"The run. The default is this repository's newest."`
-	Dir string `short:"d" help:"The repository. The default is this one."`
-}
-
-func (o OfRun) repo(ctx context.Context, c *Call) (git.Repo, error) {
-	p, err := Flowing{Dir: o.Dir}.place(ctx, c)
-	if err == nil {
-		err = p.needCommit(ctx)
-	}
-	return p.repo, err
-}
-
-// withWinner acts on a run's winner.
-func (o OfRun) withWinner(ctx context.Context, c *Call, act func(git.Repo, fusion.Folder, fusion.Selection) (string, error)) (Result, error) {
-	repo, err := o.repo(ctx, c)
-	var folder fusion.Folder
-	var winner fusion.Selection
-	if err == nil {
-		folder, err = fusion.Find(repo.Dir, o.ID)
-	}
-	if err == nil {
-		winner, err = folder.Winner()
-	}
-	text := ""
-	if err == nil {
-		text, err = act(repo, folder, winner)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return Said{text}, nil
-}
-
-// RunApply merges a winner.
-type RunApply struct{ OfRun }
-
-// Do implements Command.
-func (a *RunApply) Do(ctx context.Context, c *Call) (Result, error) {
-	return a.withWinner(ctx, c, func(repo git.Repo, folder fusion.Folder, winner fusion.Selection) (string, error) {
-		if err := c.needUser("merge a winner"); err != nil {
-			return "", err
-		} else if err := folder.Apply(ctx, repo, winner.WinnerBranch); err != nil {
-			return "", agents.Refuse("%w", err)
-		}
-		return fmt.Sprintf("Merged %s.%s", winner.WinnerBranch, when(!winner.Green, " Its checks did not pass.")), nil
-	})
-}
-
-// RunDiff prints a winner's diff.
-type RunDiff struct{ OfRun }
-
-// Do implements Command.
-func (d *RunDiff) Do(ctx context.Context, c *Call) (Result, error) {
-	return d.withWinner(ctx, c, func(repo git.Repo, folder fusion.Folder, winner fusion.Selection) (string, error) {
-		base, err := repo.Fork(ctx, "HEAD", winner.WinnerBranch)
-		if request, unknown := folder.Request(); unknown == nil {
-			base, err = repo.Resolve(ctx, request.Base)
-		}
-		if err != nil {
-			return "", err
-		}
-		return repo.Diff(ctx, base, "refs/heads/"+winner.WinnerBranch)
-	})
-}
-
-// RunPR publishes a winner.
-type RunPR struct{ OfRun }
-
-// Do implements Command.
-func (p *RunPR) Do(ctx context.Context, c *Call) (Result, error) {
-	return p.withWinner(ctx, c, func(repo git.Repo, folder fusion.Folder, winner fusion.Selection) (string, error) {
-		if err := c.needUser("open a pull request"); err != nil {
-			return "", err
-		}
-		request, _ := folder.Request() // a run of Pangloss's own has none
-		plan, _ := os.ReadFile(filepath.Join(string(folder), "plan.md"))
-		return repo.Open(ctx, git.PullRequest{
-			Commit: "refs/heads/" + winner.WinnerBranch, Branch: winner.WinnerBranch, Base: request.BaseBranch, Title: cmp.Or(request.Text, winner.WinnerBranch), Body: string(plan),
-		})
-	})
-}
-
-// RunClean removes what ended runs no longer need.
-type RunClean struct {
-	ID  string `arg:"" optional:"" complete:"fusion session" help:"One run. The default is all of this repository's."`
-	Dir string `short:"d" help:"The repository. The default is this one."`
-}
-
-// Cleaned is the result of clean.
-type Cleaned struct{ fusion.Cleaned }
-
-// Text implements Result.
-func (c Cleaned) Text() string {
-	return cmp.Or(strings.TrimSpace(flow.Bullets("Removed", c.Removed)+flow.Bullets("Kept", c.Kept)), "There is nothing to clean.")
-}
-
-// Do implements Command.
-func (k *RunClean) Do(ctx context.Context, c *Call) (Result, error) {
-	repo, err := OfRun{Dir: k.Dir}.repo(ctx, c)
-	if err == nil && k.ID != "" {
-		_, err = fusion.Find(repo.Dir, k.ID)
-	}
-	if err != nil {
-		return nil, err
-	}
-	report := fusion.Cleaned{Removed: []string{}, Kept: []string{}}
-	entries, _ := os.ReadDir(fusion.Runs(repo.Dir)) // with none, there is nothing to clean
-	for _, entry := range entries {
-		if entry.IsDir() && cmp.Or(k.ID, entry.Name()) == entry.Name() {
-			fusion.Folder(filepath.Join(fusion.Runs(repo.Dir), entry.Name())).Clean(ctx, repo, &report)
-		}
-	}
-	return Cleaned{report}, nil
 }

@@ -45,7 +45,7 @@ func (w *Pair) Do(ctx context.Context, c *Call) (Result, error) {
 		return nil, usage("--review-interval is at least 100ms")
 	}
 	options := pair.Options{
-		Task: task, Interval: w.ReviewInterval.Duration, MaxInterventions: int(w.MaxInterventions), Yolo: true, Worktree: w.Worktree,
+		Task: task, Interval: w.ReviewInterval.Duration, MaxInterventions: int(w.MaxInterventions), Worktree: w.Worktree,
 		Timeout: p.Timeout, ReviewTimeout: p.ReviewerTimeout, Heartbeat: p.Heartbeat,
 	}
 	if w.Worktree {
@@ -98,7 +98,7 @@ func (w *Panel) Do(ctx context.Context, c *Call) (Result, error) {
 		return nil, err
 	}
 	p.Automerge = cmp.Or(w.Automerge, p.Automerge)
-	options := panel.Options{First: strings.Join(w.Message, " "), Settings: p.Settings, Yolo: true}
+	options := panel.Options{First: strings.Join(w.Message, " "), Settings: p.Settings}
 	if options.Agents, options.Missing, err = p.chooseAll(w.Agents); err != nil {
 		return nil, err
 	}
@@ -161,7 +161,7 @@ func (w *Oneshot) Do(ctx context.Context, c *Call) (Result, error) {
 	if dirty, err := p.repo.Status(ctx); err != nil || dirty != "" {
 		return nil, cmp.Or(err, agents.Refuse("a one-shot needs a clean tree; commit or stash these first:\n%s", agents.Clip(dirty, 1000)))
 	}
-	options := oneshot.Options{Task: task, Checks: w.Check, Rounds: w.Rounds, Settings: p.Settings, Yolo: true, PR: w.PR}
+	options := oneshot.Options{Task: task, Checks: w.Check, Rounds: w.Rounds, Settings: p.Settings, PR: w.PR}
 	if w.WorkRoot != "" {
 		options.WorkRoot = c.Env.Folder(p.Dir, w.WorkRoot)
 	}

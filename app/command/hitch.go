@@ -10,7 +10,6 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/collar"
-	"ggboss/agents/git"
 	"ggboss/agents/team"
 	"ggboss/config"
 	"ggboss/vt"
@@ -34,6 +33,9 @@ type Launching struct {
 	Worktree bool     `help:"Work in a new git worktree, on a branch of its own."`
 	Size     PaneSize `placeholder:"COLSxROWS" help:"The pane's size while no client shows it."`
 	Args     []string `arg:"" optional:"" help:"After --: more arguments for the CLI or, with no collar, any program."`
+
+	// notes say what its worktree lacks.
+	notes []string
 }
 
 // ReadsStdin implements StdinReader.
@@ -141,14 +143,11 @@ func (l *Launching) hitch(ctx context.Context, c *Call, name agents.Name) (*team
 		return nil, err
 	}
 	if l.Worktree {
-		unique := strings.ReplaceAll(string(name), ".", "-") + "-" + agents.NewID()[:6]
-		root := c.Place.Home.Path("worktrees", config.NameFrom(spec.Dir)+"-"+unique)
-		hitch.Branch = "ggboss/" + unique
-		if hitch.Dir, err = (git.Repo{Dir: spec.Dir, Env: c.Env}).AddWorktree(ctx, root, hitch.Branch); err != nil {
-			return nil, agents.Refuse("%w", err)
-		}
+		l.notes, err = c.hitchInWorktree(ctx, hitch)
+	} else {
+		err = c.hitchInPlace(ctx, hitch)
 	}
-	if err := c.Team.Hitch(hitch); err != nil || l.Task == "" {
+	if err != nil || l.Task == "" {
 		return nil, err
 	}
 	from, _ := c.sender("") // fails only on a declared name
@@ -194,7 +193,12 @@ func (h *Hitch) Do(ctx context.Context, c *Call) (Result, error) {
 		return nil, err
 	}
 	if c.Workspace { // the user sees it boot
-		return say("Started %s.", h.Name), nil
+		return say("%s", strings.Join(append([]string{fmt.Sprintf("Started %s.", h.Name)}, h.notes...), " ")), nil
+	}
+	for _, note := range h.notes {
+		if c.Script != nil {
+			c.Script.Progress(note)
+		}
 	}
 	return awaitHitched(ctx, c, h.Name, ticket)
 }
@@ -224,7 +228,7 @@ type Drop struct {
 func (d *Drop) target() agents.Name { return d.Name }
 
 // Do implements Command.
-func (d *Drop) Do(_ context.Context, c *Call) (Result, error) {
+func (d *Drop) Do(ctx context.Context, c *Call) (Result, error) {
 	agent, err := c.agent(d.Name)
 	if err != nil {
 		return nil, err
@@ -236,8 +240,9 @@ func (d *Drop) Do(_ context.Context, c *Call) (Result, error) {
 	if held := agent.Queued(); held > 0 {
 		result.Message += fmt.Sprintf(" Held messages cancelled: %d. Their text is in the log.", held)
 	}
-	if agent.Branch != "" {
-		result.Message += fmt.Sprintf(" Its work stays in %s, on the branch %s.", agent.Dir, agent.Branch)
+	if err := c.Team.Drop(agent.Name); err != nil {
+		return nil, err
 	}
-	return result, c.Team.Drop(agent.Name)
+	result.Message += c.leftBehind(ctx, agent)
+	return result, nil
 }

@@ -15,7 +15,11 @@ import (
 )
 
 func (c *Call) sessionStore(ctx context.Context) sessions.Store {
-	return sessions.Store{Home: c.Place.Home, Root: cmp.Or(c.repoTop(ctx), c.Dir), Env: c.Env}
+	return c.storeAt(cmp.Or(c.repoTop(ctx), c.Dir))
+}
+
+func (c *Call) storeAt(root string) sessions.Store {
+	return sessions.Store{Home: c.Place.Home, Root: root, Env: c.Env, InUse: c.inUse}
 }
 
 // SessionFilter picks some sessions.

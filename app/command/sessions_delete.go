@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"ggboss/agents"
@@ -23,6 +24,8 @@ type SessionFate struct {
 	Deleted bool `json:"deleted"`
 	// Reason is why it was kept. A dry run gives none.
 	Reason string `json:"reason,omitempty"`
+	// Saved tells of work that was only in its worktrees.
+	Saved []string `json:"saved,omitempty"`
 }
 
 // Text implements Result.
@@ -30,7 +33,7 @@ func (f SessionFate) Text() string {
 	what := fmt.Sprintf("the %s session %s", f.Kind, f.ID)
 	switch {
 	case f.Deleted:
-		return "Deleted " + what + "."
+		return strings.Join(append([]string{"Deleted " + what + "."}, f.Saved...), " ")
 	case f.Reason != "":
 		return "Kept " + what + ": " + f.Reason
 	}
@@ -47,10 +50,11 @@ func (d *SessionsDelete) Do(ctx context.Context, c *Call) (Result, error) {
 		return nil, agents.Refuse("this would delete %s; add --yes", s.Path)
 	}
 	_ = s.Load() // a damaged session can be deleted like any other
-	if err := store.Delete(ctx, s); err != nil {
+	saved, err := store.Delete(ctx, s)
+	if err != nil {
 		return nil, agents.Refuse("the session %s is kept: %w", s.ID, err)
 	}
-	return SessionFate{SessionInfo: describeSession(s), Deleted: true}, nil
+	return SessionFate{SessionInfo: describeSession(s), Deleted: true, Saved: saved}, nil
 }
 
 // SessionsPrune deletes old sessions.
@@ -85,7 +89,8 @@ func (p *SessionsPrune) Do(ctx context.Context, c *Call) (Result, error) {
 		}
 		fate := SessionFate{SessionInfo: info, Deleted: p.Yes}
 		if p.Yes {
-			if err := store.Delete(ctx, s); err != nil {
+			var err error
+			if fate.Saved, err = store.Delete(ctx, s); err != nil {
 				fate.Deleted, fate.Reason, kept = false, err.Error(), kept+1
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/stack"
 	"ggboss/agents/git"
+	"ggboss/agents/worktree"
 	"ggboss/vt"
 )
 
@@ -34,7 +35,7 @@ func (f *fusion) checks() []string {
 
 // site is a lane's worktree in one round, with what runs beside it.
 type site struct {
-	tree  git.Repo
+	tree  *worktree.Tree
 	env   []string
 	stack *stack.Stack
 }
@@ -42,24 +43,30 @@ type site struct {
 // open makes a worktree, or finds the one that an interrupted run left, and brings its stack up.
 func (f *fusion) open(ctx context.Context, l *lane, o *Outcome, start string) (s site, err error) {
 	r, m := f.run, f.Recipe.Manifest
-	if s.tree, err = r.Repo.Reopen(ctx, o.WorktreePath, o.Branch, start); err != nil {
+	if err := f.hideProvisions(ctx); err != nil {
 		return s, err
 	}
+	plan := worktree.Plan{Name: f.treeName(l), Branch: o.Branch, Base: start, Provision: m.Provision, Resume: f.isResumed}
+	if s.tree, err = r.Worktree(ctx, plan); err != nil {
+		return s, err
+	}
+	o.Branch, o.WorktreePath = s.tree.Branch, s.tree.Dir
 	s.env = []string{
 		"CI=true", "PANGLOSS_AGENT=" + l.ID, "PANGLOSS_WORKTREE=" + o.WorktreePath, "PANGLOSS_BRANCH=" + o.Branch,
 		"PANGLOSS_SETUP_CMD=" + m.Setup, "PANGLOSS_BUILD_CMD=" + m.Build, "PANGLOSS_TEST_CMD=" + m.Test, "PANGLOSS_E2E_CMD=" + m.E2E,
 		"PANGLOSS_PORT_BASE=" + strconv.Itoa(m.PortBase+l.index*m.PortOffset),
 	}
-	if err := f.provision(ctx, s.tree); err != nil {
+	if err := os.MkdirAll(filepath.Join(s.tree.Dir, filepath.Dir(statusFile)), 0o700); err != nil {
 		return s, err
 	}
-	// A dot-file in the ignored folder tells that the setup has run in this very worktree.
-	if mark := filepath.Join(s.tree.Dir, ".pangloss", "set-up"); m.Setup != "" && !exists(mark) {
-		f.update(func() { l.doing = "setting up" })
-		if run := r.Check(ctx, m.Setup, s.tree.Dir, f.checkTime(), s.env...); run.Exit != 0 {
-			return s, fmt.Errorf("the setup `%s` %s: %s", run.Command, run.Outcome(), run.Output)
-		}
-		err = errors.Join(os.WriteFile(mark, nil, 0o600), s.tree.Disown(ctx))
+	if m.Setup != "" {
+		err = s.tree.SetUp(ctx, func() error {
+			f.update(func() { l.doing = "setting up" })
+			if run := r.Check(ctx, m.Setup, s.tree.Dir, f.checkTime(), s.env...); run.Exit != 0 {
+				return fmt.Errorf("the setup `%s` %s: %s", run.Command, run.Outcome(), run.Output)
+			}
+			return nil
+		})
 	}
 	if m.Compose != nil && err == nil {
 		f.update(func() { l.doing = "starting its stack" })
@@ -72,34 +79,15 @@ func (f *fusion) open(ctx context.Context, l *lane, o *Outcome, start string) (s
 	return s, err
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-// provision copies the files that the manifest names. Neither end may lead out of its checkout.
-func (f *fusion) provision(ctx context.Context, tree git.Repo) error {
-	from, err := os.OpenRoot(f.run.Repo.Dir)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = from.Close() }()
-	to, err := os.OpenRoot(tree.Dir)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = to.Close() }()
-	err = to.MkdirAll(".pangloss", 0o700)
+// hideProvisions keeps the files that the manifest names out of an agent's own commits, since they often hold keys.
+func (f *fusion) hideProvisions(ctx context.Context) (err error) {
+	checkout := f.run.Repo
 	for _, name := range f.Recipe.Manifest.Provision {
-		data, unread := from.ReadFile(name)
-		if err = cmp.Or(err, unread); err == nil && !exists(filepath.Join(tree.Dir, name)) { // excluded, since such files often hold keys
-			err = errors.Join(to.MkdirAll(filepath.Dir(name), 0o700), to.WriteFile(name, data, 0o600), f.run.Repo.Exclude(ctx, filepath.Join(f.run.Repo.Dir, name)))
+		if !checkout.Unseen(ctx, name) {
+			err = errors.Join(err, checkout.Exclude(ctx, filepath.Join(checkout.Dir, name)))
 		}
 	}
-	if err != nil {
-		return fmt.Errorf("provision the worktree: %w", err)
-	}
-	return nil
+	return err
 }
 
 // code has one lane work until its checks pass. Only the run's own end is an error; a lane's failure is in its outcome.
@@ -111,8 +99,9 @@ func (f *fusion) code(ctx context.Context, l *lane, o Outcome, s site, start, pr
 		said, failure := l.seat.Ask(limited, prompt+l.persona()+feedback, agents.Job{Dir: s.tree.Dir, Writes: true, Env: s.env})
 		cancel()
 		before := o.Commit
-		var unsaved error
-		if o.Commit, unsaved = s.tree.Save(ctx, o.Branch, fmt.Sprintf("%s (round %d, try %d)", agents.Clip(vt.Plain(f.Text), 50), f.round, try)); unsaved != nil {
+		work, unsaved := r.Commit(ctx, s.tree, fmt.Sprintf("%s (round %d, try %d)", agents.Clip(vt.Plain(f.Text), 50), f.round, try))
+		unsaved = cmp.Or(unsaved, work.Unresolved())
+		if o.Commit = work.Commit; unsaved != nil {
 			o.Commit, o.Green = "", false
 		}
 		if o.Summary, o.Error = cmp.Or(flow.Excerpt(said, 2000), o.Summary), ""; cmp.Or(unsaved, failure) != nil {
@@ -133,6 +122,9 @@ func (f *fusion) code(ctx context.Context, l *lane, o Outcome, s site, start, pr
 		if failed := evidence.FirstFailure(o.Checks); failed != nil {
 			feedback = fmt.Sprintf("\n\nYour work so far is in this folder, but `%s` %s. Mend that.\n\n%s", failed.Command, failed.Outcome(), failed.Output)
 		}
+		if lacks := work.Lacks(); lacks != "" {
+			feedback += "\n\n" + lacks
+		}
 	}
 	o.readStatus()
 	o.DurationMs = time.Since(began).Milliseconds()
@@ -144,25 +136,29 @@ func (f *fusion) measure(ctx context.Context, o *Outcome, s site) error {
 	r, m := f.run, f.Recipe.Manifest
 	files, err := r.Repo.Changed(ctx, f.Base, o.Commit)
 	o.FilesChanged, o.DiffStat, o.Checks, o.Weakened, o.Tests, o.Build.Passed = git.Paths(files), git.Size(files), nil, nil, Counts{}, m.Build == ""
-	for _, command := range f.checks() {
-		if evidence.FirstFailure(o.Checks) != nil {
-			break
+	unchecked := s.tree.With(ctx, o.Commit, func(dir string) error {
+		for _, command := range f.checks() {
+			if evidence.FirstFailure(o.Checks) != nil {
+				break
+			}
+			run := r.Check(ctx, command, dir, f.checkTime(), s.env...)
+			if o.Checks = append(o.Checks, run); command == m.Build {
+				o.Build.Passed = run.Exit == 0
+			}
+			if command == m.Test {
+				o.Tests = countTests(run)
+			}
 		}
-		run := r.Check(ctx, command, s.tree.Dir, f.checkTime(), s.env...)
-		if o.Checks = append(o.Checks, run); command == m.Build {
-			o.Build.Passed = run.Exit == 0
-		}
-		if command == m.Test {
-			o.Tests = countTests(run)
-		}
-	}
+		return nil
+	})
+	err = cmp.Or(err, unchecked)
 	if tests := testsAmong(o.FilesChanged); len(tests) > 0 && err == nil {
 		var patch string
 		patch, err = r.Repo.Diff(ctx, f.Base, o.Commit, tests...)
 		o.Weakened = weakening(patch)
 	}
 	o.Green = err == nil && len(files) > 0 && evidence.FirstFailure(o.Checks) == nil
-	return errors.Join(err, s.tree.Restore(ctx)) // what the checks leave behind is not the lane's work
+	return err
 }
 
 // readStatus takes what the agent says of its own work, if it has said anything.
@@ -173,7 +169,9 @@ func (o *Outcome) readStatus() {
 		Remaining []string `json:"remaining_work"`
 		Notes     []string `json:"notes_for_reviewers"`
 	}
-	_ = Folder(o.WorktreePath).read(statusFile, &status)
+	if o.WorktreePath != "" {
+		_ = Folder(o.WorktreePath).read(statusFile, &status)
+	}
 	o.Done, o.Summary = *cmp.Or(status.Done, &o.Green) && o.Green, cmp.Or(status.Summary, o.Summary)
 	o.RemainingWork, o.NotesForReviewers, o.FilesChanged = orEmpty(status.Remaining), orEmpty(status.Notes), orEmpty(o.FilesChanged)
 }

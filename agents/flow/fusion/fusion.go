@@ -20,7 +20,7 @@ import (
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/recipe"
 	"ggboss/agents/flow/stack"
-	"ggboss/agents/git"
+	"ggboss/agents/worktree"
 	"ggboss/config"
 	"ggboss/vt/proc"
 )
@@ -34,6 +34,8 @@ type Options struct {
 	Folder Folder
 	// Notes are said before it starts.
 	Notes []string
+	// IsResumed is set when the run has been under way before.
+	IsResumed bool
 }
 
 // Cost is what one lane has used, as far as its CLI reports.
@@ -72,7 +74,7 @@ func (r Result) Text() string {
 	}
 	text, next := "There is no winner.", []string{"ggboss run --resume " + r.ID}
 	if r.WinnerBranch != "" {
-		text = fmt.Sprintf("%s wins, and its checks %s. Rounds: %d, %s. It is on the branch %s. Your checkout has not changed.", r.WinnerAgentID,
+		text = fmt.Sprintf("%s wins, and its checks %s. Rounds: %d, %s. It is on the branch %s, and is not merged yet.", r.WinnerAgentID,
 			map[bool]string{true: "pass", false: "FAIL"}[r.Green], r.Rounds, map[bool]string{true: "converged", false: "not converged"}[r.Converged], r.WinnerBranch)
 	}
 	if r.ended {
@@ -108,8 +110,9 @@ type verdict struct {
 
 type fusion struct {
 	Request
-	run    *flow.Run
-	folder Folder
+	run       *flow.Run
+	folder    Folder
+	isResumed bool
 	// scratch has the copies that read-only calls see.
 	scratch string
 	lanes   []*lane
@@ -138,7 +141,12 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 		return nil, err
 	}
 	defer release()
-	f := &fusion{Request: o.Request, run: r, folder: o.Folder, scratch: r.Team.Place.Path("scratch", agents.NewID())}
+	releaseTrees, err := r.UseWorktrees(o.Folder.ID())
+	if err != nil {
+		return nil, err
+	}
+	defer releaseTrees()
+	f := &fusion{Request: o.Request, run: r, folder: o.Folder, isResumed: o.IsResumed, scratch: r.Team.Place.Path("scratch", agents.NewID())}
 	defer func() { r.Warn(os.RemoveAll(f.scratch)) }()
 	if err := f.begin(o.Notes); err != nil {
 		return nil, err
@@ -260,18 +268,27 @@ func (f *fusion) tidy(ctx context.Context, v *verdict) {
 	if f.KeepWorktrees {
 		return
 	}
-	trees := slices.DeleteFunc(f.folder.worktrees(f.round), func(dir string) bool { return dir == v.Winner.WorktreePath })
-	flow.Each(f.run, trees, 2, func(dir string) { f.run.Warn(f.run.Repo.Remove(ctx, git.Repo{Dir: dir, Env: f.run.Env})) })
+	trees, err := f.run.Repository.Trees(ctx, f.folder.ID())
+	f.run.Warn(err)
+	trees = slices.DeleteFunc(trees, func(t *worktree.Tree) bool {
+		return !t.Exists() || t.Dir == v.Winner.WorktreePath || roundOf(t) > f.round
+	})
+	flow.Each(f.run, trees, 2, func(t *worktree.Tree) { f.run.Remove(ctx, t) })
 }
 
-// worktrees lists those that are there, up to a round.
-func (f Folder) worktrees(lastRound int) (dirs []string) {
-	for round := 0; round <= lastRound; round++ {
-		parent := f.path(fmt.Sprint("round-", round), "worktrees")
-		entries, _ := os.ReadDir(parent) // a round may have none
-		for _, entry := range entries {
-			dirs = append(dirs, filepath.Join(parent, entry.Name()))
-		}
+func (f *fusion) treeName(l *lane) string { return fmt.Sprintf("round-%d/%s", f.round, l.ID) }
+
+func roundOf(t *worktree.Tree) (round int) {
+	_, _ = fmt.Sscanf(t.Name, "round-%d/", &round) // treeName wrote it
+	return round
+}
+
+// treeOf returns the worktree that some work was done in, or nil if that has been removed.
+func (f *fusion) treeOf(ctx context.Context, o *Outcome) *worktree.Tree {
+	trees, err := f.run.Repository.Trees(ctx, f.folder.ID())
+	f.run.Warn(err)
+	if at := slices.IndexFunc(trees, func(t *worktree.Tree) bool { return t.Dir == o.WorktreePath && t.Exists() }); at >= 0 {
+		return trees[at]
 	}
-	return dirs
+	return nil
 }

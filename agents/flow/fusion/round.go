@@ -73,14 +73,12 @@ func (f *fusion) play(ctx context.Context, last *verdict) (*verdict, error) {
 func (f *fusion) build(ctx context.Context, start, prompt string) (outcomes, candidates []*Outcome) {
 	r, sites := f.run, make([]site, len(f.lanes))
 	defer flow.Each(r, sites, len(sites), func(s site) { r.Warn(s.stack.Down()) })
+	defer r.WorkBesideCheckout(ctx)()
 	before, _ := r.Repo.Status(ctx)
 	f.phase("coding")
 	outcomes = make([]*Outcome, len(f.lanes))
 	f.eachLane(func(l *lane) {
-		o := Outcome{
-			AgentID: l.ID, Lane: l.ID, Round: f.round, Branch: fmt.Sprintf("pangloss/%s/r%d/%s", f.folder.ID(), f.round, l.ID),
-			WorktreePath: f.folder.path(fmt.Sprint("round-", f.round), "worktrees", l.ID),
-		}
+		o := Outcome{AgentID: l.ID, Lane: l.ID, Round: f.round, Branch: fmt.Sprintf("pangloss/%s/r%d/%s", f.folder.ID(), f.round, l.ID)}
 		outcomes[l.index] = &o
 		var err error
 		if sites[l.index], err = f.open(ctx, l, &o, start); err == nil {
@@ -91,6 +89,7 @@ func (f *fusion) build(ctx context.Context, start, prompt string) (outcomes, can
 				}
 				return coded, err
 			})
+			o.WorktreePath = sites[l.index].tree.Dir // a resumed run may have made it again
 		}
 		if err != nil {
 			o.Error = err.Error()

@@ -2,7 +2,6 @@ package fusion
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -97,23 +96,45 @@ func weakening(patch string) (ways []string) {
 
 // crossTest runs each other green lane's new tests against one candidate's code, in its worktree, and puts that back.
 func (f *fusion) crossTest(ctx context.Context, o *Outcome, others []*Outcome, env []string) {
-	command, tree := f.Recipe.Manifest.Test, git.Repo{Dir: o.WorktreePath, Env: f.run.Env}
+	command, tree := f.Recipe.Manifest.Test, f.treeOf(ctx, o)
 	results := map[string]bool{}
 	for _, other := range others {
 		tests := testsAmong(other.FilesChanged)
-		if other == o || !o.Green || !other.Green || command == "" || len(tests) == 0 || len(other.Weakened) > 0 {
+		if other == o || tree == nil || !o.Green || !other.Green || command == "" || len(tests) == 0 || len(other.Weakened) > 0 {
 			continue
 		}
-		passed, err := step(f.folder, fmt.Sprintf("r%d/cross-%s-%s", f.round, o.AgentID, other.AgentID), func() (bool, error) {
-			defer func() { f.run.Warn(tree.Restore(ctx)) }()
-			if err := errors.Join(tree.Restore(ctx), tree.Borrow(ctx, other.Commit, tests)); err != nil {
+		passed, err := step(f.folder, fmt.Sprintf("r%d/cross-%s-%s", f.round, o.AgentID, other.AgentID), func() (passed bool, err error) {
+			crossed, err := f.withFiles(ctx, o.Commit, other.Commit, tests)
+			if err != nil {
 				return false, err
 			}
-			return f.run.Check(ctx, command, tree.Dir, f.checkTime(), env...).Exit == 0, ctx.Err()
+			err = tree.With(ctx, crossed, func(dir string) error {
+				passed = f.run.Check(ctx, command, dir, f.checkTime(), env...).Exit == 0
+				return ctx.Err()
+			})
+			return passed, err
 		})
 		if f.run.Warn(err); err == nil {
 			results[other.AgentID] = passed
 		}
 	}
 	f.update(func() { o.CrossTests = results })
+}
+
+// withFiles returns a commit's tree, with some files as another commit has them.
+func (f *fusion) withFiles(ctx context.Context, commit, other string, paths []string) (string, error) {
+	trees := git.Snapshots{Repo: f.run.Repo, Store: f.run.Team.Place.Path("snapshots")}
+	theirs, err := trees.Entries(ctx, other)
+	if err != nil {
+		return "", err
+	}
+	files := map[string]git.Entry{}
+	for _, path := range paths {
+		files[path] = theirs[path]
+	}
+	tree, err := trees.Vary(ctx, commit, files)
+	if err != nil {
+		return "", err
+	}
+	return tree, trees.Publish(ctx, tree)
 }

@@ -43,10 +43,10 @@ const (
 // LockFile is locked, in a session's folder, for as long as the session runs.
 const LockFile = "lock"
 
-const (
-	metadataFile = "metadata.json"
-	logFile      = "session.jsonl"
-)
+// LogFile has a session's records.
+const LogFile = "session.jsonl"
+
+const metadataFile = "metadata.json"
 
 // Metadata is metadata.json.
 type Metadata struct {
@@ -186,7 +186,7 @@ func find(folder, id string) (*Session, error) {
 
 // unused reports whether a session was opened and left with nothing said.
 func (s *Session) unused() bool {
-	info, err := os.Stat(filepath.Join(s.Dir, logFile))
+	info, err := os.Stat(filepath.Join(s.Dir, LogFile))
 	return err == nil && info.Size() == 0
 }
 
@@ -226,7 +226,7 @@ func (s *Session) hold() error {
 	} else if !free {
 		return agents.Refuse("the session %s is running; see it with ggboss attach", s.ID)
 	}
-	if s.log, err = os.OpenFile(filepath.Join(s.Dir, logFile), os.O_CREATE|os.O_RDWR|os.O_APPEND|syscall.O_NOFOLLOW, 0o600); err != nil {
+	if s.log, err = os.OpenFile(filepath.Join(s.Dir, LogFile), os.O_CREATE|os.O_RDWR|os.O_APPEND|syscall.O_NOFOLLOW, 0o600); err != nil {
 		return err
 	}
 	// A line that a crash cut short must not swallow the next one.
@@ -243,7 +243,7 @@ func (s *Session) hold() error {
 
 // Read fills in Records. A line that cannot be read is skipped and, in a held session, noted.
 func (s *Session) Read() error {
-	file, err := config.Open(filepath.Join(s.Dir, logFile))
+	file, err := config.Open(filepath.Join(s.Dir, LogFile))
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -259,7 +259,7 @@ func (s *Session) Read() error {
 		if err := json.Unmarshal(lines.Bytes(), &record); err == nil && record.Type != "" {
 			s.Records = append(s.Records, record)
 		} else if len(bytes.TrimSpace(lines.Bytes())) > 0 {
-			fmt.Fprintf(&skipped, "%s line %d: %v\n", logFile, number, cmp.Or(err, errors.New("it has no type")))
+			fmt.Fprintf(&skipped, "%s line %d: %v\n", LogFile, number, cmp.Or(err, errors.New("it has no type")))
 		}
 	}
 	if err := lines.Err(); err != nil {

@@ -55,7 +55,7 @@ func TestSessionIsHeldAndReadBack(t *testing.T) {
 func TestGitGangLogSurvivesATornLine(t *testing.T) {
 	folder := t.TempDir()
 	writeFile(t, filepath.Join(folder, "old", metadataFile), `{"id":"old","startedAt":"2026-04-01T10:00:00.000Z","reviewer":"codex"}`)
-	writeFile(t, filepath.Join(folder, "old", logFile), `{"ts":"2026-04-01T10:00:01.000Z","turn":1,"type":"user","text":"why?","forcedMode":null}
+	writeFile(t, filepath.Join(folder, "old", LogFile), `{"ts":"2026-04-01T10:00:01.000Z","turn":1,"type":"user","text":"why?","forcedMode":null}
 {"turn":1,"type":"orchestrator","payload":{"bestAnswer":"Because.","disagreement":[{"topic":"cause","positions":{"codex":"cache"},"verdict":"codex is right","evidence":["a.go:3"]}],"mergePlan":{"pick":"codex","branches":["agents/codex/1"]}}}
 {"turn":1,"type":"user","text":"and then?","forcedMode":"ask"}
 {"turn":1,"type":"us`)

@@ -22,6 +22,7 @@ import (
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/gang"
 	"ggboss/agents/git"
+	"ggboss/agents/worktree"
 	"ggboss/config"
 	"ggboss/vt"
 )
@@ -37,7 +38,6 @@ type Options struct {
 	Checks   []string
 	Rounds   int
 	Settings gang.Settings
-	Yolo     bool
 	// PR says whether to open a pull request. With nil, a user who is there is asked.
 	PR *bool
 	// WorkRoot, if set, is where the worktrees go.
@@ -48,6 +48,7 @@ type Options struct {
 type Report struct {
 	ID          string   `json:"id"`
 	Task        string   `json:"task"`
+	Base        string   `json:"base"`
 	BaseBranch  string   `json:"baseBranch"`
 	Outcome     string   `json:"outcome"`
 	MergeBranch string   `json:"mergeBranch"`
@@ -69,13 +70,20 @@ type Entry struct {
 	Checks []*evidence.Run `json:"checks,omitempty"`
 
 	seat  *flow.Seat
-	tree  git.Repo
+	tree  *worktree.Tree
+	work  worktree.Work
 	files []git.FileChange
 	said  string
 }
 
+// ReportFile has the report, in the session's folder.
+const ReportFile = "report.json"
+
 // The outcomes.
 const approved, didNotFinish = "approved", "dnf"
+
+// IsApproved reports whether the merge branch has work that was reviewed and checked.
+func (r Report) IsApproved() bool { return r.Outcome == approved }
 
 // Text implements flow.Result.
 func (r Report) Text() string {
@@ -85,9 +93,9 @@ func (r Report) Text() string {
 	}
 	text := fmt.Sprintf("Not finished. Rounds: %d. The agents' branches stay.", r.Rounds)
 	if r.Outcome == approved {
-		text = fmt.Sprintf("Approved, on the branch %s. Your checkout has not changed. %s", r.MergeBranch, r.PullRequest)
+		text = fmt.Sprintf("Approved, on the branch %s. To merge it, run: ggboss run apply %s\n\n%s", r.MergeBranch, r.ID, r.PullRequest)
 	}
-	return strings.TrimSpace(text+"\n\n"+r.Notes) + flow.Bullets("Agents", lines)
+	return strings.TrimSpace(strings.TrimSpace(text)+"\n\n"+r.Notes) + flow.Bullets("Agents", lines)
 }
 
 type oneshot struct {
@@ -97,6 +105,8 @@ type oneshot struct {
 	reviewer *flow.Seat
 	base     string
 	stamp    string
+	// root is the folder of its worktrees.
+	root string
 	// mu guards the entries while agents work.
 	mu     sync.Mutex
 	report Report
@@ -117,8 +127,17 @@ func (options Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error
 		return nil, err
 	}
 	defer o.session.Close()
-	o.WorkRoot = cmp.Or(o.WorkRoot, filepath.Join(o.session.Dir, "worktrees"))
-	o.report = Report{ID: o.session.ID, Task: o.Task, BaseBranch: r.Repo.Branch(ctx), Outcome: didNotFinish}
+	o.root = r.Repository.Folder(o.session.ID)
+	if o.WorkRoot != "" {
+		o.root = filepath.Join(o.WorkRoot, o.stamp)
+	}
+	release, err := r.UseWorktrees(o.session.ID, o.root)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	end := r.WorkBesideCheckout(ctx)
+	o.report = Report{ID: o.session.ID, Task: o.Task, Base: o.base, BaseBranch: r.Repo.Branch(ctx), Outcome: didNotFinish}
 	o.log(gang.Record{Type: gang.UserRecord, Text: o.Task})
 	r.Box("task", feed.Plain, o.Task)
 	if len(o.Missing) > 0 {
@@ -129,13 +148,14 @@ func (options Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error
 		err = o.rounds(ctx)
 	}
 	o.tidy(ctx)
+	end()
 	if err == nil {
 		o.report.Outcome = approved
 		err = o.publish(ctx)
 	}
 	o.report.DurationMs = time.Since(began).Milliseconds()
-	o.log(gang.Record{Type: gang.OrchestratorRecord, Payload: &gang.Synthesis{Intent: "code", BestAnswer: o.report.Text()}})
-	r.Warn(config.WriteJSON(filepath.Join(o.session.Dir, "report.json"), o.report))
+	o.log(gang.Record{Type: gang.OrchestratorRecord, Payload: &gang.Synthesis{Intent: "code", BestAnswer: o.report.Text() + r.Afterword()}})
+	r.Warn(config.WriteJSON(filepath.Join(o.session.Dir, ReportFile), o.report))
 	return o.report, err
 }
 
@@ -145,17 +165,16 @@ func (o *oneshot) log(record gang.Record) {
 }
 
 func (o *oneshot) seat(ctx context.Context, roles []string) (err error) {
-	if err := errors.Join(os.MkdirAll(o.WorkRoot, 0o700), o.run.Repo.Exclude(ctx, filepath.Join(o.WorkRoot, o.stamp))); err != nil {
-		return err
-	}
 	for i, name := range roles {
-		e := &Entry{Agent: name, Model: o.Agents[i].Model, Branch: "agents/" + name + "/" + o.stamp, Status: "waiting", Stats: git.Size(nil)}
-		if e.seat, err = o.run.Seat(name, o.Agents[i], o.Yolo); err != nil {
+		e := &Entry{Agent: name, Model: o.Agents[i].Model, Status: "waiting", Stats: git.Size(nil)}
+		if e.seat, err = o.run.Seat(name, o.Agents[i], true); err != nil {
 			return err
 		}
-		if e.tree, err = o.run.Repo.Checkout(ctx, filepath.Join(o.WorkRoot, o.stamp, name), e.Branch, o.base); err != nil {
+		plan := worktree.Plan{Name: name, Branch: "agents/" + name + "/" + o.stamp, Base: o.base, Root: o.root}
+		if e.tree, err = o.run.Worktree(ctx, plan); err != nil {
 			return err
 		}
+		e.Branch = e.tree.Branch
 		o.report.Agents = append(o.report.Agents, e)
 	}
 	return nil
@@ -163,12 +182,10 @@ func (o *oneshot) seat(ctx context.Context, roles []string) (err error) {
 
 func (o *oneshot) tidy(ctx context.Context) {
 	for _, e := range o.report.Agents {
-		o.run.Warn(o.run.Repo.Remove(ctx, e.tree))
-		if o.run.Repo.DeleteBranch(ctx, e.Branch, o.base) == nil { // refused if it has work
-			e.Branch = ""
-		}
+		o.run.Remove(ctx, e.tree)
+		e.Branch = e.tree.Branch
 	}
-	_ = os.Remove(filepath.Join(o.WorkRoot, o.stamp)) // if it is empty
+	_ = os.Remove(o.root) // if it is empty
 }
 
 // update changes an entry, and the dashboard with it.
@@ -189,17 +206,20 @@ func (o *oneshot) update(change func()) {
 	o.run.Feed.Pin(rows)
 }
 
-// check runs the user's commands, up to the first that fails. What they leave in the worktree is not work.
-func (o *oneshot) check(ctx context.Context, tree git.Repo) (checks []*evidence.Run) {
-	for _, command := range o.Checks {
-		if evidence.FirstFailure(checks) == nil {
-			checks = append(checks, o.run.Check(ctx, command, o.run.Inside(tree), o.Settings.Timeout))
+// check runs the user's commands on a commit, up to the first that fails.
+func (o *oneshot) check(ctx context.Context, tree *worktree.Tree, commit string) (checks []*evidence.Run, err error) {
+	if len(o.Checks) == 0 {
+		return nil, nil
+	}
+	err = tree.With(ctx, commit, func(string) error {
+		for _, command := range o.Checks {
+			if evidence.FirstFailure(checks) == nil {
+				checks = append(checks, o.run.Check(ctx, command, tree.Inside(o.run.Dir), o.Settings.Timeout))
+			}
 		}
-	}
-	if len(checks) > 0 {
-		o.run.Warn(tree.Restore(ctx))
-	}
-	return checks
+		return nil
+	})
+	return checks, err
 }
 
 func (o *oneshot) work(ctx context.Context, e *Entry, instructions string) {
@@ -207,23 +227,25 @@ func (o *oneshot) work(ctx context.Context, e *Entry, instructions string) {
 	o.update(func() { e.Status = "working" })
 	limited, cancel := flow.Within(ctx, o.Settings.Timeout)
 	defer cancel()
-	prompt := strings.TrimSpace(o.Task+"\n\n"+instructions) + "\n\n---\nDo the task above completely, and check your work. " + flow.InWorktree
+	prompt := strings.TrimSpace(o.Task+"\n\n"+instructions+"\n"+e.work.Lacks()) + "\n\n---\nDo the task above completely, and check your work. " + flow.InWorktree
 	if len(o.Checks) > 0 {
 		prompt += flow.Bullets("These must pass", o.Checks)
 	}
-	said, err := e.seat.Ask(limited, prompt, agents.Job{Dir: r.Inside(e.tree), Writes: true, Silence: o.Settings.IdleTimeout})
-	head, unsaved := e.tree.Save(ctx, e.Branch, agents.Clip(vt.Plain(o.Task), 60))
+	said, err := e.seat.Ask(limited, prompt, agents.Job{Dir: e.tree.Inside(r.Dir), Writes: true, Silence: o.Settings.IdleTimeout})
+	work, unsaved := r.Commit(ctx, e.tree, worktree.Subject(vt.Plain(o.Task)))
 	var files []git.FileChange
 	var checks []*evidence.Run
 	if unsaved == nil {
-		files, unsaved = r.Repo.Changed(context.WithoutCancel(ctx), o.base, head)
+		files, unsaved = r.Repo.Changed(context.WithoutCancel(ctx), o.base, work.Commit)
 	}
-	if err = cmp.Or(err, unsaved); err == nil && len(files) > 0 {
+	if err = cmp.Or(err, unsaved, work.Unresolved()); err == nil && len(files) > 0 {
 		o.update(func() { e.Status = "checking" })
-		checks = o.check(ctx, e.tree)
+		checks, err = o.check(ctx, e.tree, work.Commit)
 	}
 	o.update(func() {
-		if e.Status, e.Reason, e.Stats, e.Checks, e.files, e.said = flow.Status(err), "", git.Size(files), checks, files, said; err != nil {
+		e.Status, e.Reason, e.Stats = flow.Status(err), "", git.Size(files)
+		e.Checks, e.work, e.files, e.said = checks, work, files, said
+		if err != nil {
 			e.Reason = err.Error()
 		}
 	})

@@ -1,13 +1,10 @@
 package oneshot
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,6 +14,7 @@ import (
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/gang"
 	"ggboss/agents/git"
+	"ggboss/agents/worktree"
 )
 
 const (
@@ -120,6 +118,9 @@ func (o *oneshot) review(ctx context.Context, usable []*Entry) (d decision, err 
 			continue
 		}
 		prompt += fmt.Sprintf("\n\n# Agent %s\n\nBranch: %s\nFolder: %s\nIt said: %s\n", e.Agent, e.Branch, e.tree.Dir, flow.Excerpt(e.said, 2000))
+		if lacks := e.work.Lacks(); lacks != "" {
+			prompt += lacks + "\n"
+		}
 		for _, check := range e.Checks {
 			prompt += fmt.Sprintf("The check `%s` %s.\n", check.Command, check.Outcome())
 		}
@@ -131,7 +132,7 @@ func (o *oneshot) review(ctx context.Context, usable []*Entry) (d decision, err 
 	}
 	ctx, cancel := flow.Within(ctx, o.Settings.ReviewerTimeout)
 	defer cancel()
-	d, err = flow.Judge(ctx, o.reviewer, prompt, agents.Job{Dir: filepath.Join(o.WorkRoot, o.stamp)}, flow.JSON(func(d *decision) error { return d.check(usable, o.report.Agents) }))
+	d, err = flow.Judge(ctx, o.reviewer, prompt, agents.Job{Dir: o.root}, flow.JSON(func(d *decision) error { return d.check(usable, o.report.Agents) }))
 	if err == nil {
 		text := d.MergePlan.Notes + flow.Bullets("Merge", d.MergePlan.Order) + flow.Bullets("Suggested checks, which are not run", d.MergePlan.Checks)
 		for _, revision := range d.Revisions {
@@ -145,28 +146,17 @@ func (o *oneshot) review(ctx context.Context, usable []*Entry) (d decision, err 
 
 // integrate makes the merge branch, and returns the check that fails on it, if one does.
 func (o *oneshot) integrate(ctx context.Context, d decision) (failed *evidence.Run, err error) {
-	r, branch := o.run, "ai-merge-"+flow.Stamp()
+	r := o.run
 	r.Phase("merging")
-	tree, err := r.Repo.Checkout(ctx, filepath.Join(o.WorkRoot, o.stamp, branch), branch, o.base)
+	tree, err := r.Worktree(ctx, worktree.Plan{Name: "merge", Branch: "ai-merge-" + flow.Stamp(), Base: o.base, Root: o.root, Like: d.picked[0].tree})
 	if err != nil {
 		return nil, err
 	}
-	defer func() { r.Warn(r.Repo.Discard(ctx, tree)) }() // all that is in it is on the agents' branches or its own
+	defer r.Remove(ctx, tree)
 	o.report.Notes = d.MergePlan.Notes
+	head := o.base
 	for _, e := range d.picked {
-		conflicts, err := tree.Merge(ctx, e.Branch)
-		if err != nil {
-			return nil, err
-		}
-		if unresolved := o.resolve(ctx, tree, e, conflicts); unresolved != nil {
-			note := fmt.Sprintf("%s is left out, since its conflicts were not resolved: %s", e.Branch, unresolved)
-			o.report.Notes += "\n\n" + note
-			r.Warn(errors.New(note))
-			err = tree.Restore(ctx)
-		} else {
-			_, err = tree.Save(ctx, branch, "Merge "+e.Branch)
-		}
-		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+		if head, err = o.merge(ctx, tree, head, e); err != nil {
 			return nil, err
 		}
 	}
@@ -175,15 +165,33 @@ func (o *oneshot) integrate(ctx context.Context, d decision) (failed *evidence.R
 			return nil, err
 		}
 	}
-	if _, err := tree.Save(ctx, branch, "Take parts of other solutions"); err != nil {
+	work, err := r.Commit(ctx, tree, "Take parts of other solutions")
+	if err != nil {
 		return nil, err
 	}
 	r.Phase("checking the merge")
-	o.report.MergeBranch = branch
-	return evidence.FirstFailure(o.check(ctx, tree)), context.Cause(ctx)
+	o.report.MergeBranch = tree.Branch
+	checks, err := o.check(ctx, tree, work.Commit)
+	return evidence.FirstFailure(checks), cmp.Or(err, context.Cause(ctx))
 }
 
-func (o *oneshot) resolve(ctx context.Context, tree git.Repo, e *Entry, conflicts []string) error {
+// merge adds one agent's work to the merge branch, and returns the new head. Work whose conflicts stay is left out.
+func (o *oneshot) merge(ctx context.Context, tree *worktree.Tree, head string, e *Entry) (string, error) {
+	conflicts, err := tree.Merge(ctx, e.Branch)
+	if err != nil {
+		return "", err
+	}
+	if unresolved := o.resolve(ctx, tree, e, conflicts); unresolved != nil {
+		note := fmt.Sprintf("%s is left out, since its conflicts were not resolved: %s", e.Branch, unresolved)
+		o.report.Notes += "\n\n" + note
+		o.run.Warn(errors.New(note))
+		return head, cmp.Or(tree.Abandon(ctx, head), context.Cause(ctx))
+	}
+	work, err := o.run.Commit(ctx, tree, "Merge "+e.Branch)
+	return work.Commit, cmp.Or(err, context.Cause(ctx))
+}
+
+func (o *oneshot) resolve(ctx context.Context, tree *worktree.Tree, e *Entry, conflicts []string) error {
 	if len(conflicts) == 0 {
 		return nil
 	}
@@ -194,10 +202,8 @@ func (o *oneshot) resolve(ctx context.Context, tree git.Repo, e *Entry, conflict
 	if _, err := e.seat.Ask(ctx, prompt, agents.Job{Dir: tree.Dir, Writes: true, Silence: o.Settings.IdleTimeout}); err != nil {
 		return err
 	}
-	for _, name := range conflicts {
-		if text, _ := os.ReadFile(filepath.Join(tree.Dir, name)); bytes.Contains(append([]byte("\n"), text...), []byte("\n<<<<<<< ")) {
-			return fmt.Errorf("%s still has conflict markers", name)
-		}
+	if at := slices.IndexFunc(conflicts, tree.HasMarkers); at >= 0 {
+		return fmt.Errorf("%s still has conflict markers", conflicts[at])
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/gang"
 	"ggboss/agents/git"
+	"ggboss/agents/worktree"
 	"ggboss/config"
 	"ggboss/vt"
 )
@@ -31,7 +31,7 @@ type Options struct {
 	MaxInterventions int
 	// Timeout is for the whole run, and ReviewTimeout for each answer in it.
 	Timeout, ReviewTimeout, Heartbeat time.Duration
-	Yolo, Worktree                    bool
+	Worktree                          bool
 }
 
 // Disagreement is a concern, and what became of it.
@@ -55,6 +55,7 @@ type Summary struct {
 	Disagreements     []Disagreement `json:"disagreements"`
 	FollowUpItems     []string       `json:"followUpItems"`
 	Branch            string         `json:"branch,omitempty"`
+	Base              string         `json:"base,omitempty"`
 	DurationMs        int64          `json:"durationMs"`
 }
 
@@ -66,7 +67,7 @@ func (s Summary) Text() string {
 	}
 	text := fmt.Sprintf("%s. Rounds: %d. Interventions: %d. Session %s.", s.FinalVerdict, s.RoundCount, s.InterventionCount, s.ID)
 	if s.Branch != "" {
-		text += " The work is on the branch " + s.Branch + "."
+		text += fmt.Sprintf(" The work is on the branch %s. To merge it, run: ggboss run apply %s", s.Branch, s.ID)
 	}
 	return strings.TrimSpace(text+"\n\n"+s.WhatAttempted) + flow.Bullets("Changed", s.WhatChanged) + flow.Bullets("Decisions", s.MajorDecisions) +
 		flow.Bullets("Disagreements", settled) + flow.Bullets("Follow-ups", s.FollowUpItems)
@@ -78,8 +79,10 @@ type pair struct {
 	session         *gang.Session
 	coder, reviewer *flow.Seat
 	// voice speaks for the coder while that is stopped, from a fork of its conversation.
-	voice     *flow.Seat
-	dir       string
+	voice *flow.Seat
+	dir   string
+	// tree is nil when the coder works in the user's checkout.
+	tree      *worktree.Tree
 	snapshots git.Snapshots
 	base      git.Snapshot
 	summary   Summary
@@ -118,15 +121,15 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 		WhatChanged: []string{}, MajorDecisions: []string{}, Disagreements: []Disagreement{}, FollowUpItems: []string{},
 	}
 	p.log(gang.Record{Type: gang.UserRecord, Text: o.Task})
-	tree := r.Repo
-	if o.Worktree {
-		p.summary.Branch = "agents/pair/" + flow.Stamp()
-		if tree, err = r.Repo.Checkout(ctx, filepath.Join(p.session.Dir, "worktrees", "coder"), p.summary.Branch, "HEAD"); err != nil {
-			return nil, err
-		}
-		p.dir = r.Inside(tree)
+	release, err := r.UseWorktrees(p.session.ID)
+	if err != nil {
+		return nil, err
 	}
-	p.snapshots = git.Snapshots{Repo: tree, Store: r.Team.Place.Path("snapshots")}
+	defer release()
+	end, err := p.settle(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if p.base, err = p.snapshots.Take(ctx); err != nil {
 		return nil, err
 	}
@@ -137,10 +140,26 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 	if err = p.work(limited); limited.Err() != nil {
 		err = context.Cause(limited)
 	}
-	p.close(context.WithoutCancel(ctx), err)
+	err = errors.Join(err, p.close(context.WithoutCancel(ctx), err))
+	end()
 	p.summary.DurationMs = time.Since(began).Milliseconds()
-	p.log(gang.Record{Type: gang.OrchestratorRecord, Payload: &gang.Synthesis{Intent: "code", BestAnswer: p.summary.Text()}, Detail: config.CompactJSON(p.summary)})
+	p.log(gang.Record{Type: gang.OrchestratorRecord, Payload: &gang.Synthesis{Intent: "code", BestAnswer: p.summary.Text() + r.Afterword()}, Detail: config.CompactJSON(p.summary)})
 	return p.summary, err
+}
+
+// settle gives the coder its folder, with the user's uncommitted work saved. end is for when the coder has stopped.
+func (p *pair) settle(ctx context.Context) (end func(), err error) {
+	r := p.run
+	p.snapshots = git.Snapshots{Repo: r.Repo, Store: r.Team.Place.Path("snapshots")}
+	if !p.Worktree {
+		return r.WorkInCheckout(ctx)
+	}
+	if p.tree, err = r.Worktree(ctx, worktree.Plan{Name: "coder", Branch: "agents/pair/" + flow.Stamp()}); err != nil {
+		return nil, err
+	}
+	p.summary.Branch, p.summary.Base = p.tree.Branch, p.tree.Base
+	p.dir, p.snapshots.Repo = p.tree.Inside(r.Dir), p.tree.Git()
+	return r.WorkBesideCheckout(ctx), nil
 }
 
 func (p *pair) log(record gang.Record) {
@@ -153,7 +172,8 @@ func (p *pair) phase(word string) {
 }
 
 // close gives the verdict of a run that was cut short, stops the coder's turn and lists what has changed.
-func (p *pair) close(ctx context.Context, err error) {
+// It fails if the worktree's branch has not got the work.
+func (p *pair) close(ctx context.Context, err error) error {
 	switch {
 	case err == nil || p.summary.FinalVerdict == Pause:
 	case errors.Is(err, flow.ErrTimeout):
@@ -169,21 +189,32 @@ func (p *pair) close(ctx context.Context, err error) {
 		p.log(gang.Record{Type: gang.AgentEndRecord, Agent: p.Coder.Collar, Status: flow.Status(err)})
 		_, _ = p.run.Team.Interrupt(ctx, p.coder.Name) // nobody reviews it from here on; one that has ended needs none
 	}
+	if p.tree != nil {
+		return p.commit(ctx)
+	}
 	now, err := p.snapshots.Take(ctx)
 	var change git.Change
 	if err == nil {
 		change, err = p.snapshots.Between(ctx, p.base, now)
 	}
-	if p.summary.WhatChanged = git.Paths(change.Files); p.Worktree {
-		_, unsaved := p.snapshots.Save(ctx, p.summary.Branch, "Pair: "+agents.Clip(vt.Plain(p.Task), 60))
-		err = errors.Join(err, unsaved)
-	}
+	p.summary.WhatChanged = git.Paths(change.Files)
 	p.run.Warn(err)
+	return nil
+}
+
+func (p *pair) commit(ctx context.Context) error {
+	work, err := p.run.Commit(ctx, p.tree, "Pair: "+worktree.Subject(vt.Plain(p.Task)))
+	if err != nil {
+		return err
+	}
+	files, err := p.run.Repo.Changed(ctx, p.tree.Base, work.Commit)
+	p.summary.WhatChanged = git.Paths(files)
+	return cmp.Or(err, work.Unresolved())
 }
 
 func (p *pair) work(ctx context.Context) (err error) {
 	r := p.run
-	if p.coder, err = r.LiveSeat("coder", p.Coder, p.Yolo, p.dir); err != nil {
+	if p.coder, err = r.LiveSeat("coder", p.Coder, true, p.dir); err != nil {
 		return err
 	}
 	if p.reviewer, err = r.Seat("reviewer", p.Reviewer, false); err != nil {

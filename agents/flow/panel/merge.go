@@ -10,7 +10,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"ggboss/agents"
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/gang"
@@ -58,24 +57,32 @@ func (p *panel) branches() map[string]string {
 	return all
 }
 
-// newestPlan returns the newest plan, and whether it has been merged.
-func (p *panel) newestPlan() (plan gang.MergePlan, isMerged bool, err error) {
-	record, at := p.latest(func(r gang.Record) bool {
-		return r.Payload != nil && r.Payload.MergePlan != nil && len(r.Payload.MergePlan.Branches) > 0
-	})
-	if at < 0 || p.run.Repo.Dir == "" {
+// NewestPlan returns the newest merge plan of a panel's log, and whether it has been merged. With none it has no branches.
+func NewestPlan(records []gang.Record) (plan gang.MergePlan, isMerged bool) {
+	for _, record := range slices.Backward(records) {
+		isMerged = isMerged || record.Outcome == merged
+		if record.Payload != nil && record.Payload.MergePlan != nil && len(record.Payload.MergePlan.Branches) > 0 {
+			return *record.Payload.MergePlan, isMerged
+		}
+	}
+	return plan, false
+}
+
+func (p *panel) newestPlan(ctx context.Context) (plan gang.MergePlan, isMerged bool, err error) {
+	plan, isMerged = NewestPlan(p.Session.Records)
+	if len(plan.Branches) == 0 || p.run.Repository == nil {
 		return plan, false, errors.New("there is no merge plan yet; ask for a change first")
 	}
-	plan = *record.Payload.MergePlan
-	if i := slices.IndexFunc(plan.Branches, func(branch string) bool { return !strings.HasPrefix(branch, "agents/") }); i >= 0 {
-		return plan, false, fmt.Errorf("the plan names %q, which is no agent's branch", plan.Branches[i])
+	for _, branch := range plan.Branches {
+		if !p.run.Repository.Owns(ctx, branch) {
+			return plan, false, fmt.Errorf("the plan names %q, which is no agent's branch", branch)
+		}
 	}
-	_, mergedAt := p.latest(func(r gang.Record) bool { return r.Outcome == merged })
-	return plan, mergedAt > at, nil
+	return plan, isMerged, nil
 }
 
 func (p *panel) mergeNewest(ctx context.Context) error {
-	plan, isMerged, err := p.newestPlan()
+	plan, isMerged, err := p.newestPlan(ctx)
 	if isMerged {
 		return errors.New("the newest plan is merged already")
 	} else if err != nil {
@@ -84,21 +91,14 @@ func (p *panel) mergeNewest(ctx context.Context) error {
 	return p.merge(ctx, plan)
 }
 
-func (p *panel) combine(ctx context.Context, plan gang.MergePlan) (string, error) {
-	return p.run.Repo.Combine(ctx, filepath.Join(p.Session.Dir, "worktrees", "merge-"+agents.NewID()), plan.Branches)
-}
-
 // merge makes the whole merge elsewhere, and only then moves the checkout.
 func (p *panel) merge(ctx context.Context, plan gang.MergePlan) error {
 	p.run.Phase("merging")
 	record := gang.Record{Type: gang.MergeRecord, Branch: strings.Join(plan.Branches, " "), Outcome: mergeFailed}
-	commit, err := p.combine(ctx, plan)
-	if err == nil {
-		err = p.run.Repo.Advance(ctx, commit)
-	}
+	advice, err := p.run.Repository.Take(ctx, plan.Branches)
 	if err == nil {
 		record.Outcome = merged
-		p.run.Reply("merged", feed.Good, strings.Join(plan.Branches, ", "))
+		p.run.Reply("merged", feed.Good, strings.TrimSpace(strings.Join(plan.Branches, ", ")+"\n\n"+advice))
 	}
 	p.log(record)
 	return err
@@ -107,24 +107,15 @@ func (p *panel) merge(ctx context.Context, plan gang.MergePlan) error {
 // pullRequest pushes the plan on a branch of its own, never on the user's.
 func (p *panel) pullRequest(ctx context.Context) error {
 	r := p.run
-	plan, isMerged, err := p.newestPlan()
-	pr := git.PullRequest{Branch: "ai-merge-" + flow.Stamp(), Base: r.Repo.Branch(ctx), Body: plan.Rationale}
+	plan, isMerged, err := p.newestPlan(ctx)
+	pr := git.PullRequest{Branch: "ai-merge-" + flow.Stamp(), Base: r.Repo.Branch(ctx)}
 	if err == nil {
-		pr.Commit, err = p.combine(ctx, plan)
+		pr.Commit, err = r.Repository.Combine(ctx, plan.Branches)
 	}
 	if err != nil {
 		return err
 	}
-	_, at := p.latest(func(r gang.Record) bool {
-		return r.Type == gang.OrchestratorRecord && r.Payload != nil && r.Payload.MergePlan != nil
-	})
-	for _, record := range p.Session.Records[:at+1] {
-		if record.Type == gang.UserRecord {
-			pr.Title = record.Text
-		} else if record.Type == gang.OrchestratorRecord && record.Payload != nil {
-			pr.Body = record.Payload.BestAnswer + "\n\n" + plan.Rationale + flow.Bullets("Afterwards", plan.Followups)
-		}
-	}
+	pr.Title, pr.Body = Describe(p.Session.Records, plan)
 	r.Phase("opening a pull request")
 	address, err := r.Repo.Open(ctx, pr)
 	if err != nil {
@@ -136,20 +127,31 @@ func (p *panel) pullRequest(ctx context.Context) error {
 	return nil
 }
 
+// Describe gives the message that led to a panel's newest plan, and the answer to it.
+func Describe(records []gang.Record, plan gang.MergePlan) (title, body string) {
+	asked, body := "", plan.Rationale
+	for _, record := range records {
+		if record.Type == gang.UserRecord {
+			asked = record.Text
+		}
+		if record.Type == gang.OrchestratorRecord && record.Payload != nil && record.Payload.MergePlan != nil {
+			title, body = asked, record.Payload.BestAnswer+"\n\n"+plan.Rationale+flow.Bullets("Afterwards", plan.Followups)
+		}
+	}
+	return title, body
+}
+
 func (p *panel) diff(ctx context.Context, agent string) error {
-	plan, _, err := p.newestPlan()
+	plan, _, err := p.newestPlan(ctx)
 	if agent != "" {
 		if plan.Branches, err = []string{p.branches()[agent]}, nil; plan.Branches[0] == "" {
 			err = fmt.Errorf("%s has no branch with a change", agent)
 		}
 	}
 	for _, branch := range plan.Branches {
-		var base, patch string
+		var patch string
 		if err == nil {
-			base, err = p.baseOf(ctx, branch)
-		}
-		if err == nil {
-			patch, err = p.run.Repo.Diff(ctx, base, "refs/heads/"+branch)
+			patch, err = p.run.Repo.BranchDiff(ctx, BaseOf(p.Session.Records, branch), branch)
 		}
 		if err == nil {
 			p.run.Reply(branch, feed.Plain, "````diff\n"+flow.Excerpt(patch, 200<<10)+"````")
@@ -158,12 +160,12 @@ func (p *panel) diff(ctx context.Context, agent string) error {
 	return err
 }
 
-// baseOf returns where a branch began. Once it is merged, only the log knows.
-func (p *panel) baseOf(ctx context.Context, branch string) (string, error) {
-	if record, at := p.latest(func(r gang.Record) bool { return r.Type == gang.AgentEndRecord && r.Branch == branch }); at >= 0 {
-		if base := gjson.GetBytes(record.Detail, "base").Str; base != "" {
-			return p.run.Repo.Resolve(ctx, base)
+// BaseOf returns the commit that a panel's log says a branch began at, or "". Once that is merged, only the log knows.
+func BaseOf(records []gang.Record, branch string) string {
+	for _, record := range slices.Backward(records) {
+		if record.Type == gang.AgentEndRecord && record.Branch == branch {
+			return gjson.GetBytes(record.Detail, "base").Str
 		}
 	}
-	return p.run.Repo.Fork(ctx, "HEAD", branch)
+	return ""
 }

@@ -28,7 +28,6 @@ type Options struct {
 	// Missing are the usual CLIs that are not installed.
 	Missing  []string
 	Settings gang.Settings
-	Yolo     bool
 	// OneTurn ends the panel after First.
 	OneTurn bool
 	// Session is one to go on with. The run closes it.
@@ -91,11 +90,21 @@ func Commands() []feed.Command {
 // Run is the workflow. A script's panel fails if any of its lines did.
 func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 	p := &panel{Options: o, run: r}
-	err := p.open()
+	err := p.begin()
 	if p.Session != nil {
 		defer p.Session.Close()
 	}
 	if err != nil {
+		return nil, err
+	}
+	if r.Repository != nil {
+		release, err := r.UseWorktrees(p.Session.ID)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
+	if err := p.open(); err != nil {
 		return nil, err
 	}
 	r.Heartbeat(ctx, o.Settings.Heartbeat)
@@ -128,19 +137,27 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 	}
 }
 
-func (p *panel) open() (err error) {
-	r, models := p.run, map[string]string{}
+// begin starts a session, unless there is one to go on with.
+func (p *panel) begin() (err error) {
+	if p.Session != nil {
+		return nil
+	}
+	models := map[string]string{}
 	for i, name := range flow.Roles(p.Agents) {
-		seat, err := r.Seat(name, p.Agents[i], p.Yolo)
+		models[name] = p.Agents[i].Model
+	}
+	p.Session, err = p.run.Begin(gang.Metadata{Kind: gang.PanelKind, Models: models, Reviewer: p.Orchestrator.Collar, Automerge: p.Settings.Automerge})
+	return err
+}
+
+func (p *panel) open() error {
+	r := p.run
+	for i, name := range flow.Roles(p.Agents) {
+		seat, err := r.Seat(name, p.Agents[i], true)
 		if err != nil {
 			return err
 		}
-		p.members, models[name] = append(p.members, member{name, seat}), p.Agents[i].Model
-	}
-	if p.Session == nil {
-		if p.Session, err = r.Begin(gang.Metadata{Kind: gang.PanelKind, Models: models, Reviewer: p.Orchestrator.Collar, Automerge: p.Settings.Automerge}); err != nil {
-			return err
-		}
+		p.members = append(p.members, member{name, seat})
 	}
 	p.result = Result{ID: p.Session.ID, Turns: []gang.Synthesis{}}
 	if len(p.Missing) > 0 {

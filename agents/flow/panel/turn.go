@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -22,6 +21,7 @@ import (
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/gang"
 	"ggboss/agents/git"
+	"ggboss/agents/worktree"
 	"ggboss/config"
 )
 
@@ -57,7 +57,11 @@ type answer struct {
 	// Worktree has its files, until the turn ends.
 	Worktree string `json:"worktree,omitempty"`
 
+	// Lacks says which files of the worktree its branch does not have.
+	Lacks string `json:"notCommitted,omitempty"`
+
 	member member
+	tree   *worktree.Tree
 }
 
 // verdict is the orchestrator's reply.
@@ -100,9 +104,14 @@ func (p *panel) turn(ctx context.Context, message, mode string, members []member
 			answers[i].Branch = "agents/" + m.name + "/" + stamp
 		}
 	}
-	defer p.tidy(ctx, answers, base)
+	defer p.tidy(ctx, answers)
 	r.Phase("asking %d agents", len(members))
+	end := func() {}
+	if writes {
+		end = r.WorkBesideCheckout(ctx)
+	}
 	flow.Each(r, answers, len(answers), func(a *answer) { p.consult(ctx, a, base, prompt(message, mode, writes, history)) })
+	end()
 	for _, a := range answers {
 		p.log(gang.Record{Type: gang.AgentEndRecord, Agent: a.ID, Status: a.Status, DiffSummary: a.DiffSummary, Branch: a.Branch, Detail: config.CompactJSON(map[string]string{"base": base})})
 	}
@@ -146,15 +155,15 @@ func prompt(message, mode string, writes bool, history []exchange) string {
 
 func (p *panel) consult(ctx context.Context, a *answer, base, prompt string) {
 	r, job := p.run, agents.Job{Dir: p.run.Dir, Silence: p.Settings.IdleTimeout}
-	tree := git.Repo{Env: r.Env}
 	var err error
 	if a.Branch != "" {
-		if tree, err = r.Repo.Checkout(ctx, filepath.Join(p.Session.Dir, "worktrees", path.Base(a.Branch), a.ID), a.Branch, base); err != nil {
+		if a.tree, err = r.Worktree(ctx, worktree.Plan{Name: a.ID, Branch: a.Branch, Base: base}); err != nil {
 			r.Warn(err)
 			a.Branch = ""
 			return
 		}
-		a.Worktree, job.Dir, job.Writes = tree.Dir, r.Inside(tree), true
+		a.Branch, a.Worktree = a.tree.Branch, a.tree.Dir
+		job.Dir, job.Writes = a.tree.Inside(r.Dir), true
 	}
 	limited, cancel := flow.Within(ctx, p.Settings.Timeout)
 	defer cancel()
@@ -165,26 +174,35 @@ func (p *panel) consult(ctx context.Context, a *answer, base, prompt string) {
 	} else {
 		r.Note("%s has answered, in %s.", a.ID, time.Since(began).Round(time.Second))
 	}
-	if a.Branch == "" {
+	if a.tree == nil {
 		return
 	}
-	head, err := tree.Save(ctx, a.Branch, "Panel: the work of "+a.ID)
-	var files []git.FileChange
-	if err == nil {
-		files, err = r.Repo.Changed(ctx, base, head)
-	}
-	if r.Warn(err); len(files) > 0 {
-		patch, _ := r.Repo.Diff(ctx, base, head) // one that is too large is read in the worktree
-		a.DiffSummary, a.DiffPaths, a.Diff = git.Size(files), git.Paths(files[:min(len(files), 200)]), flow.Excerpt(patch, mostDiff)
+	if err := p.commit(ctx, a); err != nil {
+		a.Status = flow.Status(err)
+		r.Warn(fmt.Errorf("%s: %w", a.ID, err))
 	}
 }
 
+func (p *panel) commit(ctx context.Context, a *answer) error {
+	r := p.run
+	ctx = context.WithoutCancel(ctx)
+	work, err := r.Commit(ctx, a.tree, "Panel: the work of "+a.ID)
+	if err != nil {
+		return err
+	}
+	files, err := r.Repo.Changed(ctx, a.tree.Base, work.Commit)
+	if a.Lacks = work.Lacks(); len(files) > 0 {
+		patch, _ := r.Repo.Diff(ctx, a.tree.Base, work.Commit) // one that is too large is read in the worktree
+		a.DiffSummary, a.DiffPaths, a.Diff = git.Size(files), git.Paths(files[:min(len(files), 200)]), flow.Excerpt(patch, mostDiff)
+	}
+	return cmp.Or(err, work.Unresolved())
+}
+
 // tidy removes the turn's worktrees, and the branches that hold nothing.
-func (p *panel) tidy(ctx context.Context, answers []*answer, base string) {
+func (p *panel) tidy(ctx context.Context, answers []*answer) {
 	for _, a := range answers {
-		if a.Worktree != "" {
-			p.run.Warn(p.run.Repo.Remove(ctx, git.Repo{Dir: a.Worktree, Env: p.run.Env}))
-			_ = p.run.Repo.DeleteBranch(ctx, a.Branch, base) // refused if it has work
+		if a.tree != nil {
+			p.run.Remove(ctx, a.tree)
 			_ = p.run.Team.Change(a.member.seat.Name, func(spec *agents.Spec) { spec.Dir = p.run.Dir })
 		}
 	}
@@ -210,9 +228,13 @@ func (p *panel) synthesize(ctx context.Context, message, mode string, history []
 			offered[a.ID] = a.Branch
 		}
 	}
+	dir := cmp.Or(r.Repo.Dir, r.Dir)
+	if len(offered) > 0 { // a CLI may read only below its own folder, and the worktrees are there
+		dir = r.Repository.Folder(p.Session.ID)
+	}
 	ctx, cancel := flow.Within(ctx, p.Settings.ReviewerTimeout)
 	defer cancel()
-	v, err := flow.Judge(ctx, p.orchestrator, orchestratorPrompt+string(input), agents.Job{Dir: cmp.Or(r.Repo.Dir, r.Dir)}, flow.JSON(func(v *verdict) error {
+	v, err := flow.Judge(ctx, p.orchestrator, orchestratorPrompt+string(input), agents.Job{Dir: dir}, flow.JSON(func(v *verdict) error {
 		v.BestAnswer, v.MergePlan, v.Intent = cmp.Or(v.Best, v.BestAnswer), cmp.Or(v.Plan, v.MergePlan), cmp.Or(mode, v.Intent)
 		if v.Intent != codeMode || len(offered) == 0 {
 			v.MergePlan = nil
