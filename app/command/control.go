@@ -109,7 +109,7 @@ func (w *Wait) Do(ctx context.Context, c *Call) (Result, error) {
 // Interrupt stops a turn.
 type Interrupt struct {
 	Name    agents.Name `arg:"" help:"The agent."`
-	Message string      `short:"m" help:"A reason, delivered once the turn has stopped."`
+	Message string      `short:"m" placeholder:"TEXT" help:"A reason, delivered once the turn has stopped."`
 }
 
 // Do implements Command.

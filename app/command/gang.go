@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -75,6 +76,9 @@ func (o *OptionalID) Decode(ctx *kong.DecodeContext) error {
 	next := ctx.Scan.Peek()
 	if text := next.String(); next.Type == kong.FlagValueToken || !next.IsEOL() && !strings.HasPrefix(text, "-") && !strings.Contains(text, " ") {
 		o.id = ctx.Scan.Pop().String()
+		if o.id == "" {
+			return errors.New("its id is empty; give one, or leave it out")
+		}
 	}
 	return nil
 }
@@ -117,7 +121,7 @@ func (w *Panel) Do(ctx context.Context, c *Call) (Result, error) {
 // Oneshot has several agents do one task, and merges the best.
 type Oneshot struct {
 	Words     []string         `arg:"" optional:"" name:"task" help:"The task."`
-	Task      string           `help:"The task, as a flag."`
+	Task      string           `placeholder:"TEXT" help:"The task, as a flag."`
 	Agents    []string         `xor:"who" placeholder:"MODEL" help:"Who works. The default is gemini, claude and codex, as far as they are installed."`
 	Solo      string           `xor:"who" placeholder:"MODEL" help:"One agent, and no reviewer."`
 	Reviewer  string           `placeholder:"MODEL" help:"Who reviews. The default is codex."`
@@ -198,16 +202,24 @@ func (s *StartFlow) Do(ctx context.Context, c *Call) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	argv, models := []string{s.workflow, "--dir=" + dir}, strings.Join(s.Models, ",")
+	argv := []string{s.workflow, "--dir=" + dir}
+	flag := func(name, value string) {
+		if strings.TrimSpace(value) != "" {
+			argv = append(argv, name+"="+value)
+		}
+	}
 	switch s.workflow {
 	case "pair":
 		roles := slices.Concat(s.Models, []string{"", ""})
-		argv = append(argv, "--coder="+roles[0], "--reviewer="+roles[1], "--", s.Task)
+		flag("--coder", roles[0])
+		flag("--reviewer", roles[1])
+		argv = append(argv, "--", s.Task)
 	case "run":
-		argv = append(argv, "--roster="+models, "--request="+s.Task)
+		flag("--roster", strings.Join(s.Models, ","))
+		flag("--request", s.Task)
 	default:
 		for _, model := range s.Models {
-			argv = append(argv, "--agents="+model)
+			flag("--agents", model)
 		}
 		argv = append(argv, "--", s.Task)
 	}

@@ -26,7 +26,7 @@ type Launching struct {
 	Model    string   `short:"m" help:"The model, as [TOOL:]MODEL[@EFFORT]."`
 	Effort   string   `short:"e" help:"The reasoning effort."`
 	Role     string   `short:"r" help:"A role brief: lead, worker, or one of your own."`
-	Task     string   `short:"t" help:"A first message."`
+	Task     string   `short:"t" placeholder:"TEXT" help:"A first message."`
 	Yolo     bool     `help:"Let it act without asking for permission."`
 	Stdin    bool     `help:"Read the first message from standard input."`
 	Resume   string   `placeholder:"ID" help:"Go on with one of the CLI's own conversations."`

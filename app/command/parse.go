@@ -52,7 +52,11 @@ func Parse(argv []string, surfaces Surface) (*Invocation, error) {
 		kong.Help(func(options kong.HelpOptions, ctx *kong.Context) error {
 			return errors.Join(kong.DefaultHelpPrinter(options, ctx), errHelpShown)
 		}))
-	switch _, err := grammar.Parse(rest); {
+	parsed, err := grammar.Parse(rest)
+	if err == nil && surfaces == Shell {
+		err = refuseEmpty(parsed)
+	}
+	switch {
 	case errors.Is(err, errHelpShown):
 		if row.Name == "" {
 			help.WriteString("\n" + overview())
