@@ -23,7 +23,7 @@ func bossSessions(home config.Home) ([]Session, error) {
 			started = time.UnixMilli(millis)
 		}
 		s := &gang.Session{Metadata: gang.Metadata{ID: string(file.ID), StartedAt: gang.Stamp(started), Kind: BossKind}}
-		all = append(all, Session{s, file.Path, file.Path, func() error {
+		all = append(all, Session{Session: s, Path: file.Path, AtHome: true, lock: file.Path, read: func() error {
 			chat := file
 			err := chat.Read()
 			bossModel, workerModel := chat.Models()

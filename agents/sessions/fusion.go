@@ -32,7 +32,7 @@ func fusionRuns(root string) ([]Session, error) {
 			continue
 		}
 		s := &gang.Session{Metadata: gang.Metadata{ID: id, StartedAt: gang.Stamp(started), Kind: FusionKind}, Dir: filepath.Join(folder, id)}
-		all = append(all, Session{s, s.Dir, filepath.Join(s.Dir, "lock"), func() error {
+		all = append(all, Session{Session: s, Path: s.Dir, lock: filepath.Join(s.Dir, "lock"), read: func() error {
 			run := artifacts{dir: s.Dir}
 			run.read()
 			s.Records = run.records

@@ -27,7 +27,9 @@ type Store struct {
 	Home config.Home
 	// Root is the top of the repository or, outside one, the current folder.
 	Root string
-	Env  config.Environment
+	// InRepository tells which of the two Root is.
+	InRepository bool
+	Env          config.Environment
 	// InUse says why a worktree has to stay: somebody is in it.
 	InUse func(dir string) error
 }
@@ -37,6 +39,8 @@ type Session struct {
 	*gang.Session
 	// Path is the file or folder that holds all of it.
 	Path string
+	// AtHome is set for one that belongs to no repository.
+	AtHome bool
 	// lock is the file that a running session has locked.
 	lock string
 	read func() error
@@ -56,12 +60,12 @@ func (st Store) List() ([]Session, error) {
 			folders[i] = resolved
 		}
 	}
-	for _, folder := range slices.Compact(folders) {
+	for i, folder := range slices.Compact(folders) {
 		found, err := gang.List(folder)
 		errs = append(errs, err)
 		for _, s := range found {
 			s.Kind = cmp.Or(s.Kind, gang.PanelKind)
-			all = append(all, Session{s, s.Dir, filepath.Join(s.Dir, gang.LockFile), s.Read})
+			all = append(all, Session{Session: s, Path: s.Dir, AtHome: i > 0, lock: filepath.Join(s.Dir, gang.LockFile), read: s.Read})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Session) int { return cmp.Or(cmp.Compare(b.StartedAt, a.StartedAt), cmp.Compare(b.ID, a.ID)) })

@@ -32,7 +32,10 @@ type failure struct {
 // NewCaller reads this process's circumstances. team is the one that its arguments name, if any.
 func NewCaller(argv []string, team string) (Caller, error) {
 	env, fallback := config.Environment(os.Environ()).Without(config.AliasVar), config.DefaultTeam
-	if filepath.Base(argv[0]) == config.GangAlias {
+	switch name := filepath.Base(argv[0]); name {
+	case config.GGAlias, config.PanglossAlias:
+		env = env.With(config.AliasVar, name)
+	case config.GangAlias:
 		env, fallback = env.With(config.AliasVar, config.GangAlias), config.GangTeam
 		if root := env.Get("GANG_STATE_ROOT"); root != "" && env.Get(config.HomeVar) == "" {
 			env = env.With(config.HomeVar, root)

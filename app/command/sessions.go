@@ -15,7 +15,10 @@ import (
 )
 
 func (c *Call) sessionStore(ctx context.Context) sessions.Store {
-	return c.storeAt(cmp.Or(c.repoTop(ctx), c.Dir))
+	top := c.repoTop(ctx)
+	store := c.storeAt(cmp.Or(top, c.Dir))
+	store.InRepository = top != ""
+	return store
 }
 
 func (c *Call) storeAt(root string) sessions.Store {

@@ -70,7 +70,7 @@ type Pruned []SessionFate
 // Text implements Result.
 func (l Pruned) Text() string {
 	if len(l) == 0 {
-		return "No session is that old."
+		return "No session here is that old. The boss's chats are pruned only with --kind boss."
 	}
 	var text string
 	for _, fate := range l {
@@ -79,12 +79,30 @@ func (l Pruned) Text() string {
 	return text + when(!l[0].Deleted && l[0].Reason == "", "Add --yes to delete them.")
 }
 
+// reaches keeps a prune to where it is given and, under another tool's name, to that tool's sessions.
+// The boss's chats are those of every repository, so they go only when asked for by kind.
+func (p *SessionsPrune) reaches(s sessions.Session, store sessions.Store, alias string) bool {
+	switch {
+	case s.Kind == sessions.BossKind:
+		return p.Kind == sessions.BossKind
+	case s.AtHome && store.InRepository:
+		return false
+	case p.Kind != "":
+		return true
+	case alias == config.GGAlias:
+		return s.Kind != sessions.FusionKind
+	case alias == config.PanglossAlias:
+		return s.Kind == sessions.FusionKind
+	}
+	return true
+}
+
 // Do implements Command.
 func (p *SessionsPrune) Do(ctx context.Context, c *Call) (Result, error) {
 	store, cutoff := c.sessionStore(ctx), time.Now().Add(-p.OlderThan.Duration)
 	pruned, kept := Pruned{}, 0
 	err := p.each(store, func(s sessions.Session, info SessionInfo) bool {
-		if !s.Before(cutoff) {
+		if !p.reaches(s, store, c.Env.Get(config.AliasVar)) || !s.Before(cutoff) {
 			return true
 		}
 		fate := SessionFate{SessionInfo: info, Deleted: p.Yes}

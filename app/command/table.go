@@ -72,7 +72,7 @@ func Table() []Row {
 		row[SessionsSearch]("sessions search", Shell, Nothing, "Find the sessions that hold some text."),
 		row[SessionsExport]("sessions export", Shell, Nothing, "Write a session's transcript as Markdown."),
 		row[SessionsDelete]("sessions delete", Shell, Nothing, "Delete a session. Its branches stay.").by(UserOnly),
-		row[SessionsPrune]("sessions prune", Shell, Nothing, "Delete the sessions older than some age.").by(UserOnly),
+		row[SessionsPrune]("sessions prune", Shell, Nothing, "Delete this repository's sessions that are older than some age.").by(UserOnly),
 		row[Init]("init", Shell, Nothing, "Write this repository's .gitgang/config.json."),
 		row[Doctor]("doctor", Shell, Nothing, "Check the CLIs, their logins and your files, with a fix for each fault."),
 		row[Completions]("completions", Shell, Nothing, "Print the completion script for bash, zsh or fish."),

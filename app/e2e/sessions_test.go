@@ -107,16 +107,46 @@ func TestPruneSparesTheYoungAndTheRunning(t *testing.T) {
 	s.try("sessions", "delete", pair.ID, "-y").exits(3).prints("it is running")
 	pair.Close()
 	before := s.listedSessions()
-	s.run("sessions", "prune", "--older-than", "30d").prints("Would delete the boss session", "--yes")
+	s.run("sessions", "prune", "--older-than", "30d").prints("Would delete the panel session", "--yes")
 	equal(t, "the list after a dry run", s.listedSessions(), before)
 
 	run := flock.New(s.path(".pangloss/runs/" + savedFusion + "/lock"))
 	s.must(run.Lock())
-	s.try("sessions", "prune", "--older-than", "30d", "-y").exits(1).prints("Kept the fusion session", "1 of 4")
-	equal(t, "the list", s.listedSessions(), "pair 0 |fusion 1 add a cache")
+	s.try("sessions", "prune", "--older-than", "30d", "-y").exits(1).prints("Kept the fusion session", "1 of 2")
+	equal(t, "the list", s.listedSessions(), "pair 0 |fusion 1 add a cache|boss 1 rotate the token|panel 0 ")
 	s.must(run.Close())
 	s.run("sessions", "prune", "--older-than", "0s", "--kind", "fusion", "-y")
-	equal(t, "the list", s.listedSessions(), "pair 0 ")
+	equal(t, "the list", s.listedSessions(), "pair 0 |boss 1 rotate the token|panel 0 ")
+}
+
+func TestPruneKeepsToOneToolAndOneRepository(t *testing.T) {
+	const panel, fusion, chat, atHome = "panel 2 fix the login|", "fusion 1 add a cache|", "boss 1 rotate the token|", "panel 0 |"
+	for _, c := range []struct{ program, kind, dir, left string }{
+		{"gg", "", ".", fusion + chat + atHome},
+		{"gg", "", "../tmp", panel + fusion + chat},
+		{"gg", "fusion", ".", panel + chat + atHome},
+		{"pangloss", "", ".", panel + chat + atHome},
+		{"ggboss", "", ".", chat + atHome},
+		{"ggboss", "panel", ".", fusion + chat + atHome},
+		{"ggboss", "boss", ".", panel + fusion + atHome},
+	} {
+		t.Run(c.program+" "+c.kind, func(t *testing.T) {
+			s := start(t)
+			s.savedSessions()
+			s.run("alias", "../bin")
+			args := []string{"sessions", "prune", "--older-than", "30d", "-y"}
+			if c.kind != "" {
+				args = append(args, "--kind", c.kind)
+			}
+			pruner := *s
+			pruner.dir = s.path(c.dir)
+			if c.program != "ggboss" {
+				pruner.program = s.path("../bin/" + c.program)
+			}
+			pruner.run(args...)
+			equal(t, "what is left", s.listedSessions()+"|", c.left)
+		})
+	}
 }
 
 func TestAnOpenBossSessionIsNotDeleted(t *testing.T) {
