@@ -27,6 +27,15 @@ func (t Team) index(name Name) int {
 	return slices.IndexFunc(t.Agents, func(a *Agent) bool { return a.Name == name })
 }
 
+// Blank reports whether the team is as it was started: none of its own agents has had a message or a turn,
+// and it runs no program. A workflow's agents do not count, since they never come back.
+func (t Team) Blank() bool {
+	return !slices.ContainsFunc(t.Agents, func(a *Agent) bool {
+		used := a.Prompted || a.Last != nil || len(a.Inbox) > 0 || a.IsProgram()
+		return used && a.Run == "" && a.Kind != RunKind
+	})
+}
+
 // Workers returns the boss's workers.
 func (t Team) Workers() []*Agent {
 	return slices.DeleteFunc(slices.Clone(t.Agents), func(a *Agent) bool { return a.Kind != WorkerKind })

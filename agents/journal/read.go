@@ -171,15 +171,20 @@ func Since(path string, serial int64, visit Visitor) error {
 	return nil
 }
 
-// Previous returns the state that the last run with any agent ended in, leaving out the latest.
+// Previous returns the state that an earlier run ended in: the last that was not blank or, failing that,
+// the last with any agent.
 func Previous(path string) (previous agents.Team, err error) {
 	endsRun := false
 	allMarks(path, func(m mark) bool {
+		var run agents.Team
 		if endsRun {
-			err = m.read(func(event agents.Event, _ []byte) { previous = agents.Apply(previous, event) }, true)
+			err = m.read(func(event agents.Event, _ []byte) { run = agents.Apply(run, event) }, true)
+		}
+		if len(previous.Agents) == 0 || !run.Blank() {
+			previous = run
 		}
 		endsRun = m.begins
-		return err == nil && len(previous.Agents) == 0
+		return err == nil && previous.Blank()
 	})
 	return previous, err
 }

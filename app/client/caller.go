@@ -81,6 +81,8 @@ func (c Caller) Run(mayStart bool) (wire.Reply, error) {
 		case err == nil && reply.Suspend:
 			suspend()
 			dial, c.Argv, c.Terminal = Dial, []string{"attach"}, terminalSize()
+		case err == nil && len(reply.Then) > 0:
+			dial, c.Argv, c.Terminal = dialOrStart, reply.Then, terminalSize()
 		case err == nil && reply.ReadStdin > 0:
 			if term.IsTerminal(syscall.Stdin) {
 				fmt.Fprintln(os.Stderr, "Type the text, then Ctrl-d.")

@@ -137,6 +137,8 @@ type Call struct {
 	Passing bool
 	// Then is a command line that the workspace is to run next.
 	Then string
+	// Anew is set by a command that wants this team stopped, and to be given again to a new one.
+	Anew bool
 	// Attach is set by a command that wants the caller's terminal.
 	Attach *Attachment
 }
@@ -145,6 +147,15 @@ type Call struct {
 type Attachment struct {
 	Focus agents.Name
 	Zoom  bool
+}
+
+// remark tells a caller in a shell something beside the result, on standard error.
+func (c *Call) remark(lines ...string) {
+	for _, line := range lines {
+		if c.Script != nil {
+			c.Script.Progress(line)
+		}
+	}
 }
 
 // agent finds an agent by name. In a workspace, "." is the one that has the focus.

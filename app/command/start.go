@@ -3,9 +3,7 @@ package command
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
-	"slices"
 
 	"ggboss/agents"
 	"ggboss/agents/boss"
@@ -13,8 +11,6 @@ import (
 	"ggboss/agents/feed"
 	"ggboss/agents/git"
 	"ggboss/agents/history"
-	"ggboss/agents/journal"
-	"ggboss/agents/team"
 	"ggboss/app/client"
 	"ggboss/app/scripted"
 	"ggboss/config"
@@ -46,15 +42,6 @@ func (s *Start) Prepare(c *Call) error {
 	return err
 }
 
-// Continue brings back the newest session.
-type Continue struct{ Start }
-
-// Prepare implements Preparer. A session has its own projects.
-func (*Continue) Prepare(*Call) error { return nil }
-
-// Do implements Command.
-func (k *Continue) Do(_ context.Context, c *Call) (Result, error) { return k.start(c, true) }
-
 // Do implements Command.
 func (s *Start) Do(_ context.Context, c *Call) (Result, error) { return s.start(c, s.Resume != "") }
 
@@ -62,29 +49,32 @@ func (s *Start) start(c *Call, resumes bool) (Result, error) {
 	var projects []config.Project
 	var earlier *boss.Session
 	var err error
-	running := c.Host.Boss()
+	running, isNew := c.Host.Boss(), len(c.Team.State().Agents) == 0
 	if s.Yolo == nil && c.yoloByVariable() {
 		s.Yolo = new(true)
 	}
 	switch {
+	case resumes && c.givesWay(s.Resume):
+		c.Anew = true
+		return nil, nil
 	case running != nil:
 		if id, _ := running.Session(); s.Resume != "" && s.Resume != id {
 			return nil, agents.Refuse("the team %s is in another session; use another --team, or run ggboss down %[1]s first", c.Place.Name)
 		} else if (s.BossModel != "" || s.WorkerModel != "") && !running.StartedWith(s.BossModel, s.WorkerModel) {
 			return nil, agents.Refuse("the team %s already runs on other models; leave the flags out, and use /model-boss or /model-workers", c.Place.Name)
 		}
-	case len(c.Team.State().Agents) > 0 && len(s.Project) == 0 && s.BossModel == "" && s.Resume == "":
+	case !isNew && len(s.Project) == 0 && s.BossModel == "" && s.Resume == "":
 		return c.attachUnless(s.Detach) // a team that was started with no boss
 	case resumes:
-		logged, _ := journal.Previous(c.Place.Log()) // the boss reports a log that cannot be read
-		if s.Resume == "" && logged.Agent(agents.BossName) == nil && slices.ContainsFunc(logged.Agents, outlastsRuns) {
-			return s.revive(c, logged)
+		found, err := c.findEarlier(s.Resume)
+		if err != nil {
+			return nil, err
 		}
-		if earlier, err = boss.FindSession(c.Place, s.Resume); errors.Is(err, agents.ErrRefused) && s.Resume == "" && logged.Agent(agents.BossName) != nil {
-			earlier, err = boss.SessionOf(c.Place, logged), nil
+		if earlier = found.session; earlier == nil {
+			return s.revive(c, found.logged)
 		}
 	}
-	if err == nil && (len(s.Project) > 0 || running == nil && (earlier == nil || len(earlier.Team.Agents) == 0)) {
+	if len(s.Project) > 0 || running == nil && (earlier == nil || len(earlier.Team.Agents) == 0) {
 		projects, err = s.projects(c)
 	}
 	if err == nil {
@@ -96,30 +86,8 @@ func (s *Start) start(c *Call, resumes bool) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.attachUnless(s.Detach)
-}
-
-func outlastsRuns(agent *agents.Agent) bool { return agent.Run == "" && agent.Kind != agents.RunKind }
-
-// revive brings back a team that had no boss, as its log left it.
-func (s *Start) revive(c *Call, logged agents.Team) (Result, error) {
-	var errs []error
-	for _, was := range logged.Agents {
-		hitch := team.Hitch{Spec: was.Spec, Number: was.Number, Env: c.Env}
-		if s.Yolo != nil && !*s.Yolo {
-			hitch.Yolo = false
-		}
-		if was.Prompted {
-			hitch.Earlier = was.Conversation
-		}
-		remarks, err := c.Team.Revive(hitch, was)
-		for _, remark := range remarks {
-			c.Script.Progress(remark)
-		}
-		errs = append(errs, err)
-	}
-	if err := errors.Join(errs...); err != nil {
-		return ListAgents(c.Team.State()), err
+	if isNew && !resumes {
+		c.offerEarlier()
 	}
 	return c.attachUnless(s.Detach)
 }
@@ -207,6 +175,9 @@ type Up struct {
 
 // Do implements Command.
 func (u *Up) Do(ctx context.Context, c *Call) (Result, error) {
+	if len(c.Team.State().Agents) == 0 {
+		c.offerEarlier()
+	}
 	if !u.NoLead && c.Team.State().Agent(u.Name) == nil {
 		if len(u.Args) == 0 || u.Collar != "" {
 			u.Role = cmp.Or(u.Role, "lead")

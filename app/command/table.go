@@ -32,6 +32,7 @@ func Table() []Row {
 		opens("link", "Choose the projects that get a worker."),
 		opens("radio", "Pick a radio station, or Off."),
 		row[Clear]("clear", Slash, Team, "Clear the chat and give the boss a new conversation."),
+		row[ContinueHere]("continue", Slash, Screen, "Bring back your earlier team, in place of a new one that you have not used."),
 		row[Quit]("quit", Slash, Screen, "Stop the team and exit. Asks first if anyone is working.", "q", "exit"),
 
 		row[Start]("", Shell, NewTeam, "Start the boss and one worker per project, and attach.").by(Unconfined),

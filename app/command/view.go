@@ -16,6 +16,8 @@ type View interface {
 	Copy(text string)
 	Redraw()
 	Detach(suspend bool)
+	// Reopen leaves the workspace, and has its client give a command.
+	Reopen(argv ...string)
 	Quit()
 }
 

@@ -3,10 +3,12 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"ggboss/agents"
+	"ggboss/app/command"
 	"ggboss/app/scripted"
 )
 
@@ -155,4 +157,50 @@ func TestTheRadioAndTheChimes(t *testing.T) {
 	w.types("/radio\r").sees("Off").types("Mine\r").sees("♪ Mine (failed)")
 	s.run("send", "api", "--wait", done)
 	s.receives("heard", "chime\nchime\n")
+}
+
+func TestANewTeamOffersTheEarlierOneAndGivesWayToIt(t *testing.T) {
+	s := start(t)
+	s.boss()
+	s.run("send", "boss", "--wait", "<<say:said yesterday>>")
+	s.send(agents.Delivered, "api", "<<hang:never>>")
+	s.send(agents.Queued, "api", "held over")
+	s.reboot("api")
+
+	s.run(append(scriptedTeam, "--detach")...).prints("boss, api, web", "ggboss continue")
+	s.reboot("api")
+	w := s.open(desk, scriptedTeam...).sees("/continue")
+	w.types("/continue").presses("Enter").sees("boss said yesterday")
+	s.holds("the held message", s.given("api", scripted.Prompted, 2)[1], "held over")
+	w.types("/continue").presses("Enter").sees("this team is in use")
+	pid := s.info().PID
+	s.run("continue", "--detach")
+	equal(t, "the server of a team that is in use", s.info().PID, pid)
+}
+
+func TestContinueNeverPrefersABlankTeam(t *testing.T) {
+	for name, blank := range map[string][]string{"with a boss": scriptedTeam, "with a lead": {"up", "-c", "scripted"}} {
+		t.Run(name, func(t *testing.T) {
+			s := start(t)
+			s.repos("api", "web")
+			blank := append(slices.Clone(blank), "--detach")
+			s.hitch("old")
+			s.run("send", "old", "--wait", "<<say:noted>>")
+			s.reboot("old")
+			s.run(blank...).prints("(old; last active")
+			s.run("down", "main", "--keep-log")
+			s.run(blank...)
+			roster := decode[command.AgentList](s.run("continue", "--json"))
+			equal(t, "the team", fmt.Sprintf("%d %s", len(roster), roster[0].Name), "1 old")
+			s.holds("its launch", s.given("old", scripted.Launched, 2)[1], "--resumed")
+
+			s.run("down", "main")
+			s.run(append(scriptedTeam, "--detach")...)
+			s.run("send", "boss", "--wait", "<<say:in the session>>")
+			s.run("down", "main")
+			equal(t, "the offer after down", s.run(blank...).stderr, "")
+			s.run("down", "main", "--keep-log")
+			s.open(desk, "continue").sees("boss in the session")
+		})
+	}
 }

@@ -96,6 +96,12 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 	s.active.Add(1)
 	defer s.active.Add(-1)
 	result, err := s.do(conn, invocation, call)
+	if call.Anew {
+		if err := s.Stop(command.KeepLog); err != nil {
+			return command.Render(nil, err, false)
+		}
+		return wire.Reply{Then: request.Argv}
+	}
 	if first := serial == 1; first && (err != nil || call.Passing) {
 		s.passing.Store(true)
 	} else if err == nil && invocation.Needs == command.NewTeam && !call.Passing {

@@ -104,6 +104,8 @@ type Reply struct {
 	Attach bool `json:"attach,omitempty"`
 	// Suspend asks the client to stop itself, and to attach again when continued.
 	Suspend bool `json:"suspend,omitempty"`
+	// Then asks the client to give this command line next, and to start a server for it if need be.
+	Then []string `json:"then,omitempty"`
 	// Closing says that the server is exiting, which closes the connection.
 	Closing bool `json:"closing,omitempty"`
 }

@@ -85,7 +85,13 @@ func (w *Workspace) Redraw() {
 // Detach implements command.View.
 func (w *Workspace) Detach(suspend bool) {
 	w.closing = true // keys that follow are the shell's, not an agent's
-	w.end(leaving{suspend})
+	w.end(leaving{suspend: suspend})
+}
+
+// Reopen implements command.View.
+func (w *Workspace) Reopen(argv ...string) {
+	w.closing = true
+	w.end(leaving{then: argv})
 }
 
 // Quit implements command.View.

@@ -78,7 +78,10 @@ type Workspace struct {
 }
 
 // leaving is why a workspace ends.
-type leaving struct{ suspend bool }
+type leaving struct {
+	suspend bool
+	then    []string
+}
 
 func (leaving) Error() string { return "detached" }
 
@@ -109,6 +112,8 @@ func Run(ctx context.Context, shared *Shared, conn *wire.Conn, size vt.Size, cal
 		return command.Render(nil, context.Cause(ctx), false)
 	case left.suspend:
 		return wire.Reply{Suspend: true}
+	case left.then != nil:
+		return wire.Reply{Then: left.then}
 	}
 	return wire.Reply{Stdout: farewell(shared.team.State(), call.Place.Name)}
 }
