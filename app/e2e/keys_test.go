@@ -38,7 +38,7 @@ func TestAnAgentGetsOnlyItsOwnKeyFromDotEnv(t *testing.T) {
 	s.repos(".")
 	s.scriptedCLI("claude", subscribed)
 	s.scriptedCLI("codex", "echo Not logged in")
-	s.env = s.env.With("OWN", "of-the-shell")
+	s.env = s.env.With("OWN", "of-the-shell").With("IS_SANDBOX", "1") // the tests may run as root
 	s.write(".env", appEnv)
 	s.write("pangloss.config.json", fmt.Sprintf(`{"max_rounds": 1, "max_code_iterations": 1, "manifest": {
 		"env": ["NAMED", "ANTHROPIC_API_KEY"], "setup": "env > %s; test $FOR_TESTS"}}`, s.path("../env-of-setup")))
