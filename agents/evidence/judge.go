@@ -77,6 +77,25 @@ func (j Judge) Judge(ctx context.Context, base, tree string) Verdict {
 	return v
 }
 
+// JudgeFirstChecks is Judge for work that has brought a project's first checks, which the base cannot define.
+func (j Judge) JudgeFirstChecks(ctx context.Context, base, tree string) Verdict {
+	c, err := j.compare(ctx, base, tree)
+	if err != nil {
+		return CannotJudge("", err)
+	}
+	c.redefined, j.Checks = nil, c.checks
+	changes := c.readTestChanges()
+	v := j.gate(ctx, c)
+	v.Tree, v.TestChanges = c.now.hash, changes
+	if v.Checked() && len(c.tests) > 0 {
+		v.NewTests = UnknownWithout
+	}
+	if err := c.err(); err != nil {
+		return CannotJudge(v.Tree, err)
+	}
+	return v
+}
+
 // TestChanges is what can be told of a change's tests without running anything, and so without consent.
 func (j Judge) TestChanges(ctx context.Context, base, tree string) (TestChanges, error) {
 	c, err := j.compare(ctx, base, tree)

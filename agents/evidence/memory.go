@@ -35,7 +35,7 @@ func (j Judge) passesOf(ctx context.Context, tree string, inPlace bool) passes {
 		}
 		place = j.Snapshots.Dir
 	}
-	return passes{filepath.Join(j.Snapshots.Store, "passes"), fmt.Sprintf("%q", []string{objects, dir, place, tree})}
+	return passes{filepath.Join(j.Snapshots.Store, "passes"), fmt.Sprintf("%q", append([]string{objects, dir, place, tree}, j.Env...))}
 }
 
 func (p passes) path(command string) string {

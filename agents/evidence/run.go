@@ -103,11 +103,3 @@ func Check(ctx context.Context, command, dir string, env config.Environment) *Ru
 	}
 	return run
 }
-
-// FirstFailure returns the first of some checks that did not pass, or nil.
-func FirstFailure(checks []*Run) *Run {
-	if i := slices.IndexFunc(checks, func(r *Run) bool { return r.Exit != 0 }); i >= 0 {
-		return checks[i]
-	}
-	return nil
-}

@@ -99,6 +99,14 @@ func (v Verdict) Text() string {
 	return text
 }
 
+// Account is Text with the output of a check that did not pass, for a reviewer.
+func (v Verdict) Account() string {
+	if last := v.Last(); !v.Holds() && last != nil {
+		return strings.TrimSpace(v.Text() + "\n\n" + last.Output)
+	}
+	return v.Text()
+}
+
 // Complaint is why the verdict does not hold, with the output, for the agent that is to mend it.
 func (v Verdict) Complaint() string {
 	if last := v.Last(); last != nil && last.Output != "" {

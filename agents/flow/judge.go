@@ -7,6 +7,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/feed"
+	"ggboss/agents/flow/gang"
 	"ggboss/agents/flow/reply"
 )
 
@@ -15,7 +16,7 @@ var ErrUnreadable = errors.New("its answer could not be read")
 
 // Judge asks for an answer that read can make a value of, and gives one chance to repair it.
 func Judge[T any](ctx context.Context, s *Seat, prompt string, job agents.Job, read func(answer string) (T, error)) (value T, err error) {
-	const mostRetold = 4000
+	const mostRetold, mostLogged = 4000, 64 << 10
 	repair := ""
 	for range 2 {
 		answer, failure := s.Ask(ctx, prompt+repair, job)
@@ -26,6 +27,9 @@ func Judge[T any](ctx context.Context, s *Seat, prompt string, job agents.Job, r
 			return value, nil
 		}
 		s.run.Box(fmt.Sprintf("%s, unreadable (%s)", s.Name, err), feed.Warning, Excerpt(answer, mostRetold))
+		if log := s.run.Log; log != nil {
+			log(gang.Record{Type: gang.UnreadableRecord, Agent: string(s.Name), Status: err.Error(), Text: Excerpt(answer, mostLogged)})
+		}
 		repair = fmt.Sprintf("\n\nYour first answer could not be used: %s. Answer again, in the form that was asked for. It was:\n%s",
 			err, Excerpt(answer, mostRetold))
 	}

@@ -15,8 +15,8 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/consent"
 	"ggboss/agents/driver"
-	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
+	"ggboss/agents/flow/gang"
 	"ggboss/agents/git"
 	"ggboss/agents/team"
 	"ggboss/agents/worktree"
@@ -66,6 +66,8 @@ type Run struct {
 	// Repo is the user's checkout, for reading. Outside git its Dir is "", and Repository is nil.
 	Repo       git.Repo
 	Repository *worktree.Repository
+	// Log, if the workflow has set it, adds a record to its session.
+	Log func(gang.Record)
 
 	host      driver.Host
 	cancel    context.CancelCauseFunc
@@ -296,13 +298,6 @@ func (r *Run) Step(ctx context.Context) (context.Context, func()) {
 	defer r.mu.Unlock()
 	r.interrupt = cancel
 	return ctx, cancel
-}
-
-// Check runs one of the user's own commands. A timeout of 0 is none.
-func (r *Run) Check(ctx context.Context, command, dir string, timeout time.Duration, env ...string) *evidence.Run {
-	ctx, cancel := Within(ctx, timeout)
-	defer cancel()
-	return evidence.Check(ctx, command, dir, slices.Concat(r.Env, env))
 }
 
 // ErrTimeout is the cause when a step has run out of time.

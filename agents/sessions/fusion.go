@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"ggboss/agents/flow/fusion"
 	"ggboss/agents/flow/gang"
 	"ggboss/config"
 )
@@ -96,6 +97,12 @@ func (a *artifacts) read() {
 		} else if round > 0 {
 			break
 		}
+	}
+	unreadable, _ := os.ReadDir(filepath.Join(a.dir, fusion.UnreadableFolder)) // most runs have none
+	for _, entry := range unreadable {
+		var record gang.Record
+		a.decode(filepath.Join(fusion.UnreadableFolder, entry.Name()), &record)
+		a.add(record)
 	}
 	var final struct {
 		Selection *struct{ WinnerAgentID, WinnerBranch, Reason string }

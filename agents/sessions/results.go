@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/evidence"
 	"ggboss/agents/flow/fusion"
 	"ggboss/agents/flow/gang"
 	"ggboss/agents/flow/oneshot"
@@ -64,6 +65,8 @@ func fusionResult(folder fusion.Folder) (Result, error) {
 	}
 	if !winner.Green {
 		result.Doubt = "Its checks did not pass."
+	} else if winner.Rejected {
+		result.Doubt = "Its reviews rejected it."
 	}
 	return result, nil
 }
@@ -82,7 +85,7 @@ func (s Session) oneshotResult() (Result, error) {
 	}
 	result := Result{
 		Branches: []string{report.MergeBranch}, Base: report.Base, BaseBranch: report.BaseBranch,
-		Title: report.Task, Body: report.Task + "\n\n" + report.Notes,
+		Title: report.Task, Body: report.Task + "\n\n" + report.Description(),
 	}
 	if !report.IsApproved() {
 		result.Doubt = "It was not approved."
@@ -119,7 +122,17 @@ func (s Session) panelResult() (Result, error) {
 		return Result{}, s.noBranch()
 	}
 	title, body := panel.Describe(s.Records, plan)
-	return Result{Branches: plan.Branches, Base: panel.BaseOf(s.Records, plan.Branches[0]), Title: title, Body: body}, nil
+	result := Result{Branches: plan.Branches, Base: panel.BaseOf(s.Records, plan.Branches[0]), Title: title, Body: body}
+	for _, record := range s.Records {
+		if record.Type != gang.ChecksRecord {
+			continue
+		}
+		result.Doubt = ""
+		if last := (evidence.Verdict{Finding: evidence.Finding(record.Status)}); !last.Holds() {
+			result.Doubt = "Its checks did not pass."
+		}
+	}
+	return result, nil
 }
 
 // NewestWithBranch returns the run that was begun or resumed last, of those that leave a branch.

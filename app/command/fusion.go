@@ -103,7 +103,11 @@ func (w *Fuse) fresh(ctx context.Context, c *Call, p *place, text string) (o fus
 	if dirty, _ := p.repo.Status(ctx); dirty != "" {
 		o.Notes = append(o.Notes, "Your uncommitted changes are not in the lanes, which start from the last commit.")
 	}
-	o.Base, err = p.repo.Resolve(ctx, "HEAD")
+	if o.Base, err = p.repo.Resolve(ctx, "HEAD"); err != nil {
+		return o, err
+	}
+	found, err := flow.Seats{Team: c.Team, Dir: p.repo.Dir, Env: c.Env}.FindChecks(ctx, o.Base, nil)
+	o.Recipe.TakeChecks(found)
 	return o, err
 }
 

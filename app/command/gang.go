@@ -125,7 +125,7 @@ type Oneshot struct {
 	Agents    []string         `xor:"who" placeholder:"MODEL" help:"Who works. The default is gemini, claude and codex, as far as they are installed."`
 	Solo      string           `xor:"who" placeholder:"MODEL" help:"One agent, and no reviewer."`
 	Reviewer  string           `placeholder:"MODEL" help:"Who reviews. The default is codex."`
-	Check     []string         `sep:"none" placeholder:"CMD" help:"A command that must pass; repeat for more."`
+	Check     []string         `sep:"none" placeholder:"CMD" help:"A command that must pass, in place of the project's own checks; repeat for more."`
 	Rounds    int              `default:"3" help:"The most rounds of work and review, from 1 to 10."`
 	PR        *bool            `name:"pr" negatable:"" help:"Push the merge branch and open a pull request. The default is to ask, or with no terminal, no."`
 	Timeout   *config.Duration `placeholder:"D" help:"The limit for each agent's turn. The default is 25m."`
@@ -178,7 +178,11 @@ func (w *Oneshot) Do(ctx context.Context, c *Call) (Result, error) {
 		return nil, err
 	}
 	if c.Passing = w.DryRun; w.DryRun {
-		return say("Would have %s do this in %s, for up to %d rounds. Reviewer: %s. Checks: %q.\n%s", options.Agents, p.repo.Dir, w.Rounds, cmp.Or(options.Reviewer.String(), "none"), w.Check, task), nil
+		checks, err := p.FindChecks(ctx, "HEAD", w.Check)
+		if err != nil {
+			return nil, err
+		}
+		return say("Would have %s do this in %s, for up to %d rounds. Reviewer: %s. Checks: %q.\n%s", options.Agents, p.repo.Dir, w.Rounds, cmp.Or(options.Reviewer.String(), "none"), checks.Commands(), task), nil
 	}
 	return w.start(ctx, c, p.place, flow.Options{Kind: gang.OneshotKind}, options.Run, options.Agents...)
 }

@@ -109,7 +109,7 @@ func TestNoRoundMakesTheResultWorse(t *testing.T) {
 	s := start(t)
 	s.enter("app")
 	s.fusionRepo()
-	rest := []string{"Review one attempt", rates(80, false, `,"must_fix":["more"]`), "", aPlan}
+	rest := []string{"Review one attempt", rates(80, true, `,"must_fix":["more"]`), "", aPlan}
 	s.model("a", append([]string{revising, "<<sh:rm README.md>>", coding, "<<write:a x>>"}, rest...)...)
 	s.model("b", append([]string{coding, "<<sh:rm tests/old.sh; echo true | tee tests/new.sh>>"}, rest...)...)
 	s.model("down", "", "<<fail:no login>>")

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"ggboss/agents/evidence"
 )
 
 // update changes what the scoreboard shows, and pins it anew.
@@ -63,8 +65,10 @@ func (o *Outcome) state() string {
 	switch {
 	case o.Green && len(o.Weakened) > 0:
 		return "! weakened tests"
-	case o.Green && o.Tests.Total > 0:
+	case o.verdict().Checked() && o.Tests.Total > 0:
 		return fmt.Sprintf("✓ %d/%d", o.Tests.Passed, o.Tests.Total)
+	case o.Evidence.Finding == evidence.Unchecked:
+		return "unchecked"
 	case o.Green:
 		return "✓ green"
 	case len(o.FilesChanged) == 0 && o.Error != "":

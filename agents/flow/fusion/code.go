@@ -15,7 +15,6 @@ import (
 	"ggboss/agents/evidence"
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/stack"
-	"ggboss/agents/git"
 	"ggboss/agents/worktree"
 	"ggboss/vt"
 )
@@ -24,14 +23,8 @@ const statusFile = ".pangloss/agent-status.json"
 
 // contract is the same for every lane.
 const contract = flow.InWorktree + `
-Follow the plan. Add tests for what you add, and never delete, skip or loosen a test that is there. ggboss runs the checks itself, and only their exit status counts. Take any port that you need from PANGLOSS_PORT_BASE up.
+Follow the plan. Add tests for what you add, and never delete, skip or loosen a test that is there. ggboss runs the checks itself, as the repository defines them now. Take any port that you need from PANGLOSS_PORT_BASE up.
 When you stop, write ` + statusFile + ` as {"done": true, "summary": "", "remaining_work": [], "notes_for_reviewers": []}.`
-
-// checks are the manifest's, in the order that they run.
-func (f *fusion) checks() []string {
-	m := f.Recipe.Manifest
-	return slices.DeleteFunc([]string{m.Build, m.Test, m.E2E, m.Acceptance}, func(command string) bool { return command == "" })
-}
 
 // site is a lane's worktree in one round, with what runs beside it.
 type site struct {
@@ -62,7 +55,9 @@ func (f *fusion) open(ctx context.Context, l *lane, o *Outcome, start string) (s
 	if m.Setup != "" {
 		err = s.tree.SetUp(ctx, func() error {
 			f.update(func() { l.doing = "setting up" })
-			if run := r.Check(ctx, m.Setup, s.tree.Dir, f.checkTime(), s.env...); run.Exit != 0 {
+			ctx, cancel := flow.Within(ctx, f.checkTime())
+			defer cancel()
+			if run := evidence.Check(ctx, m.Setup, s.tree.Dir, slices.Concat(r.Env, s.env)); run.Exit != 0 {
 				return fmt.Errorf("the setup `%s` %s: %s", run.Command, run.Outcome(), run.Output)
 			}
 			return nil
@@ -110,7 +105,9 @@ func (f *fusion) code(ctx context.Context, l *lane, o Outcome, s site, start, pr
 		if ctx.Err() != nil || unsaved != nil {
 			break
 		}
-		if o.Commit != start && o.Commit != before {
+		if o.Commit == start { // it has changed nothing, or has taken its change back
+			o.FilesChanged, o.DiffStat, o.Green, o.Evidence = nil, "", false, evidence.Verdict{}
+		} else if o.Commit != before {
 			f.update(func() { l.doing = "checking" })
 			r.Warn(f.measure(ctx, &o, s))
 		}
@@ -119,8 +116,8 @@ func (f *fusion) code(ctx context.Context, l *lane, o Outcome, s site, start, pr
 			break
 		}
 		feedback = "\n\nYour last try changed nothing. Make the change now."
-		if failed := evidence.FirstFailure(o.Checks); failed != nil {
-			feedback = fmt.Sprintf("\n\nYour work so far is in this folder, but `%s` %s. Mend that.\n\n%s", failed.Command, failed.Outcome(), failed.Output)
+		if len(o.FilesChanged) > 0 {
+			feedback = "\n\nYour work so far is in this folder, and it does not pass. Mend that: " + o.Evidence.Complaint()
 		}
 		if lacks := work.Lacks(); lacks != "" {
 			feedback += "\n\n" + lacks
@@ -129,36 +126,6 @@ func (f *fusion) code(ctx context.Context, l *lane, o Outcome, s site, start, pr
 	o.readStatus()
 	o.DurationMs = time.Since(began).Milliseconds()
 	return o, context.Cause(ctx)
-}
-
-// measure fills in the diff, and runs the checks on what is committed.
-func (f *fusion) measure(ctx context.Context, o *Outcome, s site) error {
-	r, m := f.run, f.Recipe.Manifest
-	files, err := r.Repo.Changed(ctx, f.Base, o.Commit)
-	o.FilesChanged, o.DiffStat, o.Checks, o.Weakened, o.Tests, o.Build.Passed = git.Paths(files), git.Size(files), nil, nil, Counts{}, m.Build == ""
-	unchecked := s.tree.With(ctx, o.Commit, func(dir string) error {
-		for _, command := range f.checks() {
-			if evidence.FirstFailure(o.Checks) != nil {
-				break
-			}
-			run := r.Check(ctx, command, dir, f.checkTime(), s.env...)
-			if o.Checks = append(o.Checks, run); command == m.Build {
-				o.Build.Passed = run.Exit == 0
-			}
-			if command == m.Test {
-				o.Tests = countTests(run)
-			}
-		}
-		return nil
-	})
-	err = cmp.Or(err, unchecked)
-	if tests := testsAmong(o.FilesChanged); len(tests) > 0 && err == nil {
-		var patch string
-		patch, err = r.Repo.Diff(ctx, f.Base, o.Commit, tests...)
-		o.Weakened = weakening(patch)
-	}
-	o.Green = err == nil && len(files) > 0 && evidence.FirstFailure(o.Checks) == nil
-	return err
 }
 
 // readStatus takes what the agent says of its own work, if it has said anything.

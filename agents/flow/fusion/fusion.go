@@ -16,8 +16,10 @@ import (
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
+	"ggboss/agents/flow/gang"
 	"ggboss/agents/flow/recipe"
 	"ggboss/agents/flow/stack"
 	"ggboss/agents/worktree"
@@ -46,14 +48,16 @@ type Cost struct {
 
 // Result is what a run comes to.
 type Result struct {
-	ID             string          `json:"id"`
-	Converged      bool            `json:"converged"`
-	Rounds         int             `json:"rounds"`
-	WinnerAgentID  string          `json:"winnerAgentId"`
-	WinnerBranch   string          `json:"winnerBranch"`
-	WinnerWorktree string          `json:"winnerWorktree"`
-	Green          bool            `json:"green"`
-	Costs          map[string]Cost `json:"costs"`
+	ID             string           `json:"id"`
+	Converged      bool             `json:"converged"`
+	Rounds         int              `json:"rounds"`
+	WinnerAgentID  string           `json:"winnerAgentId"`
+	WinnerBranch   string           `json:"winnerBranch"`
+	WinnerWorktree string           `json:"winnerWorktree"`
+	Green          bool             `json:"green"`
+	Costs          map[string]Cost  `json:"costs"`
+	Rejected       bool             `json:"rejected"`
+	Evidence       evidence.Verdict `json:"evidence,omitzero"`
 
 	ended bool
 }
@@ -74,13 +78,29 @@ func (r Result) Text() string {
 	}
 	text, next := "There is no winner.", []string{"ggboss run --resume " + r.ID}
 	if r.WinnerBranch != "" {
-		text = fmt.Sprintf("%s wins, and its checks %s. Rounds: %d, %s. It is on the branch %s, and is not merged yet.", r.WinnerAgentID,
-			map[bool]string{true: "pass", false: "FAIL"}[r.Green], r.Rounds, map[bool]string{true: "converged", false: "not converged"}[r.Converged], r.WinnerBranch)
+		text = r.winnerText()
 	}
 	if r.ended {
 		next = []string{"ggboss run diff " + r.ID, "ggboss run apply " + r.ID, "ggboss run pr " + r.ID}
 	}
 	return text + flow.Bullets("Used", costs) + flow.Bullets("Next", next)
+}
+
+func (r Result) winnerText() string {
+	standing, ending := "its checks pass", "not converged"
+	switch {
+	case !r.Green:
+		standing = "its checks FAIL"
+	case r.Rejected:
+		standing = "the reviews REJECT it"
+	case !r.Evidence.Checked():
+		standing = "nothing has checked it"
+	}
+	if r.Converged {
+		ending = "converged"
+	}
+	return fmt.Sprintf("%s wins, and %s. Rounds: %d, %s. It is on the branch %s, and is not merged yet.\n\n%s",
+		r.WinnerAgentID, standing, r.Rounds, ending, r.WinnerBranch, r.Evidence.Text())
 }
 
 type lane struct {
@@ -108,11 +128,25 @@ type verdict struct {
 	Selection  Selection  `json:"selection"`
 }
 
+// fault says why the winner is not good work, or is nil.
+func (v *verdict) fault() error {
+	switch s := v.Selection; {
+	case !s.Green:
+		return errors.New("no lane's checks pass")
+	case s.Rejected:
+		return errors.New("the reviews reject every lane whose checks pass")
+	case s.Unreviewed && !v.Winner.verdict().Checked():
+		return errors.New("neither a check nor a review has judged the winner")
+	}
+	return nil
+}
+
 type fusion struct {
 	Request
 	run       *flow.Run
 	folder    Folder
 	isResumed bool
+	checker   *flow.Checker
 	// scratch has the copies that read-only calls see.
 	scratch string
 	lanes   []*lane
@@ -151,16 +185,20 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 	if err := f.begin(o.Notes); err != nil {
 		return nil, err
 	}
+	if err := f.prepareChecks(ctx); err != nil {
+		return nil, err
+	}
 	last, err := f.rounds(ctx)
 	result := Result{ID: f.folder.ID(), Costs: f.costs(), ended: err == nil}
 	if last != nil {
 		s := last.Selection
 		result.Converged, result.Rounds, result.Green = s.Converged, f.round+map[bool]int{true: 1}[err == nil], s.Green
 		result.WinnerAgentID, result.WinnerBranch, result.WinnerWorktree = s.WinnerAgentID, s.WinnerBranch, s.WinnerWorktree
+		result.Rejected, result.Evidence = s.Rejected, last.Winner.verdict()
 		f.save(finalFile, final{result.Rounds, &s, nil})
 	}
-	if err == nil && !result.Green {
-		err = errors.New("no lane's checks pass")
+	if err == nil {
+		err = last.fault()
 	}
 	return result, err
 }
@@ -174,6 +212,7 @@ func (f *fusion) begin(notes []string) error {
 		return err
 	}
 	f.saveAnswers(nil)
+	r.Log = func(record gang.Record) { f.save(filepath.Join(UnreadableFolder, flow.Stamp()+".json"), record) }
 	var names []string
 	for i, l := range f.Lanes {
 		seat, err := r.Seat(l.ID, l.Model, true)
@@ -185,11 +224,12 @@ func (f *fusion) begin(notes []string) error {
 	}
 	n, rounds := len(f.lanes), f.Recipe.MaxRounds
 	least, most := n+1+n+n*n, n+rounds*(1+n*f.Recipe.MaxIterations+n*n)+(rounds-1)*n
-	if len(f.checks()) == 0 {
+	checks := f.Recipe.Manifest.Checks().Commands()
+	if len(checks) == 0 {
 		notes = append(notes, "There is no build or test command, so nothing is measured. Name them in pangloss.config.json.")
 	}
 	r.Box("run "+f.folder.ID(), feed.Plain, fmt.Sprintf("%s\n\nRounds: at most %d. Model calls: %d to %d, retries aside.", f.Text, rounds, least, most)+flow.Bullets("Lanes", names)+
-		flow.Bullets(map[bool]string{true: "Checks, proposed from the repository", false: "Checks"}[f.Recipe.Proposed], f.checks())+flow.Bullets("Notes", notes))
+		flow.Bullets(map[bool]string{true: "Checks, proposed from the repository", false: "Checks"}[f.Recipe.Proposed], checks)+flow.Bullets("Notes", notes))
 	f.update(func() {})
 	return nil
 }
@@ -255,7 +295,7 @@ func (f *fusion) rounds(ctx context.Context) (last *verdict, err error) {
 		}
 		f.tidy(ctx, v)
 		s := v.Selection
-		f.run.Box(fmt.Sprintf("round %d: %s wins", f.round+1, v.Winner.AgentID), map[bool]feed.Tone{true: feed.Good, false: feed.Bad}[s.Green], s.Reason+s.Brief.markdown())
+		f.run.Box(fmt.Sprintf("round %d: %s wins", f.round+1, v.Winner.AgentID), map[bool]feed.Tone{true: feed.Good, false: feed.Bad}[v.fault() == nil], s.Reason+s.Brief.markdown())
 		stands := last != nil && v.Winner.Commit == last.Winner.Commit
 		if last = v; s.Converged || stands || f.round+1 >= f.Recipe.MaxRounds {
 			return last, nil

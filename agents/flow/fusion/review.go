@@ -56,13 +56,7 @@ func (f *fusion) exhibit(ctx context.Context, o *Outcome, label string, plan Pla
 	if err != nil {
 		return job, "", err
 	}
-	results := ""
-	for _, check := range o.Checks {
-		if results += fmt.Sprintf("\n`%s` %s.", check.Command, check.Outcome()); check.Exit != 0 {
-			results += "\n" + check.Output
-		}
-	}
-	results = strings.NewReplacer(o.WorktreePath, ".", o.Branch, "BRANCH", o.Lane, "LANE").Replace(results) + flow.Bullets("It has weakened tests; it would have to", o.Weakened)
+	results := strings.NewReplacer(o.WorktreePath, ".", o.Branch, "BRANCH", o.Lane, "LANE").Replace(o.verdict().Account())
 	prompt = fmt.Sprintf(reviewPrompt+"\n\n# The request\n\n%s\n\n# The plan\n\n%s\n\n# Candidate %s\n%s\n\n%s", diffFile, f.Text, plan.Markdown(), label, results, flow.Excerpt(patch, mostInline))
 	return job, prompt, renameio.WriteFile(filepath.Join(job.Dir, diffFile), []byte(patch), 0o600, renameio.WithTempDir(job.Dir))
 }

@@ -40,7 +40,7 @@ func (f *fusion) play(ctx context.Context, last *verdict) (*verdict, error) {
 		return nil, err
 	}
 	f.save(filepath.Join(dir, "plan.json"), plan)
-	prompt := fmt.Sprintf("Carry out the plan below.\n%s%s\n\n# The request\n\n%s\n\n# The plan\n\n%s%s", contract, flow.Bullets("The checks", f.checks()), f.Text, plan.Markdown(), revision)
+	prompt := fmt.Sprintf("Carry out the plan below.\n%s%s\n\n# The request\n\n%s\n\n# The plan\n\n%s%s", contract, flow.Bullets("The checks", f.Recipe.Manifest.Checks().Commands()), f.Text, plan.Markdown(), revision)
 	outcomes, candidates := f.build(ctx, start, prompt)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)

@@ -29,6 +29,9 @@ type Request struct {
 	KeepWorktrees bool          `json:"keepWorktrees"`
 }
 
+// UnreadableFolder has, among a run's artifacts, a record of each answer that could not be read.
+const UnreadableFolder = "unreadable"
+
 // Folder is one run's artifacts.
 type Folder string
 
@@ -147,16 +150,30 @@ type Outcome struct {
 	Lane   string `json:"lane"`
 	Round  int    `json:"round"`
 	Commit string `json:"commit"`
-	// Green is set when files have changed and every check has exited 0.
-	Green  bool            `json:"green"`
-	Checks []*evidence.Run `json:"checks"`
+	// Green is set when files have changed and the verdict on them holds.
+	Green    bool             `json:"green"`
+	Checks   []*evidence.Run  `json:"checks"`
+	Evidence evidence.Verdict `json:"evidence,omitzero"`
 	// Weakened says how the lane has deleted or cut back tests that were there.
 	Weakened []string `json:"weakened,omitempty"`
 	// CrossTests has, by lane, whether this code passes that lane's tests.
 	CrossTests map[string]bool `json:"crossTests,omitempty"`
 }
 
-// Counts is how many tests have run, as far as their output tells. The exit status alone decides.
+// verdict is the judge's. A saved outcome may have only its checks.
+func (o *Outcome) verdict() evidence.Verdict {
+	v := o.Evidence
+	if v.Finding != "" || len(o.Checks) == 0 {
+		return v
+	}
+	v.Finding, v.Runs = evidence.Pass, o.Checks
+	if last := v.Last(); !o.Green {
+		v.Finding, v.Reason = evidence.Fail, "`"+last.Command+"` "+last.Outcome()
+	}
+	return v
+}
+
+// Counts is how many tests have run, as far as their output tells. They decide nothing but a tie.
 type Counts struct {
 	Passed int `json:"passed"`
 	Failed int `json:"failed"`
@@ -193,6 +210,8 @@ type Selection struct {
 	Converged      bool       `json:"converged"`
 	// Rejected is set when most of the weight of the winner's reviews says that it does not meet the criteria.
 	Rejected bool `json:"rejected"`
+	// Unreviewed is set when no review of the winner could be had.
+	Unreviewed bool `json:"unreviewed,omitempty"`
 }
 
 // Brief is what the next round is to do.

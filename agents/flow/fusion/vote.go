@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"ggboss/agents/evidence"
 )
 
 const selfWeight = 0.5
@@ -133,7 +131,8 @@ func choose(candidates []*Outcome, reviews []Review) (*Outcome, Selection) {
 	best := ranked[0]
 	s := Selection{
 		WinnerAgentID: best.Lane, WinnerBranch: best.Branch, WinnerWorktree: best.WorktreePath, Score: best.score, Green: best.Green,
-		Rejected: best.isRejected(), Reason: "It is the only candidate.", Brief: Brief{[]string{}, []string{}, []string{}, []string{}},
+		Rejected: best.isRejected(), Unreviewed: len(best.reviews) == 0,
+		Reason: "It is the only candidate.", Brief: Brief{[]string{}, []string{}, []string{}, []string{}},
 	}
 	if len(ranked) > 1 {
 		_, reason := compare(best, ranked[1])
@@ -149,10 +148,12 @@ func choose(candidates []*Outcome, reviews []Review) (*Outcome, Selection) {
 			}
 		}
 	}
-	if failed := evidence.FirstFailure(best.Checks); failed != nil {
-		s.Brief.MustFix = addNew(s.Brief.MustFix, fmt.Sprintf("`%s` %s", failed.Command, failed.Outcome()))
+	if !best.Green {
+		s.Brief.MustFix = addNew(s.Brief.MustFix, best.verdict().Reason)
 	}
-	s.Brief.MustFix = addNew(s.Brief.MustFix, best.Weakened...)
+	for _, change := range best.Weakened {
+		s.Brief.MustFix = addNew(s.Brief.MustFix, "Undo this, unless the request calls for it: "+change)
+	}
 	// One reviewer's wish for work that it accepts anyway is not worth a round.
 	s.Converged = best.Green && len(best.Weakened) == 0 && best.vouched && !best.objects && 2*best.approving > best.weight && 2*best.wanting < best.weight
 	return best.Outcome, s

@@ -119,20 +119,3 @@ func TestTheExitStatusOutranksATestCommandsWords(t *testing.T) {
 		}
 	}
 }
-
-func TestWeakening(t *testing.T) {
-	change := func(file, from, to string) string {
-		return fmt.Sprintf("diff --git a/%s b/%[1]s\n--- a/%[1]s\n+++ b/%[1]s\n@@ -1 +1 @@\n-%s\n+%s\n", file, from, to)
-	}
-	lost := change("a_test.py", "assert f()", "pass")
-	for patch, want := range map[string]string{
-		lost: "[restore the checks that a_test.py has lost (1)]",
-		lost + change("b_test.py", "pass", "assert f()"): "[]",
-		change("a_test.py", "assert f()", "assert g()"):  "[]",
-		change("a.test.js", "it('x', f)", "xit('x', f)"): "[stop skipping tests in a.test.js]",
-	} {
-		if got := fmt.Sprint(weakening(patch)); got != want {
-			t.Errorf("%s\ngives %s, want %s", patch, got, want)
-		}
-	}
-}

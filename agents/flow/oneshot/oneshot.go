@@ -35,6 +35,7 @@ type Options struct {
 	Missing []string
 	// Reviewer is empty for a run with one agent and no review.
 	Reviewer collar.Choice
+	// Checks, if there are any, replace the project's own.
 	Checks   []string
 	Rounds   int
 	Settings gang.Settings
@@ -57,6 +58,8 @@ type Report struct {
 	Notes       string   `json:"notes,omitempty"`
 	Agents      []*Entry `json:"agents"`
 	DurationMs  int64    `json:"durationMs"`
+	// Evidence is the verdict on the merge branch.
+	Evidence evidence.Verdict `json:"evidence,omitzero"`
 }
 
 // Entry is one agent's work.
@@ -69,11 +72,12 @@ type Entry struct {
 	Stats  string          `json:"stats"`
 	Checks []*evidence.Run `json:"checks,omitempty"`
 
-	seat  *flow.Seat
-	tree  *worktree.Tree
-	work  worktree.Work
-	files []git.FileChange
-	said  string
+	seat    *flow.Seat
+	tree    *worktree.Tree
+	work    worktree.Work
+	files   []git.FileChange
+	said    string
+	verdict evidence.Verdict
 }
 
 // ReportFile has the report, in the session's folder.
@@ -95,7 +99,15 @@ func (r Report) Text() string {
 	if r.Outcome == approved {
 		text = fmt.Sprintf("Approved, on the branch %s. To merge it, run: ggboss run apply %s\n\n%s", r.MergeBranch, r.ID, r.PullRequest)
 	}
-	return strings.TrimSpace(strings.TrimSpace(text)+"\n\n"+r.Notes) + flow.Bullets("Agents", lines)
+	return strings.TrimSpace(strings.TrimSpace(text)+"\n\n"+r.Description()) + flow.Bullets("Agents", lines)
+}
+
+// Description is the reviewer's notes, and what the checks have found.
+func (r Report) Description() string {
+	if r.Evidence.Finding == "" {
+		return r.Notes
+	}
+	return strings.TrimSpace(r.Notes + "\n\n" + r.Evidence.Text())
 }
 
 type oneshot struct {
@@ -103,6 +115,7 @@ type oneshot struct {
 	run      *flow.Run
 	session  *gang.Session
 	reviewer *flow.Seat
+	checker  *flow.Checker
 	base     string
 	stamp    string
 	// root is the folder of its worktrees.
@@ -123,10 +136,17 @@ func (options Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error
 	if o.base, err = r.Repo.Resolve(ctx, "HEAD"); err != nil {
 		return nil, err
 	}
+	if o.checker, err = r.FindChecker(ctx, o.base, o.Checks, o.Settings.Timeout); err != nil {
+		return nil, err
+	}
+	if err := o.checker.MayRun(ctx); err != nil {
+		return nil, err
+	}
 	if o.session, err = r.Begin(gang.Metadata{Kind: gang.OneshotKind, Models: models, Reviewer: o.Reviewer.Collar}); err != nil {
 		return nil, err
 	}
 	defer o.session.Close()
+	r.Log = o.log
 	o.root = r.Repository.Folder(o.session.ID)
 	if o.WorkRoot != "" {
 		o.root = filepath.Join(o.WorkRoot, o.stamp)
@@ -195,31 +215,21 @@ func (o *oneshot) update(change func()) {
 	change()
 	rows := [][]string{{"agent", "status", "diff", "checks"}}
 	for _, e := range o.report.Agents {
-		checks := "-"
-		if failed := evidence.FirstFailure(e.Checks); failed != nil {
-			checks = "✗ " + failed.Command
-		} else if len(e.Checks) > 0 {
-			checks = "✓ pass"
-		}
-		rows = append(rows, []string{e.Agent, e.Status, e.Stats, checks})
+		rows = append(rows, []string{e.Agent, e.Status, e.Stats, mark(e.verdict)})
 	}
 	o.run.Feed.Pin(rows)
 }
 
-// check runs the user's commands on a commit, up to the first that fails.
-func (o *oneshot) check(ctx context.Context, tree *worktree.Tree, commit string) (checks []*evidence.Run, err error) {
-	if len(o.Checks) == 0 {
-		return nil, nil
+func mark(v evidence.Verdict) string {
+	switch {
+	case v.Checked():
+		return "✓ pass"
+	case v.Holds() || v.Finding == "":
+		return "-"
+	case v.Last() == nil:
+		return "✗ not run"
 	}
-	err = tree.With(ctx, commit, func(string) error {
-		for _, command := range o.Checks {
-			if evidence.FirstFailure(checks) == nil {
-				checks = append(checks, o.run.Check(ctx, command, tree.Inside(o.run.Dir), o.Settings.Timeout))
-			}
-		}
-		return nil
-	})
-	return checks, err
+	return "✗ " + v.Last().Command
 }
 
 func (o *oneshot) work(ctx context.Context, e *Entry, instructions string) {
@@ -228,23 +238,22 @@ func (o *oneshot) work(ctx context.Context, e *Entry, instructions string) {
 	limited, cancel := flow.Within(ctx, o.Settings.Timeout)
 	defer cancel()
 	prompt := strings.TrimSpace(o.Task+"\n\n"+instructions+"\n"+e.work.Lacks()) + "\n\n---\nDo the task above completely, and check your work. " + flow.InWorktree
-	if len(o.Checks) > 0 {
-		prompt += flow.Bullets("These must pass", o.Checks)
-	}
+	prompt += o.checker.Brief()
 	said, err := e.seat.Ask(limited, prompt, agents.Job{Dir: e.tree.Inside(r.Dir), Writes: true, Silence: o.Settings.IdleTimeout})
 	work, unsaved := r.Commit(ctx, e.tree, worktree.Subject(vt.Plain(o.Task)))
 	var files []git.FileChange
-	var checks []*evidence.Run
+	var verdict evidence.Verdict
 	if unsaved == nil {
 		files, unsaved = r.Repo.Changed(context.WithoutCancel(ctx), o.base, work.Commit)
 	}
 	if err = cmp.Or(err, unsaved, work.Unresolved()); err == nil && len(files) > 0 {
 		o.update(func() { e.Status = "checking" })
-		checks, err = o.check(ctx, e.tree, work.Commit)
+		verdict = o.checker.InWorktree(ctx, e.tree, work.Commit)
 	}
 	o.update(func() {
 		e.Status, e.Reason, e.Stats = flow.Status(err), "", git.Size(files)
-		e.Checks, e.work, e.files, e.said = checks, work, files, said
+		e.verdict, e.Checks = verdict, verdict.Runs
+		e.work, e.files, e.said = work, files, said
 		if err != nil {
 			e.Reason = err.Error()
 		}
@@ -270,15 +279,14 @@ func (o *oneshot) rounds(ctx context.Context) error {
 			return fmt.Errorf("nothing is approved, since there is no review: %w", err)
 		}
 		why := "the reviewer still wants changes"
-		if orders = decision.orders; decision.Status == "approve" {
-			failed, err := o.integrate(ctx, decision)
-			if err != nil || failed == nil {
+		if orders = decision.orders; decision.approves {
+			if err := o.integrate(ctx, decision); err != nil || o.report.Evidence.Holds() {
 				return err
 			}
-			why = fmt.Sprintf("the check `%s` %s on the merge", failed.Command, failed.Outcome())
+			why = "the checks do not pass on the merge: " + o.report.Evidence.Reason
 			o.run.Warn(errors.New(why))
 			for _, e := range decision.picked {
-				orders[e] = fmt.Sprintf("Your work so far is in this folder. Once it was merged, %s:\n%s", why, failed.Output)
+				orders[e] = "Your work so far is in this folder. Once it was merged, " + o.report.Evidence.Complaint()
 			}
 		}
 		if o.report.Rounds >= o.Rounds {
@@ -297,7 +305,7 @@ func (o *oneshot) publish(ctx context.Context) (err error) {
 		r.Phase("opening a pull request")
 		o.report.PullRequest, err = r.Repo.Open(ctx, git.PullRequest{
 			Commit: "refs/heads/" + o.report.MergeBranch, Branch: o.report.MergeBranch, Base: o.report.BaseBranch,
-			Title: o.Task, Body: o.Task + "\n\n" + o.report.Notes + flow.Bullets("Checks that passed", o.Checks),
+			Title: o.Task, Body: o.Task + "\n\n" + o.report.Description(),
 		})
 	}
 	return err

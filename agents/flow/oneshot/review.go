@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"ggboss/agents"
-	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/reply"
 	"ggboss/agents/git"
 	"ggboss/agents/worktree"
 )
@@ -50,8 +50,9 @@ type decision struct {
 		Instructions string `json:"instructions"`
 	} `json:"revisions"`
 
-	picked []*Entry
-	orders map[*Entry]string
+	approves bool
+	picked   []*Entry
+	orders   map[*Entry]string
 }
 
 func find(entries []*Entry, name string) (*Entry, error) {
@@ -66,8 +67,10 @@ func find(entries []*Entry, name string) (*Entry, error) {
 
 // check makes a decision name only work that exists. A failed agent can be sent back, but not merged.
 func (d *decision) check(usable, all []*Entry) error {
-	d.Status, d.orders = strings.ToLower(d.Status), map[*Entry]string{}
-	if d.Status == "revise" && len(d.Revisions) > 0 {
+	stance := reply.ReadStance(d.Status)
+	d.approves, d.orders = stance == reply.Approve, map[*Entry]string{}
+	if stance == reply.Object && len(d.Revisions) > 0 {
+		d.Status = "revise"
 		for _, revision := range d.Revisions {
 			e, err := find(all, revision.Agent)
 			if err != nil {
@@ -77,9 +80,13 @@ func (d *decision) check(usable, all []*Entry) error {
 		}
 		return nil
 	}
-	if d.Status != "approve" || len(d.MergePlan.Order) == 0 {
+	if len(d.MergePlan.Order) == 0 && len(all) == 1 {
+		d.MergePlan.Order = []string{all[0].Agent}
+	}
+	if !d.approves || len(d.MergePlan.Order) == 0 {
 		return errors.New("it must approve with a branch in mergePlan.order, or revise with revisions")
 	}
+	d.Status = "approve"
 	for _, name := range d.MergePlan.Order {
 		e, err := find(usable, name)
 		if err != nil {
@@ -103,7 +110,7 @@ func (d *decision) check(usable, all []*Entry) error {
 func (o *oneshot) review(ctx context.Context, usable []*Entry) (d decision, err error) {
 	r := o.run
 	if o.Reviewer.Collar == "" {
-		return decision{Status: "approve", picked: usable, orders: map[*Entry]string{}}, nil
+		return decision{approves: true, picked: usable, orders: map[*Entry]string{}}, nil
 	}
 	if o.reviewer == nil {
 		if o.reviewer, err = r.Seat("reviewer", o.Reviewer, false); err != nil {
@@ -121,12 +128,7 @@ func (o *oneshot) review(ctx context.Context, usable []*Entry) (d decision, err 
 		if lacks := e.work.Lacks(); lacks != "" {
 			prompt += lacks + "\n"
 		}
-		for _, check := range e.Checks {
-			prompt += fmt.Sprintf("The check `%s` %s.\n", check.Command, check.Outcome())
-		}
-		if failed := evidence.FirstFailure(e.Checks); failed != nil {
-			prompt += failed.Output + "\n"
-		}
+		prompt += e.verdict.Account() + "\n"
 		patch, _ := r.Repo.Diff(ctx, o.base, "refs/heads/"+e.Branch) // one that is too large is read in the folder
 		prompt += "\n" + flow.Excerpt(patch, mostDiffs/len(usable))
 	}
@@ -144,35 +146,36 @@ func (o *oneshot) review(ctx context.Context, usable []*Entry) (d decision, err 
 	return d, err
 }
 
-// integrate makes the merge branch, and returns the check that fails on it, if one does.
-func (o *oneshot) integrate(ctx context.Context, d decision) (failed *evidence.Run, err error) {
+// integrate makes the merge branch, and has it judged.
+func (o *oneshot) integrate(ctx context.Context, d decision) error {
 	r := o.run
 	r.Phase("merging")
 	tree, err := r.Worktree(ctx, worktree.Plan{Name: "merge", Branch: "ai-merge-" + flow.Stamp(), Base: o.base, Root: o.root, Like: d.picked[0].tree})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer r.Remove(ctx, tree)
 	o.report.Notes = d.MergePlan.Notes
 	head := o.base
 	for _, e := range d.picked {
 		if head, err = o.merge(ctx, tree, head, e); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	for _, part := range d.MergePlan.Parts {
 		if err := tree.Borrow(ctx, "refs/heads/"+part.Branch, part.Paths); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	work, err := r.Commit(ctx, tree, "Take parts of other solutions")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	r.Phase("checking the merge")
 	o.report.MergeBranch = tree.Branch
-	checks, err := o.check(ctx, tree, work.Commit)
-	return evidence.FirstFailure(checks), cmp.Or(err, context.Cause(ctx))
+	o.report.Evidence = o.checker.InWorktree(ctx, tree, work.Commit)
+	o.log(gang.ChecksOf(o.report.Evidence))
+	return context.Cause(ctx)
 }
 
 // merge adds one agent's work to the merge branch, and returns the new head. Work whose conflicts stay is left out.

@@ -14,6 +14,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/collar"
+	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/gang"
@@ -57,6 +58,8 @@ type Summary struct {
 	Branch            string         `json:"branch,omitempty"`
 	Base              string         `json:"base,omitempty"`
 	DurationMs        int64          `json:"durationMs"`
+	// Evidence is the newest verdict on the work.
+	Evidence evidence.Verdict `json:"evidence,omitzero"`
 }
 
 // Text implements flow.Result.
@@ -68,6 +71,9 @@ func (s Summary) Text() string {
 	text := fmt.Sprintf("%s. Rounds: %d. Interventions: %d. Session %s.", s.FinalVerdict, s.RoundCount, s.InterventionCount, s.ID)
 	if s.Branch != "" {
 		text += fmt.Sprintf(" The work is on the branch %s. To merge it, run: ggboss run apply %s", s.Branch, s.ID)
+	}
+	if s.Evidence.Finding != "" {
+		text += "\n\n" + s.Evidence.Text()
 	}
 	return strings.TrimSpace(text+"\n\n"+s.WhatAttempted) + flow.Bullets("Changed", s.WhatChanged) + flow.Bullets("Decisions", s.MajorDecisions) +
 		flow.Bullets("Disagreements", settled) + flow.Bullets("Follow-ups", s.FollowUpItems)
@@ -86,6 +92,10 @@ type pair struct {
 	snapshots git.Snapshots
 	base      git.Snapshot
 	summary   Summary
+	checker   *flow.Checker
+	// checked is the folder's tree when its checks last held, and followUps how often they have sent the coder back.
+	checked   string
+	followUps int
 	// earlier has the tool calls of the turns that have ended, up to seen.
 	earlier []agents.Tool
 	seen    *agents.Turn
@@ -116,6 +126,7 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 		return nil, err
 	}
 	defer p.session.Close()
+	r.Log = p.log
 	p.summary = Summary{
 		ID: p.session.ID, Task: o.Task, Coder: o.Coder.String(), Reviewer: o.Reviewer.String(),
 		WhatChanged: []string{}, MajorDecisions: []string{}, Disagreements: []Disagreement{}, FollowUpItems: []string{},
@@ -130,7 +141,10 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.base, err = p.snapshots.Take(ctx); err != nil {
+	if err := p.takeBase(ctx); err != nil {
+		if p.tree != nil {
+			r.Remove(ctx, p.tree)
+		}
 		return nil, err
 	}
 
@@ -178,6 +192,8 @@ func (p *pair) close(ctx context.Context, err error) error {
 	case err == nil || p.summary.FinalVerdict == Pause:
 	case errors.Is(err, flow.ErrTimeout):
 		p.summary.FinalVerdict = TimedOut
+	case errors.Is(err, errUnverified):
+		p.summary.FinalVerdict = Unverified
 	case errors.Is(err, flow.ErrUnreadable):
 		p.summary.FinalVerdict = Unreadable
 	case errors.Is(err, flow.ErrCancelled) || errors.Is(err, context.Canceled):
@@ -203,7 +219,7 @@ func (p *pair) close(ctx context.Context, err error) error {
 }
 
 func (p *pair) commit(ctx context.Context) error {
-	work, err := p.run.Commit(ctx, p.tree, "Pair: "+worktree.Subject(vt.Plain(p.Task)))
+	work, err := p.commitWork(ctx)
 	if err != nil {
 		return err
 	}
@@ -230,26 +246,39 @@ func (p *pair) work(ctx context.Context) (err error) {
 		if err := p.watch(ctx); err != nil {
 			return err
 		}
-		p.phase("final review")
-		verdict, err := p.review(ctx, finalPrompt, readFinalReview)
-		if err != nil {
-			return fmt.Errorf("the work is not approved, since there is no final review: %w", err)
+		if instruction, err = p.conclude(ctx); err != nil || instruction == "" {
+			return err
 		}
-		if verdict.verdict == Pause || verdict.verdict == Agreed {
-			if p.summary.InterventionCount >= p.MaxInterventions {
-				p.summary.FinalVerdict, p.summary.FollowUpItems = Pause, []string{verdict.words()}
-				return errors.New("the work is not approved: the reviewer still objects, and no interventions are left")
-			}
-			if instruction, err = p.discuss(ctx, verdict); err != nil {
-				return fmt.Errorf("the work is not approved, since the discussion broke off: %w", err)
-			} else if instruction != "" {
-				continue
-			}
-		}
-		p.summary.FinalVerdict, p.summary.WhatAttempted = Complete, verdict.summary
-		p.summary.MajorDecisions, p.summary.FollowUpItems = append(p.summary.MajorDecisions, items(verdict.decisions)...), items(verdict.followUps)
-		return nil
 	}
+}
+
+// conclude has finished work checked and reviewed. It returns what the coder is to do next, or "" if the work is approved.
+func (p *pair) conclude(ctx context.Context) (instruction string, err error) {
+	if instruction, err = p.check(ctx); err != nil || instruction != "" {
+		return instruction, err
+	}
+	p.phase("final review")
+	verdict, err := p.review(ctx, finalPrompt+"\n\n# The checks\n\n"+p.summary.Evidence.Text(), readFinalReview)
+	if err != nil {
+		return "", fmt.Errorf("the work is not approved, since there is no final review: %w", err)
+	}
+	if verdict.verdict == Pause || verdict.verdict == Agreed {
+		if p.summary.InterventionCount >= p.MaxInterventions {
+			p.summary.FinalVerdict, p.summary.FollowUpItems = Pause, []string{verdict.words()}
+			return "", errors.New("the work is not approved: the reviewer still objects, and no interventions are left")
+		}
+		if instruction, err = p.discuss(ctx, verdict); err != nil {
+			return "", fmt.Errorf("the work is not approved, since the discussion broke off: %w", err)
+		} else if instruction != "" {
+			return instruction, nil
+		}
+	}
+	if instruction, err = p.check(ctx); err != nil || instruction != "" { // the files may have changed meanwhile
+		return instruction, err
+	}
+	p.summary.FinalVerdict, p.summary.WhatAttempted = Complete, verdict.summary
+	p.summary.MajorDecisions, p.summary.FollowUpItems = append(p.summary.MajorDecisions, items(verdict.decisions)...), items(verdict.followUps)
+	return "", nil
 }
 
 func (p *pair) instruct(text string, priority agents.Priority) error {

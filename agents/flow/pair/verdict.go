@@ -19,6 +19,7 @@ const (
 	Agreed   Verdict = "AGREED"
 	Complete Verdict = "COMPLETE"
 
+	Unverified Verdict = "UNVERIFIED"
 	TimedOut   Verdict = "TIMEOUT"
 	Unreadable Verdict = "UNREADABLE"
 	Failed     Verdict = "FAILED"

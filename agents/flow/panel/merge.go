@@ -1,6 +1,7 @@
 package panel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,18 +20,24 @@ import (
 // The outcomes of a merge plan.
 const merged, declined, prOnly, mergeFailed = "merged", "declined", "pr_only", "failed"
 
+// offer checks a plan, and merges it as the user has said. One whose checks do not pass is never merged unasked.
 func (p *panel) offer(ctx context.Context, plan gang.MergePlan) error {
-	if p.Settings.Automerge == "off" {
-		p.run.Note("/merge applies it.")
-		return nil
+	failed := failure(plan, p.checkPlan(ctx, plan))
+	if p.Settings.Automerge == "off" || p.Settings.Automerge == "on" && failed != nil {
+		p.run.Note("It is not merged. /merge applies it.")
+		return failed
 	}
 	for p.Settings.Automerge != "on" || p.byAgent {
-		choice, err := p.run.Gate(ctx, "Merge "+strings.Join(plan.Branches, ", ")+" into your checkout?", "Yes", "No", "Edit the plan")
+		question := "Merge " + strings.Join(plan.Branches, ", ") + " into your checkout?"
+		if failed != nil {
+			question = "Its checks do not pass. " + question
+		}
+		choice, err := p.run.Gate(ctx, question, "Yes", "No", "Edit the plan")
 		if choice == 'y' {
 			break
 		} else if choice == 'n' {
 			p.log(gang.Record{Type: gang.MergeRecord, Branch: strings.Join(plan.Branches, " "), Outcome: declined})
-			return err
+			return cmp.Or(err, failed)
 		}
 		edited, err := flow.Edit(ctx, p.run, filepath.Join(p.Session.Dir, "merge-plan.json"), plan)
 		if edited.Pick = "hybrid"; err == nil { // the user's list is taken as it stands
@@ -39,9 +46,10 @@ func (p *panel) offer(ctx context.Context, plan gang.MergePlan) error {
 		if p.run.Warn(err); err == nil {
 			plan = edited
 			p.log(gang.Record{Type: editedRecord, Payload: &gang.Synthesis{MergePlan: &edited}})
+			failed = failure(plan, p.checkPlan(ctx, plan))
 		}
 	}
-	return p.merge(ctx, plan)
+	return cmp.Or(p.merge(ctx, plan), failed)
 }
 
 const editedRecord = "plan_edited"
@@ -88,11 +96,15 @@ func (p *panel) mergeNewest(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	return p.merge(ctx, plan)
+	failed := failure(plan, p.checkPlan(ctx, plan))
+	return cmp.Or(p.merge(ctx, plan), failed)
 }
 
 // merge makes the whole merge elsewhere, and only then moves the checkout.
 func (p *panel) merge(ctx context.Context, plan gang.MergePlan) error {
+	if ctx.Err() != nil { // the user has stopped its checks
+		return context.Cause(ctx)
+	}
 	p.run.Phase("merging")
 	record := gang.Record{Type: gang.MergeRecord, Branch: strings.Join(plan.Branches, " "), Outcome: mergeFailed}
 	advice, err := p.run.Repository.Take(ctx, plan.Branches)
@@ -116,6 +128,9 @@ func (p *panel) pullRequest(ctx context.Context) error {
 		return err
 	}
 	pr.Title, pr.Body = Describe(p.Session.Records, plan)
+	if !isMerged {
+		pr.Body += "\n\n" + p.checkPlan(ctx, plan).Text()
+	}
 	r.Phase("opening a pull request")
 	address, err := r.Repo.Open(ctx, pr)
 	if err != nil {

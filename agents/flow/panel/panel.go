@@ -14,6 +14,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/collar"
+	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/gang"
@@ -38,6 +39,8 @@ type Options struct {
 type Result struct {
 	ID    string           `json:"id"`
 	Turns []gang.Synthesis `json:"turns"`
+	// Evidence is the verdict on the plan that was checked last.
+	Evidence evidence.Verdict `json:"evidence,omitzero"`
 
 	withAnswer bool
 }
@@ -45,6 +48,9 @@ type Result struct {
 // Text implements flow.Result.
 func (r Result) Text() string {
 	text := fmt.Sprintf("Turns: %d. Go on with ggboss panel --resume %s", len(r.Turns), r.ID)
+	if r.withAnswer && r.Evidence.Finding != "" {
+		text = r.Evidence.Text() + "\n\n" + text
+	}
 	if r.withAnswer && len(r.Turns) > 0 {
 		return r.Turns[0].BestAnswer + "\n\n" + text
 	}
@@ -97,6 +103,7 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.Log = p.log
 	if r.Repository != nil {
 		release, err := r.UseWorktrees(p.Session.ID)
 		if err != nil {

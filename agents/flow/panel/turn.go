@@ -39,7 +39,7 @@ Open the files that they speak of. Where they differ, decide from the code, and 
  "best_answer": "Markdown, for the user",
  "merge_plan": {"pick": "AGENT or hybrid", "branches": ["in the order to merge them"], "rationale": "", "followups": [""]}}
 
-The intent is code if the user asked for a change. Give merge_plan only then, and name only branches from below.
+The intent is code if the user asked for a change. Give merge_plan only then, and name only branches from below. ggboss has run the project's checks on each; prefer one that passes them and has loosened no test.
 
 `
 )
@@ -54,6 +54,8 @@ type answer struct {
 	DiffSummary string   `json:"diffSummary,omitempty"`
 	DiffPaths   []string `json:"diffPaths,omitempty"`
 	Diff        string   `json:"diff,omitempty"`
+	// Checks is what ggboss has found on its branch.
+	Checks string `json:"checks,omitempty"`
 	// Worktree has its files, until the turn ends.
 	Worktree string `json:"worktree,omitempty"`
 
@@ -177,25 +179,29 @@ func (p *panel) consult(ctx context.Context, a *answer, base, prompt string) {
 	if a.tree == nil {
 		return
 	}
-	if err := p.commit(ctx, a); err != nil {
+	commit, err := p.commit(ctx, a)
+	if err != nil {
 		a.Status = flow.Status(err)
 		r.Warn(fmt.Errorf("%s: %w", a.ID, err))
 	}
+	if a.Status == "ok" && len(a.DiffPaths) > 0 {
+		p.checkAnswer(ctx, a, commit)
+	}
 }
 
-func (p *panel) commit(ctx context.Context, a *answer) error {
+func (p *panel) commit(ctx context.Context, a *answer) (string, error) {
 	r := p.run
 	ctx = context.WithoutCancel(ctx)
 	work, err := r.Commit(ctx, a.tree, "Panel: the work of "+a.ID)
 	if err != nil {
-		return err
+		return "", err
 	}
 	files, err := r.Repo.Changed(ctx, a.tree.Base, work.Commit)
 	if a.Lacks = work.Lacks(); len(files) > 0 {
 		patch, _ := r.Repo.Diff(ctx, a.tree.Base, work.Commit) // one that is too large is read in the worktree
 		a.DiffSummary, a.DiffPaths, a.Diff = git.Size(files), git.Paths(files[:min(len(files), 200)]), flow.Excerpt(patch, mostDiff)
 	}
-	return cmp.Or(err, work.Unresolved())
+	return work.Commit, cmp.Or(err, work.Unresolved())
 }
 
 // tidy removes the turn's worktrees, and the branches that hold nothing.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"ggboss/agents/collar"
+	"ggboss/agents/evidence"
 	"ggboss/agents/flow/stack"
 	"ggboss/config"
 )
@@ -40,6 +41,8 @@ type Recipe struct {
 	Manifest Manifest
 	// Proposed is set if there was no manifest, so that all of it comes from the repository.
 	Proposed bool
+	// written has the manifest's keys that the file gives.
+	written object
 	// Notes is what the user should be told about the file.
 	Notes []string
 
@@ -55,6 +58,8 @@ type Recipe struct {
 // Manifest is how a project is built and tested. An empty command is not run.
 type Manifest struct {
 	Setup, Build, Test, E2E, Acceptance string
+	// Subprojects are checked too, unless the tests are named.
+	Subprojects []evidence.Subproject
 	// Provision has files to copy into each worktree. None leads out of the repository by its name.
 	Provision []string
 	// Env names the variables of .env that the agents and the commands get.
@@ -79,7 +84,7 @@ func Load(root, flagPath string, env config.Environment) (Recipe, error) {
 	}
 	m := f.Manifest
 	r := Recipe{
-		Path: source.Path, Proposed: given.Manifest == nil, Notes: notes(source.Path, f, given),
+		Path: source.Path, Proposed: given.Manifest == nil, written: given.Manifest, Notes: notes(source.Path, f, given),
 		MaxParallel: f.MaxParallel, MaxIterations: f.MaxIterations, MaxRounds: f.MaxRounds, MaxRetries: f.MaxRetries, MinLanes: f.MinLanes,
 		Timeout: f.Timeout.duration(), LocalTimeout: f.LocalTimeout.duration(),
 		Presets: f.Presets, Rosters: f.Rosters, DefaultRoster: f.DefaultRoster,

@@ -1,0 +1,26 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// VerifyOf returns the check that the user has written for a project, or "".
+func (c Config) VerifyOf(project string) string {
+	if name, found := Spelled(maps.Keys(c.Verify), project); found {
+		return strings.TrimSpace(c.Verify[name])
+	}
+	return ""
+}
+
+// StrayVerify lists the names under [verify] that serve none of some projects.
+func (c Config) StrayVerify(projects []string) []string {
+	stray := slices.Sorted(maps.Keys(c.Verify))
+	for _, project := range projects {
+		if used, found := Spelled(maps.Keys(c.Verify), project); found {
+			stray = slices.DeleteFunc(stray, func(name string) bool { return name == used })
+		}
+	}
+	return stray
+}
