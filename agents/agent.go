@@ -79,7 +79,7 @@ type Spec struct {
 	Role   string   `json:"role,omitempty"`
 	Yolo   bool     `json:"yolo,omitempty"`
 	Args   []string `json:"args,omitempty"`
-	// YoloByArgs is set when Args, or the collar's own, make the CLI skip its permission prompts.
+	// YoloByArgs is set when it asks for no permission even without Yolo, by its arguments or its collar.
 	YoloByArgs bool `json:"yoloByArgs,omitempty"`
 	// StartedBy is the agent that started it, and empty for the user or ggboss.
 	StartedBy Name `json:"startedBy,omitempty"`

@@ -6,20 +6,30 @@ import (
 	"slices"
 	"strings"
 
+	"ggboss/agents"
 	"ggboss/config"
 )
 
 // Skipping is what is known of how a CLI comes to skip its permission prompts.
 type Skipping struct {
+	// Always is set for a CLI that has no permission prompts.
+	Always bool `toml:"always"`
 	// Args matches arguments, joined by spaces, that make it skip them.
 	Args Pattern `toml:"args"`
 	// RootNeeds are NAME=VALUE settings, of which the CLI wants one before it lets root skip them.
 	RootNeeds []string `toml:"root_needs"`
 }
 
-// SkipsWith reports whether some arguments of the user's own make the CLI skip its permission prompts.
-func (c *Collar) SkipsWith(args []string) bool {
-	return c.Skipping.Args.Matches(strings.Join(slices.Concat(c.Extra, args), " "))
+// SkipsWithoutYolo reports whether an agent would ask for no permission whatever its Yolo says,
+// because of its CLI, its collar's arguments or its own.
+func (c *Collar) SkipsWithoutYolo(spec agents.Spec) bool {
+	args := slices.Concat(c.Extra, spec.Args)
+	if c.RunsHeadless(spec) && c.Exec != nil {
+		args = slices.Concat(args, c.Exec.Args, c.Exec.Write, c.Exec.Asking.Args)
+	} else if c.Pane != nil && spec.Kind != agents.BossKind {
+		args = append(args, c.Pane.Args...)
+	}
+	return c.Skipping.Always || c.Skipping.Args.Matches(strings.Join(args, " "))
 }
 
 // IsScripted reports whether the CLI is ggboss's own stand-in, which has no permissions to work within.
@@ -46,7 +56,7 @@ func (r RootRefusal) Cause() string { return r.CLI + " will not skip its permiss
 
 // WayOut says what to do.
 func (r RootRefusal) WayOut() string {
-	return fmt.Sprintf("run as another user, keep the prompts (a workflow takes --no-yolo), or set %s if this machine is a sandbox", r.Setting)
+	return fmt.Sprintf("run as another user, keep the prompts with --no-yolo, or set %s if this machine is a sandbox", r.Setting)
 }
 
 func (r RootRefusal) Error() string { return r.Cause() + "; " + r.WayOut() }

@@ -165,9 +165,14 @@ func (d *claudeDialogue) consider(id string, wish gjson.Result) {
 	}})
 }
 
-// deniedIn returns the calls that a result of Claude Code's format says were denied.
+// deniedIn returns the calls that a line, in Claude Code's or Cursor's format, says were denied.
 func deniedIn(line string) []string {
 	var calls []string
+	for name, call := range gjson.Get(line, "tool_call").Map() {
+		if tool, isCall := strings.CutSuffix(name, "ToolCall"); isCall && call.Get("result.rejected").Exists() {
+			calls = append(calls, cmp.Or(call.Get("args.command").Str, call.Get("result.rejected.command").Str, describeCall(tool, call.Get("args"))))
+		}
+	}
 	for _, denial := range gjson.Get(line, "permission_denials").Array() {
 		calls = append(calls, describeCall(denial.Get("tool_name").Str, denial.Get("tool_input")))
 	}

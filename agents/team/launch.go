@@ -146,6 +146,7 @@ func (t *Team) launch(m *member, fresh bool, fault error) {
 	if pending != nil {
 		fault = cmp.Or(fault, t.Change(name, pending))
 	}
+	fault = cmp.Or(fault, t.noteSkipping(name))
 	agent, previous := t.State().Agent(name), t.Pane(name)
 	p, err := t.plan(m.hitch, agent.Spec)
 	if err = cmp.Or(fault, err); err == nil && !fresh && agent.Prompted && p.collar != nil && p.collar.Resumes(agent.Kind) && !p.collar.RunsHeadless(agent.Spec) {
@@ -189,6 +190,24 @@ func (t *Team) launch(m *member, fresh bool, fault error) {
 	m.driver = d
 	m.nudge()
 	t.publish() // the pane is there to be shown now
+}
+
+// SkipsWithoutYolo reports whether an agent's arguments or collar leave it no permission prompts.
+func (t *Team) SkipsWithoutYolo(spec agents.Spec) bool {
+	if spec.Collar == "" {
+		return false
+	}
+	cli, err := t.Collars.Get(spec.Collar)
+	return err == nil && cli.SkipsWithoutYolo(spec) // the launch reports a collar that cannot be read
+}
+
+// noteSkipping is for each launch, since the agent's collar may have been edited or changed for another.
+func (t *Team) noteSkipping(name agents.Name) error {
+	was := t.State().Agent(name).Spec
+	if skips := t.SkipsWithoutYolo(was); skips != was.YoloByArgs {
+		return t.Change(name, func(spec *agents.Spec) { spec.YoloByArgs = skips })
+	}
+	return nil
 }
 
 // transcriptKept keeps a resume from opening a blank conversation as if it were the old one.

@@ -81,6 +81,8 @@ func (i *Invocation) permit(c *Call) error {
 	switch {
 	case i.Who == UserOnly || i.Who == OutsidePanes:
 		return agents.Refuse("only the user may run %s; put it to them", i.title())
+	case i.Needs == NewTeam && c.readsOnly():
+		return errReadsOnly
 	case i.Who == Lead && (self == nil || self.Role != leadRole):
 		return agents.Refuse("only the user or a lead of the team may run %s", i.title())
 	case i.Who == Unconfined:
@@ -169,9 +171,45 @@ func (c *Call) mayControl(target *agents.Agent) error {
 	return agents.Refuse("%s is not yours, since you did not start it; put it to the user", target.Name)
 }
 
+// mayName keeps an agent from taking over, under a dropped agent's name, what that one had started.
+func (c *Call) mayName(name agents.Name) error {
+	state := c.Team.State()
+	startedByIt := func(agent *agents.Agent) bool { return agent.StartedBy == name }
+	if c.byAgent() && state.Agent(name) == nil && slices.ContainsFunc(state.Agents, startedByIt) {
+		return agents.Refuse("what an earlier %s started is still running; choose another name", name)
+	}
+	return nil
+}
+
+// asksNobody reports whether an agent would act unasked even without --yolo. The scripted agent runs
+// whatever its prompt says, which is more than any other CLI may.
+func (c *Call) asksNobody(spec agents.Spec) bool {
+	if cli, err := c.Team.Collars.Get(spec.Collar); err == nil && cli.IsScripted() {
+		if self := c.self(); self == nil || self.Collar != spec.Collar {
+			return true
+		}
+	}
+	return c.Team.SkipsWithoutYolo(spec)
+}
+
+// readsOnly reports whether the caller is in a turn that may not write, so that nobody may write for it.
+func (c *Call) readsOnly() bool {
+	self := c.self()
+	if self == nil || self.Turn == nil {
+		return false
+	}
+	job := self.Turn.Cause().Job
+	return job != nil && !job.Writes
+}
+
+var errReadsOnly = agents.Refuse("your role only reads, so you may not start or instruct another agent")
+
 // maySteer keeps a confined agent from having one that skips its prompts act for it. It may still answer
 // such an agent, and report to the one that it works for.
 func (c *Call) maySteer(target *agents.Agent) error {
+	if c.readsOnly() {
+		return errReadsOnly
+	}
 	if !c.confined() || !c.unconfined(target) {
 		return nil
 	}

@@ -67,11 +67,7 @@ func (r Running) Text() string {
 // start runs a workflow. With a terminal it opens the workspace on it; without one, it waits for the result.
 func (f Flowing) start(ctx context.Context, c *Call, p place, options flow.Options, body flow.Body, writers ...collar.Choice) (Result, error) {
 	var err error
-	options.Consent, err = f.consentFor(ctx, c, p, writers)
-	for _, model := range writers {
-		err = cmp.Or(err, c.mayUse(model.Collar))
-	}
-	if err != nil {
+	if options.Consent, err = f.consentFor(ctx, c, p, writers); err != nil {
 		return nil, err
 	}
 	byBoss := c.Caller == agents.BossName

@@ -32,6 +32,12 @@ func (f Flowing) consentFor(ctx context.Context, c *Call, p place, writers []col
 	case f.yes && !c.byAgent(), c.yoloByVariable(), c.workerSkipsIn(ctx, repository):
 		given.Said = consent.Yes
 	}
+	lacksConsent := c.confined() || c.Caller == agents.BossName && given.Said != consent.Yes
+	for _, model := range writers {
+		if lacksConsent && (c.asksNobody(agents.Spec{Collar: model.Collar, Headless: true}) || c.asksNobody(agents.Spec{Collar: model.Collar})) {
+			return given, agents.Refuse("%s asks for no permission, and the user has not allowed that here; put it to them", model.Collar)
+		}
+	}
 	return given, nil
 }
 
@@ -43,13 +49,4 @@ func (c *Call) workerSkipsIn(ctx context.Context, repository consent.Repository)
 		}
 	}
 	return false
-}
-
-// mayUse refuses a confined agent the scripted agent, which runs whatever its prompt says.
-func (c *Call) mayUse(name string) error {
-	cli, err := c.Team.Collars.Get(name)
-	if self := c.self(); err != nil || !cli.IsScripted() || self != nil && self.Collar == name {
-		return nil //nolint:nilerr // the launch reports a collar that cannot be read
-	}
-	return c.mayGrant("start an agent on the collar " + name)
 }

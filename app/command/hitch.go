@@ -27,7 +27,7 @@ type Launching struct {
 	Effort   string   `short:"e" help:"The reasoning effort."`
 	Role     string   `short:"r" help:"A role brief: lead, worker, or one of your own."`
 	Task     string   `short:"t" placeholder:"TEXT" help:"A first message."`
-	Yolo     bool     `help:"Let it act without asking for permission."`
+	Yolo     *bool    `negatable:"" help:"Let it act without asking for permission."`
 	Stdin    bool     `help:"Read the first message from standard input."`
 	Resume   string   `placeholder:"ID" help:"Go on with one of the CLI's own conversations."`
 	Worktree bool     `help:"Work in a new git worktree, on a branch of its own."`
@@ -53,7 +53,7 @@ func (s *PaneSize) UnmarshalText(text []byte) error {
 }
 
 func (l *Launching) spec(c *Call, name agents.Name) (agents.Spec, error) {
-	spec := agents.Spec{Name: name, Host: l.Host, Dir: cmp.Or(l.Dir, "~"), Role: l.Role, Yolo: l.Yolo, Args: l.Args, Size: l.Size.Size}
+	spec := agents.Spec{Name: name, Host: l.Host, Dir: cmp.Or(l.Dir, "~"), Role: l.Role, Yolo: l.Yolo != nil && *l.Yolo, Args: l.Args, Size: l.Size.Size}
 	if l.Host == "" {
 		spec.Host, spec.Dir = config.SplitHost(c.folder(l.Dir))
 	}
@@ -63,7 +63,7 @@ func (l *Launching) spec(c *Call, name agents.Name) (agents.Spec, error) {
 	if spec.Size != (vt.Size{}) && spec.Size != spec.Size.Clamped() {
 		return spec, agents.Refuse("a pane is from 1x1 to %dx%d", vt.MaxCols, vt.MaxRows)
 	}
-	forAgent := l.Model != "" || l.Effort != "" || l.Task != "" || l.Yolo || l.Resume != ""
+	forAgent := l.Model != "" || l.Effort != "" || l.Task != "" || spec.Yolo || l.Resume != ""
 	if l.Collar == ShellCollar || l.Collar == "" && len(l.Args) > 0 && l.Model == "" {
 		if forAgent {
 			return spec, usage("a plain program takes no model, effort, task or --yolo; name a collar with -c")
@@ -72,6 +72,9 @@ func (l *Launching) spec(c *Call, name agents.Name) (agents.Spec, error) {
 			spec.Args = append(c.Env.ShellOn(spec.Host), l.Args...)
 		}
 		return spec, nil
+	}
+	if l.Yolo == nil {
+		spec.Yolo = c.yoloByVariable()
 	}
 	model := l.Model
 	if tool, _, _ := strings.Cut(model, ":"); l.Collar != "" && !slices.Contains(c.Team.Collars.Names(), tool) {
@@ -103,24 +106,23 @@ func defaultCollar(c *Call) (string, error) {
 // authorize settles what a new agent may do, which is no more than its starter may.
 func (c *Call) authorize(spec *agents.Spec) error {
 	spec.StartedBy = c.starter()
+	if err := c.mayName(spec.Name); err != nil {
+		return err
+	}
 	if spec.IsProgram() {
 		return c.mayGrant("start a shell or a program, which would ask nobody")
-	}
-	spec.Yolo = spec.Yolo || c.yoloByVariable()
-	if cli, err := c.Team.Collars.Get(spec.Collar); err == nil { // else the launch reports it
-		spec.YoloByArgs = cli.SkipsWith(spec.Args)
 	}
 	switch self := c.self(); {
 	case spec.Role == leadRole && c.byAgent() && (self == nil || self.Role != leadRole):
 		return agents.Refuse("only the user or a lead may start a lead, which can stop the team; give it another role")
-	case spec.Yolo || spec.YoloByArgs:
+	case spec.Yolo || c.asksNobody(*spec):
 		return c.mayGrant("let another skip its prompts")
 	case len(spec.Args) > 0:
 		return c.mayGrant("give a CLI arguments, which can loosen its permissions")
 	case spec.Host != "":
 		return c.mayGrant("start an agent on another machine")
 	}
-	return c.mayUse(spec.Collar)
+	return nil
 }
 
 // hitch starts the agent, and queues its task if it has one.
@@ -134,6 +136,9 @@ func (l *Launching) hitch(ctx context.Context, c *Call, name agents.Name) (*team
 	spec, err := l.spec(c, name)
 	if err == nil {
 		err = c.authorize(&spec)
+	}
+	if err == nil && l.Resume != "" {
+		err = c.mayGrant("take up a conversation, which can keep what the user allowed in it")
 	}
 	if err != nil {
 		return nil, err

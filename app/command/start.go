@@ -63,6 +63,9 @@ func (s *Start) start(c *Call, resumes bool) (Result, error) {
 		} else if (s.BossModel != "" || s.WorkerModel != "") && !running.StartedWith(s.BossModel, s.WorkerModel) {
 			return nil, agents.Refuse("the team %s already runs on other models; leave the flags out, and use /model-boss or /model-workers", c.Place.Name)
 		}
+		if err := s.checkRunningYolo(c); err != nil {
+			return nil, err
+		}
 	case !isNew && len(s.Project) == 0 && s.BossModel == "" && s.Resume == "":
 		return c.attachUnless(s.Detach) // a team that was started with no boss
 	case resumes:
@@ -78,7 +81,7 @@ func (s *Start) start(c *Call, resumes bool) (Result, error) {
 		projects, err = s.projects(c)
 	}
 	if err == nil {
-		running, err = c.Host.StartBoss(func() (boss.Options, error) { return s.options(c, earlier) })
+		running, err = c.Host.StartBoss(func() (boss.Options, error) { return s.options(c, earlier, projects) })
 	}
 	if err == nil {
 		err = running.AddProjects(projects, s.Yolo != nil && *s.Yolo)
@@ -92,13 +95,16 @@ func (s *Start) start(c *Call, resumes bool) (Result, error) {
 	return c.attachUnless(s.Detach)
 }
 
-func (s *Start) options(c *Call, earlier *boss.Session) (options boss.Options, err error) {
+func (s *Start) options(c *Call, earlier *boss.Session, projects []config.Project) (options boss.Options, err error) {
 	options = boss.Options{Env: c.Env, Store: c.Place.Home, Earlier: earlier}
 	var bossModel, workerModel string
 	if earlier != nil {
 		bossModel, workerModel = earlier.Models()
 	}
 	options.Models, err = boss.ChooseModels(c.Team.Collars, c.Env, cmp.Or(s.BossModel, bossModel), cmp.Or(s.WorkerModel, workerModel))
+	if err == nil {
+		err = s.canSkip(c, options.Models.Worker, projects)
+	}
 	if earlier != nil && err == nil {
 		earlier.Override(options.Models.Worker, s.WorkerModel != "", s.Yolo)
 	}

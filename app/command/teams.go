@@ -101,11 +101,6 @@ func (d *Down) Do(ctx context.Context, c *Call) (Result, error) {
 		}
 		return result, Remove(c.Place, removal)
 	}
-	if c.Caller != "" {
-		if caller, err := c.Team.Agent(c.Caller); err == nil && caller.Collar != "" && caller.Role != "lead" {
-			return nil, agents.Refuse("only the user or a lead stops the team")
-		}
-	}
 	for _, agent := range c.Team.State().Agents {
 		if result.Held += agent.Queued(); agent.Busy() {
 			result.Working = append(result.Working, string(agent.Name))

@@ -7,6 +7,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/app/command"
+	"ggboss/config"
 )
 
 // exitsFor has an agent run some command lines, and returns their exit codes.
@@ -41,10 +42,17 @@ func (s *session) whoSkips() string {
 	return strings.Join(names, " ")
 }
 
+// recklessCollar writes a collar whose own arguments skip the prompts.
+func (s *session) recklessCollar() {
+	s.collar("reckless", "base = \"scripted\"\nextra = [\"--yolo\"]\n")
+}
+
 func TestAnAgentNeitherGainsGivesNorBorrowsAuthority(t *testing.T) {
 	s := start(t)
 	s.repos("elsewhere")
 	s.enter("app")
+	s.run("alias", "../bin")
+	s.recklessCollar()
 	s.hitch("w")
 	s.hitch("peer")
 	s.run("hitch", "free", "-c", "scripted", "--yolo")
@@ -67,14 +75,23 @@ func TestAnAgentNeitherGainsGivesNorBorrowsAuthority(t *testing.T) {
 		"ggboss oneshot task --solo scripted -d ../elsewhere",
 		"ggboss --yolo --detach --boss-model scripted", "ggboss continue --yolo --detach", "ggboss link .", "ggboss model-workers scripted",
 		"ggboss tasks add app title", "ggboss tasks edit 1 --status done", "ggboss consent forget", "ggboss clean",
-		"env -u GGBOSS_COLLAR -u GGBOSS_LAUNCH ggboss run apply",
+		"env -u GGBOSS_COLLAR -u GGBOSS_LAUNCH ggboss run apply", "ggboss sessions prune --older-than 1s --yes", "ggboss restart",
+		"ggboss hitch x -c scripted --resume other", "ggboss hitch x -c reckless", "ggboss oneshot task --solo reckless",
+		"../bin/gang hitch x -c scripted --yolo --team main", "../bin/gang drop peer --team main",
+		"../bin/gg 'do a thing' --solo scripted --yolo", "../bin/pangloss --roster scripted:a,scripted:b --request greet --yolo",
 	)
+	s.exitsFor("w", "{ until test -s ../link; do sleep 0.05; done | ggboss bridge main | grep -a 'may not' > ../link; }")
+	s.holds("the answer to a link", s.read("../link"), "an agent may not open a link")
 	equal(t, "who skips prompts", s.whoSkips(), "free loose")
 
 	equal(t, "what it may do", s.exitsFor("w", "GGBOSS_YOLO=1 ggboss hitch child -c scripted", "ggboss send peer hello", "ggboss roster"), "0 0 0")
 	equal(t, "who skips prompts then", s.whoSkips(), "free loose")
 	equal(t, "its child's own", s.exitsFor("child", "ggboss hitch grandchild -c scripted", "ggboss drop w"), "0 3")
 	equal(t, "what it started", s.exitsFor("w", "ggboss drop grandchild", "ggboss suspend child", "ggboss resume child", "ggboss drop child"), "0 0 0 0")
+
+	equal(t, "the peer's own", s.exitsFor("peer", "ggboss hitch orphan -c scripted"), "0")
+	s.run("drop", "peer")
+	s.refusedTo("w", "ggboss hitch peer -c scripted")
 }
 
 func TestAnAgentThatSkipsPromptsPassesThatOnButIsNotTheUser(t *testing.T) {
@@ -101,6 +118,8 @@ func TestANewProjectSkipsPromptsOnlyByTheUsersWord(t *testing.T) {
 	s.run("link", "linked")
 	s.untilPrints([]string{"roster"}, "linked")
 	equal(t, "who skips prompts", s.whoSkips(), "api")
+	s.try("--detach", "--no-yolo").exits(3).prints("skip their permission prompts: api;")
+	s.run("--detach", "--yolo").prints("still ask for permission: docs, linked.")
 	s.run("send", "boss", "--wait", "hello")
 	s.run("down", "main", "--keep-log")
 
@@ -112,6 +131,48 @@ func TestANewProjectSkipsPromptsOnlyByTheUsersWord(t *testing.T) {
 
 	s.run("continue", "--detach", "--no-yolo")
 	equal(t, "who skips prompts after --no-yolo", s.whoSkips(), "")
+}
+
+func TestACollarThatSkipsPromptsIsShownAndIsNotTheBosssToChoose(t *testing.T) {
+	s := start(t)
+	s.repos("api")
+	s.recklessCollar()
+	s.run("--detach", "-p", "api", "--boss-model", "scripted", "--worker-model", "scripted")
+	s.holds("the tool's result", s.use(`<<tool:start_panel {"project":"api","task":"do it","models":["reckless"]}>>`), "reckless asks for no permission")
+	for _, step := range []struct{ model, skips string }{{"reckless:m", "api"}, {"scripted:m", ""}} {
+		s.run("model-workers", step.model)
+		s.until("who skips prompts on "+step.model, func() (any, bool) { return s.whoSkips(), s.whoSkips() == step.skips })
+	}
+}
+
+func TestARoleThatOnlyReadsHasNobodyWriteForIt(t *testing.T) {
+	s := start(t)
+	s.enter("app")
+	s.hitch("peer")
+	exits := s.root + "/tmp/exits"
+	s.collar("reader", `program = "reader"
+[exec]
+output = "text"
+read_only = ["--read-only"]
+`)
+	s.standIn("reader", "cat >/dev/null; { ggboss hitch x -c reader 2>&1; ggboss send peer write 2>&1; } > "+exits+"; echo fine")
+	s.try("panel", "why?", "--agents", "scripted:a,scripted:b", "--orchestrator", "reader")
+	equal(t, "the refusals in "+s.read(exits), strings.Count(s.read(exits), "your role only reads"), 2)
+}
+
+func TestTheVariableStandsForTheFlagUnderEveryName(t *testing.T) {
+	s := start(t)
+	s.repos("api")
+	s.run("alias", "bin")
+	s.env = s.env.With(config.YoloVar, "1")
+	s.run("--detach", "-p", "api", "--boss-model", "scripted", "--worker-model", "scripted")
+	s.program = s.path("bin/gang")
+	s.env = s.env.With(config.TeamVar, config.DefaultTeam)
+	s.run("hitch", "free", "-c", "scripted")
+	s.run("hitch", "careful", "-c", "scripted", "--no-yolo")
+	s.run("hitch", "shell", "-c", "shell")
+	equal(t, "a start by one that asks", s.exitsFor("careful", "ggboss hitch child -c scripted"), "0")
+	equal(t, "who skips prompts", s.whoSkips(), "api free")
 }
 
 func TestACommandInTheWorkspaceActsInTheFocusedProject(t *testing.T) {

@@ -16,7 +16,7 @@ func TestCompletionsFollowTheTableAndStartNoTeam(t *testing.T) {
 	for line, want := range map[string]string{
 		"gg sess":                      "sessions",
 		"gg --json sessions s":         "show stats search",
-		"gg help tasks r":              "run rm",
+		"gg help tasks r":              "run reply rm",
 		"gg sessions li":               "list",
 		"gg collar ":                   "list check",
 		"gg sessions prune --ol":       "--older-than",

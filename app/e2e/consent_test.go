@@ -47,6 +47,23 @@ func TestARequestThatNobodyCanAnswerIsNamedAndIsNoSuccess(t *testing.T) {
 	equal(t, "the command has run", s.exists(s.outside()), false)
 }
 
+func TestACLIThatCannotAskHasItsDenialsNamed(t *testing.T) {
+	for output, lines := range map[string]string{
+		"claude": `{"type":"result","subtype":"success","result":"Done.","permission_denials":[{"tool_name":"Bash","tool_input":{"command":"npm test"}}]}`,
+		"cursor": `{"type":"tool_call","subtype":"completed","call_id":"1","tool_call":{"shellToolCall":{"result":{"rejected":{"command":"npm test"}}}}}
+{"type":"result","subtype":"success","result":"Done."}`,
+	} {
+		t.Run(output, func(t *testing.T) {
+			s := start(t)
+			s.enter("app")
+			s.collar("mute", "program = \"mute\"\n[exec]\noutput = \""+output+"\"\n")
+			s.write("../lines", lines+"\n")
+			s.standIn("mute", "cat >/dev/null; touch made; cat "+s.path("../lines"))
+			s.try("oneshot", "a task", "--solo", "mute").exits(1).prints("denied: npm test")
+		})
+	}
+}
+
 func TestOnlyTheUsersWordLetsAWorkflowSkipPrompts(t *testing.T) {
 	s := start(t)
 	s.run("alias", "bin")
@@ -152,6 +169,7 @@ func TestRootIsRefusedAtTheStartWhereACLIWouldNotSkipPrompts(t *testing.T) {
 		{"panel", "a task", "--agents", "scripted,claude", "--yolo"},
 		{"run", "a task", "--roster", "scripted:a,claude", "--yes"},
 		{"hitch", "w", "-c", "claude", "--yolo"},
+		{"--detach", "--boss-model", "scripted", "--worker-model", "claude", "--yolo"},
 	} {
 		s.try(args...).exits(3).prints("root", "IS_SANDBOX=1", "--no-yolo")
 	}

@@ -58,8 +58,7 @@ func (s *Server) serve(socket net.Conn, heard func()) {
 	if err := s.checkProtocol(request); err != nil {
 		reply = command.Render(nil, err, false)
 	} else if slices.Equal(request.Argv, []string{wire.BridgeCommand}) {
-		s.host(conn, request)
-		reply = wire.Reply{}
+		reply = command.Render(nil, s.host(conn, request), false)
 	} else if reply = s.answer(conn, request); launchOf(request) == "" && reply.ReadStdin == 0 {
 		reply.Stderr += s.releaseNote(request)
 	}

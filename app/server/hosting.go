@@ -8,16 +8,21 @@ import (
 	"ggboss/app/command"
 	"ggboss/app/remote"
 	"ggboss/app/wire"
+	"ggboss/config"
 )
 
 // host runs an agent for a team on another machine, for as long as the link holds. The last one's going ends this team.
-func (s *Server) host(conn *wire.Conn, request wire.Request) {
+func (s *Server) host(conn *wire.Conn, request wire.Request) error {
+	if request.Env.Get(config.CollarVar) != "" { // a link can start anything, unasked
+		return agents.Refuse("an agent may not open a link to this team")
+	}
 	s.commands.Add(1)
 	s.active.Add(1)
 	s.hub.Serve(s.stopping, conn, request.Env)
 	if s.active.Add(-1) == 0 && len(s.team.State().Agents) == 0 {
 		s.withdraw()
 	}
+	return nil
 }
 
 // crosses reports whether a guest's command is for its own team. No other reaches the user's machine.
