@@ -101,6 +101,7 @@ func Table() []Row {
 		row[Tick]("tick", both, Team, "Make one recovery pass: look at every agent, and try held messages again."),
 		row[Log]("log", Shell, Nothing, "Print the team's events, as JSON lines."),
 		row[Replay]("replay", Shell, Nothing, "Print the roster that a log ends in. Needs no server."),
+		row[ReadEvidence]("evidence", Shell, Nothing, "List the checks in an agent's transcript, each as passed, failed or unknown."),
 		row[Config]("config", both, Nothing, "Show each setting, with its source."),
 		row[Consents]("consent", both, Nothing, "List what you have allowed in each repository.", "consent list"),
 		row[ConsentForget]("consent forget", both, Nothing, "Withdraw your answers for a repository, so that you are asked again.").by(UserOnly),
