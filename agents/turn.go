@@ -89,6 +89,14 @@ type Tool struct {
 	Ended time.Time `json:"ended,omitzero"`
 }
 
+// CommandEnd is the end of a command whose exit status is known.
+func CommandEnd(status int, output string) Tool {
+	if status == 0 {
+		return Tool{Result: ToolSucceeded, Output: output}
+	}
+	return Tool{Result: ToolFailed, Exit: status, Output: output}
+}
+
 // Edits reports whether the tool is one with which a CLI changes a file.
 func (t Tool) Edits() bool {
 	return slices.Contains([]string{

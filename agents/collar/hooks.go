@@ -13,6 +13,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"ggboss/agents"
+	"ggboss/agents/transcript"
+	"ggboss/config"
 )
 
 // Meaning is what a hook tells.
@@ -51,6 +53,10 @@ type Hooks struct {
 	// Subagent is a path that exists only in a subagent's hooks.
 	Subagent string   `toml:"subagent"`
 	Shells   []string `toml:"shells"`
+	// Delegates are the tools that set a subagent to work which the CLI's own state leaves out.
+	Delegates []string `toml:"delegates"`
+	// Results names a known wording of a command's end. It stands in for an event's Failed and Exit.
+	Results transcript.Format `toml:"results"`
 }
 
 // HookEvent is one hook.
@@ -73,10 +79,13 @@ type Hook struct {
 	Name         string
 	Means        Meaning
 	Conversation agents.Conversation
-	Subagent     bool
-	Text         string
-	Tool         agents.Tool
-	Resting      bool
+	// Prompt is the CLI's id for the prompt that it is answering, if it has one.
+	Prompt   string
+	Subagent bool
+	Text     string
+	// Tool has a command's whole output.
+	Tool    agents.Tool
+	Resting bool
 }
 
 // Read interprets a payload. It reports false for an event that was not asked for.
@@ -89,14 +98,24 @@ func (c *Collar) Read(payload []byte) (Hook, bool) {
 		Name: name, Means: event.Means, Text: get(event.Text).String(),
 		Conversation: agents.Conversation{ID: get("session_id").Str, Transcript: get("transcript_path").Str},
 		Subagent:     get(c.Hooks.Subagent).Exists(), Resting: get(event.Resting).Exists(),
-		Tool: agents.Tool{ID: get("tool_use_id").Str, Name: get("tool_name").Str},
+		Prompt: cmp.Or(get("prompt_id").Str, get("turn_id").Str),
+		Tool:   agents.Tool{ID: get("tool_use_id").Str, Name: get("tool_name").Str, Dir: get("cwd").Str},
 	}
 	hook.Tool.Subject = Subject(cmp.Or(get("tool_input").Raw, get("details").Raw))
 	hook.Tool.Shell = slices.Contains(c.Hooks.Shells, hook.Tool.Name)
-	if hook.Tool.Shell {
+	if dir := cmp.Or(get("tool_input.dir_path").Str, get("tool_input.directory").Str); dir != "" && hook.Tool.Shell {
+		hook.Tool.Dir = config.Resolve(hook.Tool.Dir, dir)
+	}
+	commandEnded := hook.Tool.Shell && (event.Means == ToolEnded || event.Means == ToolFailed)
+	if commandEnded {
 		hook.Tool.Exit, _ = strconv.Atoi(event.Exit.Last(hook.Text))
+		hook.Tool.Output = hook.Text
 	}
 	switch failed := event.Failed.Matches(hook.Text); {
+	case commandEnded && c.Hooks.Results != "":
+		end := c.Hooks.Results.End(get(event.Text), event.Means == ToolFailed)
+		hook.Tool.Output = ""
+		hook.Means, hook.Tool = ToolEnded, hook.Tool.With(end)
 	case event.Means == Stopped && failed:
 		hook.Means, hook.Text = TurnFailed, ""
 	case event.Means == ToolFailed, event.Means == ToolEnded && (failed || hook.Tool.Exit != 0):

@@ -13,6 +13,10 @@ func TestReadHooks(t *testing.T) {
 	ran := func(id, name string, result agents.ToolResult, exit int) agents.Tool {
 		return agents.Tool{ID: id, Name: name, Subject: "make", Shell: true, Result: result, Exit: exit}
 	}
+	printed := func(tool agents.Tool, output string) agents.Tool {
+		tool.Output = output
+		return tool
+	}
 	set := userSet(t)
 	for _, test := range []struct {
 		cli, event, fields string
@@ -25,15 +29,15 @@ func TestReadHooks(t *testing.T) {
 		{"claude", "Stop", `"last_assistant_message":"done","background_tasks":[{"type":"shell"}]`, Hook{Means: Stopped, Text: "done", Resting: true}},
 		{"claude", "Stop", `"background_tasks":[{"type":"shell"},{"type":"subagent"}]`, Hook{Means: Stopped}},
 		{"claude", "StopFailure", `"last_assistant_message":"API Error"`, Hook{Means: TurnFailed, Text: "API Error"}},
-		{"codex", "PostToolUse", bash, Hook{Means: ToolEnded, Tool: ran("t", "Bash", agents.ToolFinished, 0)}},
+		{"codex", "PostToolUse", bash + `,"tool_response":"x"`, Hook{Means: ToolEnded, Text: "x", Tool: printed(ran("t", "Bash", agents.ToolFinished, 0), "x")}},
 		{"codex", "PermissionRequest", bash, Hook{Means: Asked, Tool: ran("t", "Bash", "", 0)}},
 		{"codex", "PostModelRequest", `"error":"429"`, Hook{Means: RequestEnded, Text: "429"}},
 		{"codex", "Stop", `"last_assistant_message":"all done"`, Hook{Means: Stopped, Text: "all done"}},
 		{"gemini", "BeforeAgent", `"prompt":"hi"`, Hook{Means: Prompted, Text: "hi"}},
 		{"gemini", "Notification", `"details":{"type":"edit","filePath":"/a"}`, Hook{Means: Asked, Tool: agents.Tool{Subject: "/a"}}},
 		{
-			"gemini", "AfterTool", shell + `,"tool_response":{"llmContent":"x\nExit Code: 3"}`,
-			Hook{Means: ToolEnded, Text: `{"llmContent":"x\nExit Code: 3"}`, Tool: ran("", "run_shell_command", agents.ToolFailed, 3)},
+			"gemini", "AfterTool", shell + `,"tool_response":{"llmContent":"Output: x\nExit Code: 3"}`,
+			Hook{Means: ToolEnded, Text: `{"llmContent":"Output: x\nExit Code: 3"}`, Tool: printed(ran("", "run_shell_command", agents.ToolFailed, 3), "x")},
 		},
 		{"gemini", "AfterAgent", `"prompt_response":"twothree three "`, Hook{Means: Stopped}},
 		{"gemini", "AfterAgent", `"prompt_response":"[no response text]"`, Hook{Means: TurnFailed}},

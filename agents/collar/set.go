@@ -14,6 +14,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"ggboss/agents"
+	"ggboss/agents/transcript"
 	"ggboss/config"
 )
 
@@ -216,6 +217,8 @@ func (c *Collar) validate(file config.File) error {
 		return blame("add a [pane] table, a [headless] table, or both")
 	case c.Headless != nil && !slices.Contains([]Protocol{StreamJSON, AppServer, ACP}, c.Headless.Protocol):
 		return blame("protocol must be stream-json, app-server or acp", "headless", "protocol")
+	case !slices.Contains([]transcript.Format{"", transcript.Claude, transcript.Gemini}, c.Hooks.Results):
+		return blame(`results must be "claude", "gemini" or left out`, "hooks", "results")
 	case c.Hooks.Wiring != "" && c.Hooks.Wiring != codexWiring:
 		return blame(`wiring must be "codex" or left out`, "hooks", "wiring")
 	case c.Home != nil && (c.Home.Variable == "" || c.Home.Settings == ""):

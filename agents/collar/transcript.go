@@ -22,6 +22,8 @@ type Transcript struct {
 	Window   string   `toml:"window"`
 	ToolID   string   `toml:"tool_id"`
 	ToolExit string   `toml:"tool_exit"`
+	// ToolOutput is in the same line as ToolExit.
+	ToolOutput string `toml:"tool_output"`
 	// Prompt is for a CLI that starts an empty second file on resuming. It exists in a line that holds a prompt.
 	Prompt string `toml:"prompt"`
 	// WindowSize stands in where the transcript has no window.
@@ -32,13 +34,13 @@ type Transcript struct {
 type Record struct {
 	Reply string
 	Usage agents.Usage
-	// Exits has the exit status of commands, by tool call.
-	Exits map[string]int
+	// Ends has how commands ended, by tool call.
+	Ends map[string]agents.Tool
 }
 
 // Read reads a transcript from an offset. What is missing stays zero.
 func (t Transcript) Read(path string, from int64) Record {
-	record := Record{Usage: agents.Usage{Window: t.WindowSize}, Exits: map[string]int{}}
+	record := Record{Usage: agents.Usage{Window: t.WindowSize}, Ends: map[string]agents.Tool{}}
 	file, err := config.Open(path)
 	if err != nil {
 		return record
@@ -65,7 +67,7 @@ func (t Transcript) Read(path string, from int64) Record {
 			record.Usage.Window = int(window)
 		}
 		if exit := pathOf(fields, t.ToolExit); exit.Type == gjson.Number {
-			record.Exits[pathOf(fields, t.ToolID).Str] = int(exit.Int())
+			record.Ends[pathOf(fields, t.ToolID).Str] = agents.CommandEnd(int(exit.Int()), pathOf(fields, t.ToolOutput).Str)
 		}
 	}
 	return record

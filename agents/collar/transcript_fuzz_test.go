@@ -14,7 +14,7 @@ func FuzzTranscript(f *testing.F) {
 	f.Fuzz(func(t *testing.T, before string, from int64) {
 		write(t, path, before+"\n"+`{"reply":"new","used":7,"call":"a","exit":2}`)
 		record := transcript.Read(path, min(max(from, 0), int64(len(before))))
-		if record.Reply != "new" || record.Usage.Tokens != 7 || record.Exits["a"] != 2 {
+		if record.Reply != "new" || record.Usage.Tokens != 7 || record.Ends["a"].Exit != 2 {
 			t.Fatalf("%+v", record)
 		}
 	})

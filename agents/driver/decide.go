@@ -40,13 +40,15 @@ func (p *Pane) decide(c *clock) agents.Reading {
 		return agents.Reading{State: agents.Unknown, Witness: agents.ByScreen, Evidence: "no composer has appeared", Detail: "no input box yet; look at its pane"}
 	case !w.ready:
 		return agents.Reading{State: agents.Booting, Witness: agents.ByProcess, Evidence: "starting"}
+	case p.turn.awaited != "":
+		return agents.Reading{State: agents.Working, Witness: agents.ByProcess, Evidence: "it has answered, and its work goes on", Detail: p.turn.awaited}
 	case w.still.wedged && (p.turn.open || signal.state == agents.Working):
 		evidence := fmt.Sprintf("no output and no hook for %s, over %d looks", w.still.time.Round(time.Second), w.still.looks)
 		return agents.Reading{State: agents.Wedged, Witness: agents.ByWatchdog, Evidence: evidence, Detail: "its screen stands still"}
 	case w.compacting:
 		return agents.Reading{State: agents.Working, Witness: agents.ByHook, Evidence: "no compaction has been confirmed yet", Detail: "compacting"}
-	case signal.state == agents.Working && !p.turn.open && w.delegating:
-		return signal.reading(agents.Working, "a subagent is still at work")
+	case signal.state == agents.Working && (!p.turn.open || p.turn.ending != nil) && w.delegating:
+		return signal.reading(agents.Working, subagentAtWork)
 	case signal.state == agents.Working:
 		return signal.reading(agents.Working, "")
 	case p.turn.open:

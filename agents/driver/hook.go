@@ -1,15 +1,15 @@
 package driver
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 
 	"ggboss/agents"
 	"ggboss/agents/collar"
+	"ggboss/agents/evidence"
+	"ggboss/agents/transcript"
 )
 
 // maxToolWait keeps a held hook well inside the CLI's own timeout.
@@ -41,6 +41,7 @@ func (p *Pane) Hook(fired Fired) string {
 	if !wanted {
 		return ""
 	}
+	hook.Tool.Output = evidence.Excerpt(hook.Tool.Subject, hook.Tool.Output)
 	var typing <-chan struct{}
 	p.update(func() {
 		const keptIDs = 8
@@ -74,8 +75,13 @@ func (p *Pane) hear(hook collar.Hook) {
 	if dir, err := filepath.EvalSymlinks(filepath.Dir(hook.Conversation.Transcript)); err == nil && hook.Conversation.Transcript != "" {
 		hook.Conversation.Transcript = filepath.Join(dir, filepath.Base(hook.Conversation.Transcript))
 	}
-	// A subagent, or a second CLI that a tool has started, does not speak for the pane.
-	if hook.Subagent || t.open && t.ending == nil && t.conversation.ID != "" && hook.Conversation.ID != t.conversation.ID {
+	// A second CLI that a tool or a hook has started does not speak for the pane.
+	foreign := t.conversation.ID != "" && hook.Conversation.ID != t.conversation.ID
+	if foreign && t.open && (t.ending == nil || !p.typist.entered && (p.witnesses.signal().state == agents.Working || p.holding())) {
+		return
+	}
+	if t.heardAt = time.Now(); hook.Subagent {
+		p.hearSubagent(hook)
 		return
 	}
 	if second := hook.Conversation; hook.Means == collar.SessionBegan && second != t.conversation && second.ID == t.conversation.ID &&
@@ -89,21 +95,26 @@ func (p *Pane) hear(hook collar.Hook) {
 	}
 	if hook.Means == collar.ToolBegan || hook.Means == collar.Stopped || hook.Means == collar.TurnFailed {
 		p.splitInterrupted()
+		p.workAfterStop(hook.Prompt)
+		p.ensureTurn()
 	}
 	switch hook.Means {
 	case collar.Prompted:
-		p.hearPrompt(agents.EnvelopesIn(hook.Text))
+		p.hearPrompt(hook)
 	case collar.ToolBegan:
-		p.ensureTurn()
-		t.tools++
-		hook.Tool.ID = cmp.Or(hook.Tool.ID, "call-"+strconv.Itoa(t.tools))
-		t.running, w.asked = append(t.running, hook.Tool), nil
-		p.host.Report(agents.Event{Type: agents.ToolStarted, Tool: &hook.Tool})
+		if hook.Tool.Shell || hook.Tool.Edits() {
+			t.dir = hook.Tool.Dir
+		}
+		w.asked = nil
+		p.beginCall(hook.Tool)
 	case collar.ToolEnded:
-		p.hearToolEnd(hook.Tool)
+		w.asked = nil
+		if p.endCall(hook.Tool) && !p.typist.interruptAt.After(t.began) { // they go to the model with this result
+			p.deliverAccepted()
+		}
 	case collar.Stopped, collar.TurnFailed:
-		p.ensureTurn()
-		t.ending, t.endingAt = &agents.Ending{Outcome: agents.Completed, Reply: hook.Text}, time.Now()
+		t.ending, t.endingAt, t.stoppedIn = &agents.Ending{Outcome: agents.Completed, Reply: hook.Text}, time.Now(), hook.Prompt
+		p.findJobs()
 		if w.delegating = p.collar.Hooks.Events[hook.Name].Resting != "" && !hook.Resting; hook.Means == collar.TurnFailed {
 			t.ending = &agents.Ending{Outcome: agents.Errored, Error: hook.Text}
 		}
@@ -117,37 +128,57 @@ func (p *Pane) hear(hook collar.Hook) {
 	}
 }
 
-func (p *Pane) hearPrompt(ids []agents.MessageID) {
+// hearSubagent adds a subagent's calls to its parent's turn.
+func (p *Pane) hearSubagent(hook collar.Hook) {
 	t := &p.turn
+	if !t.open {
+		return
+	}
+	if path := hook.Conversation.Transcript; path != t.conversation.Transcript && !slices.Contains(t.subagents, path) && len(t.subagents) < maxChildren {
+		t.subagents = append(t.subagents, path)
+	}
+	switch hook.Means {
+	case collar.ToolBegan:
+		p.beginCall(hook.Tool)
+	case collar.ToolEnded:
+		p.endCall(hook.Tool)
+	default:
+	}
+}
+
+func (p *Pane) hearPrompt(hook collar.Hook) {
+	t, ids := &p.turn, agents.EnvelopesIn(hook.Text)
+	ends := transcript.Notified(hook.Text)
+	if len(ends) > 0 {
+		ids = nil // a subagent's answer may quote one
+	}
+	for _, end := range ends {
+		p.endJob(end)
+	}
+	// A CLI prompts itself when background work has ended, or a hook has sent it back.
+	fromItself := len(ends) > 0 || len(ids) == 0 && !p.typist.entered
+	if len(ends) == 0 {
+		p.typist.entered = false
+	}
 	p.typist.confirmed = p.typist.confirmed || slices.Contains(ids, p.typist.last.ID)
-	if t.open && t.ending == nil && !p.rested() {
+	duringHooks := t.ending != nil && !fromItself && hook.Prompt != "" && hook.Prompt == t.stoppedIn
+	switch {
+	case t.open && (t.ending == nil || duringHooks) && !p.rested():
+		t.queued = t.queued || !fromItself
 		for _, id := range ids {
 			t.accepted, t.acceptedAt = append(t.accepted, id), time.Now()
 			p.host.reportMessage(agents.MessageAccepted, id)
 		}
 		return
-	}
-	if t.open && t.ending == nil {
+	case t.open && t.ending == nil:
 		p.endTurn(agents.Ending{Outcome: agents.Interrupted})
+	case t.open && (fromItself || p.holding()):
+		p.goOn()
+	case t.open:
+		p.endTurn(*t.ending)
 	}
 	p.ensureTurn()
 	for _, id := range ids {
 		p.host.reportMessage(agents.MessageDelivered, id)
-	}
-}
-
-func (p *Pane) hearToolEnd(tool agents.Tool) {
-	t := &p.turn
-	i := slices.IndexFunc(t.running, func(began agents.Tool) bool {
-		return began.ID == tool.ID || tool.ID == "" && began.Name == tool.Name && began.Subject == tool.Subject
-	})
-	if p.witnesses.asked = nil; i < 0 { // a background command's, after its turn
-		return
-	}
-	ended := agents.Tool{ID: t.running[i].ID, Result: tool.Result, Exit: tool.Exit}
-	t.running = slices.Delete(t.running, i, i+1)
-	p.host.Report(agents.Event{Type: agents.ToolEnded, Tool: &ended})
-	if !p.typist.interruptAt.After(t.began) { // they go to the model with this result
-		p.deliverAccepted()
 	}
 }

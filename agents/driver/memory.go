@@ -35,11 +35,17 @@ type paneMemory struct {
 	Accepted           []agents.MessageID
 	LastError, Failure string
 	Limit              *agents.Reading
+	Dir, StoppedIn     string
+	Queued             bool
+	Unsure             []agents.Tool
+	Jobs               []job
+	Subagents          []string
 
 	Typed                         agents.MessageID
 	TypedFrom                     agents.Sender
 	PastedAt, UserAt, InterruptAt time.Time
 	Unseen, Submitted, Confirmed  bool
+	Entered                       bool
 }
 
 type signalMemory struct {
@@ -68,8 +74,9 @@ func (p *Pane) remember() {
 		Status: w.status.memory(), Title: w.title.memory(), Children: w.children, Asked: w.asked, Askings: w.askings, Compactions: w.compactions,
 		Conversation: t.conversation, Open: t.open, SawWork: t.sawWork, Began: t.began, Offset: t.offset, Running: t.running, Tools: t.tools,
 		Ending: t.ending, Accepted: t.accepted, LastError: t.lastError, Failure: t.failure, Limit: t.limit,
+		Dir: t.dir, StoppedIn: t.stoppedIn, Queued: t.queued, Unsure: t.unsure, Jobs: t.jobs, Subagents: t.subagents,
 		Typed: k.last.ID, TypedFrom: k.last.From, PastedAt: k.pastedAt, UserAt: k.userAt, InterruptAt: k.interruptAt,
-		Unseen: k.unseen, Submitted: k.submitted, Confirmed: k.confirmed,
+		Unseen: k.unseen, Submitted: k.submitted, Confirmed: k.confirmed, Entered: k.entered,
 	})
 }
 
@@ -85,19 +92,21 @@ func (p *Pane) recall(agent *agents.Agent) {
 	}
 	p.typist = typist{
 		last: agents.Message{ID: m.Typed, From: m.TypedFrom}, pastedAt: m.PastedAt, userAt: m.UserAt, interruptAt: m.InterruptAt,
-		unseen: m.Unseen, submitted: m.Submitted, confirmed: m.Confirmed,
+		unseen: m.Unseen, submitted: m.Submitted, confirmed: m.Confirmed, entered: m.Entered,
 	}
 	t := &p.turn
 	*t = turn{
-		conversation: m.Conversation, open: m.Open, sawWork: m.SawWork, began: m.Began, offset: m.Offset, running: m.Running, tools: m.Tools,
+		conversation: m.Conversation, open: m.Open, sawWork: m.SawWork, began: m.Began, offset: m.Offset, tools: m.Tools,
 		ending: m.Ending, endingAt: time.Now(), accepted: m.Accepted, lastError: m.LastError, failure: m.Failure, limit: m.Limit,
+		dir: m.Dir, stoppedIn: m.StoppedIn, queued: m.Queued || len(m.Accepted) > 0, heardAt: time.Now(),
+		unfinished: unfinished{running: m.Running, unsure: m.Unsure, jobs: m.Jobs, subagents: m.Subagents},
 	}
 	// The log is written first, so it may be a step ahead.
 	if t.open && agent.Last != nil && agent.Last.Ended.After(t.began) {
 		t.open, t.ending = false, nil
 	}
 	if !t.open && agent.Turn != nil {
-		*t = turn{conversation: t.conversation, accepted: t.accepted, tools: t.tools, open: true, began: agent.Turn.Started}
+		*t = turn{conversation: t.conversation, accepted: t.accepted, tools: t.tools, open: true, began: agent.Turn.Started, heardAt: time.Now()}
 		if info, err := os.Stat(t.conversation.Transcript); err == nil {
 			t.offset = info.Size()
 		}

@@ -1,5 +1,13 @@
 package driver
 
+// A pane's turn has three states.
+//
+//	closed   Any prompt, tool call or stop hook opens it.
+//	working  A stop hook makes it stopped. If the CLI rests with no hook, it was interrupted or has failed.
+//	stopped  The model has answered, but the user's own hooks, a subagent or a background command may go on.
+//	         If they set the model to work again, it is working. It closes once the CLI is at rest and nothing
+//	         is left to wait for (rest.go), or when the CLI takes up a prompt that was queued meanwhile.
+
 import (
 	"cmp"
 	"os"
@@ -15,8 +23,8 @@ const (
 	lateHook = time.Second
 	// interruptGrace is the same, when there is a sign of an interrupt.
 	interruptGrace = 100 * time.Millisecond
-	// lateRest is how long after its last hook a CLI may go on working before
-	// the turn counts as over all the same.
+	// lateRest is how long after a failure a CLI may go on working before the
+	// turn counts as over all the same.
 	lateRest = 1500 * time.Millisecond
 )
 
@@ -30,16 +38,21 @@ type turn struct {
 	offset int64
 	// sawWork keeps the previous turn's rest from ending this one.
 	sawWork bool
-	running []agents.Tool
+	heardAt time.Time
 	tools   int
+	dir     string
+	unfinished
 	// ending is what the stop hook said. It waits for the CLI to rest: only then
 	// is it known whether accepted messages joined this turn or begin the next.
 	ending    *agents.Ending
 	endingAt  time.Time
+	stoppedIn string
 	lastError string
 	// accepted are the messages whose prompt hook fired in mid-turn.
 	accepted   []agents.MessageID
 	acceptedAt time.Time
+	// queued is set for any such prompt, also one that the user typed.
+	queued bool
 
 	// What the last turn left behind.
 	ended time.Time
@@ -64,17 +77,35 @@ func (p *Pane) splitInterrupted() {
 	}
 }
 
-// ensureTurn is called on each sign of work. Work after a stop hook is a new
-// turn, begun by the accepted messages with no prompt hook of its own.
+// workAfterStop takes work that no prompt hook has announced. Queued prompts begin a new turn that way,
+// and a hook that sends the model back goes on with the old one.
+func (p *Pane) workAfterStop(prompt string) {
+	switch t := &p.turn; {
+	case t.ending == nil:
+	case t.queued && (prompt == "" || prompt != t.stoppedIn) && !p.holding():
+		p.endTurn(*t.ending)
+	default:
+		p.goOn()
+		if prompt != t.stoppedIn {
+			p.deliverAccepted()
+		}
+	}
+}
+
+// goOn takes back a stop.
+func (p *Pane) goOn() {
+	t := &p.turn
+	t.ending, t.awaited = nil, ""
+	t.sawWork = p.witnesses.signal().state != agents.Idle // or the rest that it has just left would end it
+}
+
+// ensureTurn is called on each sign of work.
 func (p *Pane) ensureTurn() {
 	t := &p.turn
-	if t.ending != nil {
-		p.endTurn(*t.ending)
-	}
 	if t.open {
 		return
 	}
-	*t = turn{conversation: t.conversation, accepted: t.accepted, tools: t.tools, open: true, began: time.Now()}
+	*t = turn{conversation: t.conversation, accepted: t.accepted, tools: t.tools, open: true, began: time.Now(), heardAt: time.Now()}
 	t.sawWork, p.witnesses.delegating = p.witnesses.signal().state == agents.Working, false
 	if info, err := os.Stat(t.conversation.Transcript); err == nil {
 		t.offset = info.Size()
@@ -87,7 +118,7 @@ func (p *Pane) deliverAccepted() {
 	for _, id := range p.turn.accepted {
 		p.host.reportMessage(agents.MessageDelivered, id)
 	}
-	p.turn.accepted = nil
+	p.turn.accepted, p.turn.queued = nil, false
 }
 
 // rested reports whether the CLI has worked in this turn and since stopped.
@@ -112,21 +143,16 @@ func (p *Pane) followTurn(c *clock) {
 		grace = interruptGrace
 	}
 	switch {
-	case t.ending != nil && (p.rested() || signal.state == "" || p.witnesses.exit != ""):
-		ending := *t.ending
-		if keyed && signal.witness == agents.ByTitle { // Gemini CLI 0.61 fires its stop hook on Esc too
-			ending.Outcome = agents.Interrupted
+	case t.ending != nil:
+		if ending, over := p.settled(c, keyed); over {
+			p.deliverAccepted()
+			p.endTurn(ending)
 		}
-		p.deliverAccepted()
-		p.endTurn(ending)
-	case t.ending != nil && (len(t.accepted) == 0 || p.witnesses.delegating) && c.passed(t.endingAt, lateRest):
-		p.deliverAccepted()
-		p.endTurn(*t.ending)
 	case p.witnesses.exit != "":
 		p.endTurn(agents.Ending{Outcome: agents.Errored, Error: "the CLI ended in mid-turn: " + p.witnesses.exit})
 	case p.overtaken() && c.passed(p.typist.interruptAt, lateHook):
 		p.splitInterrupted()
-	case t.ending == nil && p.rested() && c.passed(signal.at, grace):
+	case p.rested() && c.passed(signal.at, grace):
 		p.deliverAccepted()
 		p.endTurn(agents.Ending{Outcome: unhookedOutcome(signal), Error: t.lastError})
 	}
@@ -145,15 +171,12 @@ func unhookedOutcome(rest signal) agents.Outcome {
 func (p *Pane) endTurn(ending agents.Ending) {
 	t := &p.turn
 	record := p.collar.Transcript.Read(t.conversation.Transcript, t.offset)
-	for id, exit := range record.Exits {
-		tool := agents.Tool{ID: id, Result: agents.ToolSucceeded, Exit: exit}
-		if exit != 0 {
-			tool.Result = agents.ToolFailed
-		}
-		p.host.Report(agents.Event{Type: agents.ToolEnded, Tool: &tool})
+	p.reportEnds(record)
+	for _, path := range t.subagents {
+		p.reportEnds(p.collar.Transcript.Read(path, 0))
 	}
 	p.reportUsage(record.Usage)
-	ending.Reply = cmp.Or(ending.Reply, record.Reply)
+	ending.Reply, ending.Dir = cmp.Or(ending.Reply, record.Reply), t.dir
 	if ending.Outcome == agents.Errored {
 		shown := strings.Join(strings.Fields(p.collar.Pane.Error.Last(screenText(&p.frame))), " ")
 		ending.Error = cmp.Or(ending.Error, p.witnesses.signal().message, shown, "the CLI gave no answer")
@@ -162,7 +185,7 @@ func (p *Pane) endTurn(ending agents.Ending) {
 	} else {
 		ending.Error = ""
 	}
-	t.open, t.ending, t.ended, p.witnesses.asked = false, nil, time.Now(), nil
+	t.open, t.ending, t.ended, t.unfinished, p.witnesses.asked = false, nil, time.Now(), unfinished{}, nil
 	p.host.Report(agents.Event{Type: agents.TurnEnded, Ending: &ending})
 }
 

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -45,6 +46,8 @@ type typist struct {
 	submitted bool
 	confirmed bool
 	answered  string
+	// entered is set from the user's Enter in the composer until a prompt is heard.
+	entered bool
 }
 
 // Type passes on the user's keys, after any message that is being typed.
@@ -60,6 +63,9 @@ func (p *Pane) Type(input []byte) error {
 	}
 	if t.userAt = time.Now(); slices.Contains([]string{"\x1b", "\x1b[27u", "\x03", "\x1b[99;5u"}, string(input)) {
 		t.interruptAt = t.userAt
+	}
+	if p.witnesses.composer && (bytes.Contains(input, []byte("\r")) || bytes.Contains(input, []byte("\x1b[13u"))) {
+		t.entered = true
 	}
 	if t.finished == nil {
 		return p.Write(input)
@@ -272,7 +278,7 @@ func (p *Pane) submit(ctx context.Context, holds, confirmed func() bool) (midTur
 		pressed := false
 		err := p.await(ctx, pasteTime, func() bool {
 			if !left() && holds() && (presses == 0 || !p.InputPending()) {
-				midTurn, p.typist.submitted = p.turn.open, true
+				midTurn, p.typist.submitted = p.turn.open && p.turn.awaited == "", true
 				p.remember()
 				pressed = p.Write([]byte{'\r'}) == nil
 			}

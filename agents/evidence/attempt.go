@@ -204,7 +204,7 @@ func (c shellCall) read(a *attempt) (Cause, string) {
 		return CauseNoTests, "ran no tests"
 	case succeeded && a.command.Vouched && !a.isLenient:
 		return "", "exited 0"
-	case c.tool.Result == agents.ToolFailed:
+	case c.tool.Result == agents.ToolFailed && !c.foundNothing():
 		return CauseMasked, "was on a line that failed, so its own result is not known"
 	case !a.command.Shown || c.tool.Cut:
 		return CauseMasked, "had its exit status discarded, and its output cut or filtered"
@@ -212,6 +212,11 @@ func (c shellCall) read(a *attempt) (Cause, string) {
 		return "", "ended with its runner's summary of success"
 	}
 	return CauseMasked, "had its exit status discarded, and shows no summary of success"
+}
+
+// foundNothing reports whether the line's failure may be only that of a search at its end.
+func (c shellCall) foundNothing() bool {
+	return c.tool.Exit <= 1 && c.attempts[len(c.attempts)-1].searches()
 }
 
 // sumsUp reports whether the output has a summary of success that is this attempt's own.

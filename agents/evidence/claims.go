@@ -97,8 +97,8 @@ func (o *OwnRuns) weigh(c claim) (doubt Doubt, doubted bool) {
 	return Doubt{}, false
 }
 
-func (s step) searches() bool {
-	return searches.has(s.program) || s.program == "git" && slices.Contains(s.targets, "grep")
+func (a *attempt) searches() bool {
+	return searches.has(a.program) || a.program == "git" && slices.Contains(a.targets, "grep")
 }
 
 // asWideAs reports whether a step ran all that a claim names. A claim seldom names its folder, so that is left aside.

@@ -9,7 +9,7 @@ import (
 // the end, with the earlier lines that tell how it went. It reads just as the whole does.
 func Excerpt(command, output string) string {
 	const tailBytes, linesOfASign = 2000, 4
-	if output == "" || !slices.ContainsFunc(attemptsIn(command), func(a *attempt) bool { return a.mayCheck() }) {
+	if output == "" || !MayCheck(command) {
 		return ""
 	}
 	var lines []string

@@ -131,9 +131,13 @@ const (
 	formatters wordSet = "black isort rustfmt"
 )
 
+func wordsOf(name string) []string {
+	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
 // kindOfName tells a check by its name, be that a verb, a task or a script.
 func kindOfName(name string) checkKind {
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := wordsOf(name)
 	holds := func(set wordSet) bool { return slices.ContainsFunc(words, set.has) }
 	switch {
 	case holds("clean install setup init gen generate update seed add remove uninstall"):

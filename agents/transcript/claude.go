@@ -67,7 +67,7 @@ func (r *reader) claudeResult(block, record gjson.Result) {
 	id, text := block.Get("tool_use_id").Str, textOf(block.Get("content"))
 	if began := r.jobs[id]; began != "" { // a look at a job, which gives only what is new of its output
 		if status, err := strconv.Atoi(tagged(text, "exit_code")); err == nil {
-			r.end(began, exited(status, tagged(text, "output")+tagged(text, "stdout")+"\n"+tagged(text, "stderr")))
+			r.end(began, agents.CommandEnd(status, tagged(text, "output")+tagged(text, "stdout")+"\n"+tagged(text, "stderr")))
 		}
 		return
 	}
@@ -88,7 +88,7 @@ func (r *reader) claudeResult(block, record gjson.Result) {
 // claudeEnd reads a result from the text that the model got and the details beside it. Either may be missing.
 func claudeEnd(text string, details gjson.Result, failed bool) agents.Tool {
 	if status, stated := number(claudeExit(), text); stated && failed {
-		return exited(status, claudeExit().ReplaceAllString(text, ""))
+		return agents.CommandEnd(status, claudeExit().ReplaceAllString(text, ""))
 	}
 	switch {
 	case details.Get("backgroundTaskId").Exists() || claudeJob().MatchString(text):
@@ -102,7 +102,7 @@ func claudeEnd(text string, details gjson.Result, failed bool) agents.Tool {
 	if details.Get("returnCodeInterpretation").Str != "" { // it takes status 1 from grep, diff or test for a success
 		status = 1
 	}
-	end := exited(status, cmp.Or(text, strings.TrimSpace(details.Get("stdout").Str+"\n"+details.Get("stderr").Str)))
+	end := agents.CommandEnd(status, cmp.Or(text, strings.TrimSpace(details.Get("stdout").Str+"\n"+details.Get("stderr").Str)))
 	end.Cut = claudeCut().MatchString(end.Output)
 	if saved := cmp.Or(details.Get("persistedOutputPath").Str, group(claudeSaved(), text)); saved != "" {
 		whole, found := tail(saved, maxOutput)
@@ -122,7 +122,7 @@ func Notified(prompt string) (ends []agents.Tool) {
 		end := agents.Tool{Background: true}
 		if status, stated := number(claudeJobExit(), tagged(note, "summary")); stated {
 			output, found := tail(tagged(note, "output-file"), maxOutput)
-			end = exited(status, output)
+			end = agents.CommandEnd(status, output)
 			end.Cut = !found
 		}
 		end.ID, end.Name = tagged(note, "tool-use-id"), tagged(note, "task-id")

@@ -74,13 +74,13 @@ func (r *reader) codexOutput(id, text string) {
 		return
 	}
 	if status := gjson.Get(text, "metadata.exit_code"); strings.HasPrefix(text, "{") && status.Exists() {
-		r.end(id, exited(int(status.Int()), gjson.Get(text, "output").Str))
+		r.end(id, agents.CommandEnd(int(status.Int()), gjson.Get(text, "output").Str))
 		return
 	}
 	head, output, _ := strings.Cut(text, "Output:\n")
 	output = strings.TrimPrefix(tool.Output+"\n"+output, "\n")
 	if status, stated := number(codexExit(), head); stated {
-		r.end(id, exited(status, output))
+		r.end(id, agents.CommandEnd(status, output))
 	} else if session := group(codexSession(), head); session != "" {
 		r.jobs[session] = id
 		r.end(id, agents.Tool{Background: true, Output: output})
@@ -114,7 +114,7 @@ func (r *reader) codexCommand(id string, item gjson.Result) {
 	}
 	if status := item.Get("exit_code"); status.Type == gjson.Number && item.Get("status").Str != "declined" {
 		output := cmp.Or(item.Get("aggregated_output").Str, item.Get("stdout").Str+"\n"+item.Get("stderr").Str)
-		r.end(id, exited(int(status.Int()), output))
+		r.end(id, agents.CommandEnd(int(status.Int()), output))
 	}
 }
 

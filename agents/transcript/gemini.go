@@ -90,7 +90,7 @@ func geminiEnd(text string, failed bool) agents.Tool {
 	case foot == "" && head == nil, !stated && strings.Contains(foot, "Exit Code"):
 		return agents.Tool{Result: agents.ToolFinished, Output: output}
 	}
-	return exited(status, output)
+	return agents.CommandEnd(status, output)
 }
 
 func geminiSubagents(dir string) (paths []string) {

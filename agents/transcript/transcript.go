@@ -139,14 +139,6 @@ func (r *reader) end(id string, end agents.Tool) {
 	}
 }
 
-// exited is the end of a command whose status is known.
-func exited(status int, output string) agents.Tool {
-	if status == 0 {
-		return agents.Tool{Result: agents.ToolSucceeded, Output: output}
-	}
-	return agents.Tool{Result: agents.ToolFailed, Exit: status, Output: output}
-}
-
 // textOf joins a result that is a string, or a list of parts.
 func textOf(content gjson.Result) string {
 	if !content.IsArray() {

@@ -16,6 +16,9 @@ import (
 	"ggboss/vt"
 )
 
+// maxReported is how much of the end of an output a hook gets.
+const maxReported = 30_000
+
 // payload is a hook's input.
 type payload struct {
 	Event   string    `json:"hook_event_name"`
@@ -138,7 +141,7 @@ func (p *pane) use(call payload, run func(payload) (string, error)) {
 		status, output = 1, err.Error()
 	}
 	p.change(func() { p.write(strings.TrimRight("\n"+output, "\n")+"\n", vt.Style{FG: vt.Indexed(6)}) })
-	call.Text = fmt.Sprintf("exit %d", status)
+	call.Text = fmt.Sprintf("exit %d\n%s", status, output[max(len(output)-maxReported, 0):])
 	p.fire("ToolEnd", call)
 }
 

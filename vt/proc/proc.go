@@ -31,6 +31,8 @@ type Tree struct {
 type process struct {
 	pid, parent, session int
 	stopped, dead        bool
+	// started is on the scale of sinceOrigin.
+	started time.Duration
 }
 
 // members lists the living processes of the trees, parents first.
@@ -151,6 +153,19 @@ func await(ctx context.Context, pid int, reached func(process) bool) error {
 		}
 	}
 	return nil
+}
+
+// StartedBetween lists the living processes of a tree that began in some span of time.
+func StartedBetween(tree Tree, from, to time.Time) (pids []int) {
+	const tick = 10 * time.Millisecond // Linux rounds a start down to this
+	all, _ := members(tree)            // with no list, none is known
+	origin := time.Now().Add(-sinceOrigin())
+	for _, p := range all {
+		if at := origin.Add(p.started); !at.Before(from.Add(-tick)) && !at.After(to) {
+			pids = append(pids, p.pid)
+		}
+	}
+	return pids
 }
 
 // Stopped reports whether a process is stopped by a signal.

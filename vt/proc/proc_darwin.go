@@ -2,6 +2,7 @@ package proc
 
 import (
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -33,10 +34,14 @@ func describe(info *unix.KinfoProc) process {
 	p := process{
 		pid: int(info.Proc.P_pid), parent: int(info.Eproc.Ppid),
 		stopped: info.Proc.P_stat == stateStopped, dead: info.Proc.P_stat == stateZombie,
+		started: time.Duration(info.Proc.P_starttime.Nano()),
 	}
 	p.session, _ = unix.Getsid(p.pid)
 	return p
 }
+
+// sinceOrigin is the time since 1970.
+func sinceOrigin() time.Duration { return time.Duration(time.Now().UnixNano()) }
 
 // environment also returns the arguments, which a mark is never among.
 func environment(pid int) []string {
