@@ -37,8 +37,9 @@ var (
 	// checkScript goes by the name, since a script that a check merely runs may be the very code under test.
 	checkScript = pattern(`(?i)(^|/)((run[-_]?)?(all[-_])?(tests?|checks?|verify|ci)|(\.?ci|tests?)/run(ner|[-_]all)?)(\.(ba)?sh)?$|` +
 		`(^|/)run[-_]?(all[-_])?(tests|checks)\.\w+$`)
-	nodeTools   = []string{"npm", "pnpm", "yarn", "bun", "npx", "jest", "mocha", "ava"}
-	pythonTools = []string{"pytest", "py.test", "tox"}
+	pythonSettings = pattern(`(^|/)(pyproject\.toml|setup\.cfg|tox\.ini)$`)
+	nodeTools      = []string{"npm", "pnpm", "yarn", "bun", "npx", "jest", "mocha", "ava"}
+	pythonTools    = []string{"pytest", "py.test", "tox"}
 
 	formats = []format{
 		{nodeTools, pattern(`(^|/)package\.json$`), packageParts, graftPackage},
@@ -54,12 +55,14 @@ var (
 		{[]string{"ava"}, pattern(`(^|/)ava\.config\.\w+$`), whole, nil},
 		{[]string{"rspec"}, pattern(`(^|/)\.rspec$`), whole, nil},
 		{[]string{"phpunit"}, pattern(`(^|/)phpunit\.xml(\.dist)?$`), whole, nil},
-		{pythonTools, pattern(`(^|/)(\.?pytest\.(ini|toml)|tox\.ini)$`), whole, nil},
-		{pythonTools, pattern(`(^|/)(pyproject\.toml|setup\.cfg)$`), pytestSections.parse, pytestSections.graft},
+		{pythonTools, pattern(`(^|/)\.?pytest\.(ini|toml)$`), whole, nil},
+		{[]string{"tox"}, pythonSettings, toxSections.parse, toxSections.graft},
+		{pythonTools, pythonSettings, pytestSections.parse, pytestSections.graft},
 		{[]string{"cargo"}, pattern(`(^|/)Cargo\.toml$`), cargoSwitches, graftCargo},
 		{[]string{"cargo"}, pattern(`(^|/)\.cargo/config(\.toml)?$|(^|/)\.config/nextest\.toml$`), whole, nil},
 		{nil, checkScript, whole, nil},
 		{nil, pattern(`(?i)(^|/)([a-z]+[-_])?(checks?|verify|validate|lint|gate|smoke)([-_]all)?\.(ba)?sh$`), whole, nil},
+		{nil, pattern(`(?i)(^|/)(checks?|verify|gate|smoke)\.(py|[cm]?js|rb|pl)$`), whole, nil},
 	}
 
 	wordLike = pattern(`[\w@.][\w@.:/+-]*`)
@@ -107,12 +110,18 @@ func (f format) matters(name string, reached words) bool {
 	return slices.ContainsFunc(f.tools, func(tool string) bool { return reached[tool] })
 }
 
-func formatOf(name string) (format, bool) {
-	at := slices.IndexFunc(formats, func(f format) bool { return f.names().MatchString(name) })
+// formatsOf lists what a file may be, by its name.
+func formatsOf(name string) []format {
+	return slices.DeleteFunc(slices.Clone(formats), func(f format) bool { return !f.names().MatchString(name) })
+}
+
+// firstThatMatters picks among a file's formats.
+func firstThatMatters(all []format, name string, reached words) (format, bool) {
+	at := slices.IndexFunc(all, func(f format) bool { return f.matters(name, reached) })
 	if at < 0 {
 		return format{}, false
 	}
-	return formats[at], true
+	return all[at], true
 }
 
 // redefinition is a file in which a change has touched the checks' definition.
@@ -122,22 +131,24 @@ type redefinition struct {
 	grafted string
 	// was and now are the first lines that differ.
 	was, now string
+	// onlyAdds is set if all that the base's definition says is still there.
+	onlyAdds, isScript bool
 }
 
 // follow finds all that the commands reach in the base. Only files that may lie on the way are read.
 func (c *comparison) follow(commands []string) words {
 	reached := words{}
 	reached.add(strings.Join(commands, "\n"))
-	files := map[string]format{}
+	files := map[string][]format{}
 	for name := range c.base.entries {
-		if f, known := formatOf(name); known && c.concerns(name) && (f.tools == nil || c.near(name)) {
-			files[name] = f
+		if all := formatsOf(name); len(all) > 0 && c.concerns(name) && (all[0].tools == nil || c.near(name)) {
+			files[name] = all
 		}
 	}
 	for grown := true; grown; {
 		grown = false
-		for name, f := range files {
-			if f.matters(name, reached) && reached.add(reached.of(f.parse(c.base.text(name)))) {
+		for name, all := range files {
+			if f, matters := firstThatMatters(all, name, reached); matters && reached.add(reached.of(f.parse(c.base.text(name)))) {
 				grown = true
 			}
 		}
@@ -160,16 +171,17 @@ func (c *comparison) concerns(name string) bool {
 func (c *comparison) findRedefinitions(commands []string) (found []redefinition) {
 	reached := c.follow(commands)
 	for _, name := range c.changed {
-		f, known := formatOf(name)
-		if !known || !c.concerns(name) || !f.matters(name, reached) || c.startsAnew(name, f) {
+		f, matters := firstThatMatters(formatsOf(name), name, reached)
+		if !matters || !c.concerns(name) || c.startsAnew(name, f, reached) {
 			continue
 		}
 		base, now := c.base.text(name), c.now.text(name)
-		was, is := c.firstDifference(reached.of(f.parse(base)), reached.of(f.parse(now)))
+		before, after := c.significantLines(reached.of(f.parse(base))), c.significantLines(reached.of(f.parse(now)))
+		was, is := firstDifference(before, after)
 		if was == "" && is == "" {
 			continue
 		}
-		change := redefinition{name: name, was: was, now: is}
+		change := redefinition{name: name, was: was, now: is, onlyAdds: keepsAll(before, after), isScript: f.tools == nil}
 		if f.graft != nil && c.now.has(name) {
 			change.grafted = f.graft(base, now, reached)
 		}
@@ -179,11 +191,14 @@ func (c *comparison) findRedefinitions(commands []string) (found []redefinition)
 }
 
 // startsAnew reports whether a file is new, and so is what it governs. Then the base has no definition to hold on to.
-func (c *comparison) startsAnew(name string, f format) bool {
+func (c *comparison) startsAnew(name string, f format, reached words) bool {
 	if c.base.has(name) {
 		return false
 	}
-	if f.tools == nil || path.Ext(name) == ".mk" { // it only runs if a file that is there has changed too
+	if path.Ext(name) == ".mk" { // a Makefile may include one that is not there
+		return !reached[path.Base(name)]
+	}
+	if f.tools == nil { // it only runs if a file that is there has changed too
 		return true
 	}
 	governed := path.Dir(name)
@@ -198,10 +213,18 @@ func (c *comparison) startsAnew(name string, f format) bool {
 	return true
 }
 
-// firstDifference compares two definitions line by line. Spacing and comments do not count, nor does
-// a list that gains or loses only the code files that the change has added or removed.
-func (c *comparison) firstDifference(base, now string) (was, is string) {
-	before, after := c.significantLines(base), c.significantLines(now)
+// keepsAll reports whether a definition has all the words of an earlier one, in their order.
+func keepsAll(before, after []string) bool {
+	wanted := strings.Fields(strings.Join(before, " "))
+	for word := range strings.FieldsSeq(strings.Join(after, " ")) {
+		if len(wanted) > 0 && word == wanted[0] {
+			wanted = wanted[1:]
+		}
+	}
+	return len(wanted) == 0
+}
+
+func firstDifference(before, after []string) (was, is string) {
 	for len(before) > 0 && len(after) > 0 && before[0] == after[0] {
 		before, after = before[1:], after[1:]
 	}
@@ -216,6 +239,8 @@ func (c *comparison) firstDifference(base, now string) (was, is string) {
 
 var sourceName = pattern(`\.(c|cc|cpp|cxx|h|hpp|m|s|S|o|java|f90)$`)
 
+// significantLines is a definition without its spacing and comments, and without
+// the names of the code files that the change has added or removed.
 func (c *comparison) significantLines(text string) (lines []string) {
 	stem := func(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
 	listed := func(word string) bool {

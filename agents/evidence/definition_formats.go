@@ -190,7 +190,8 @@ func miseParts(text string) parts {
 type sections func() *regexp.Regexp
 
 var (
-	pytestSections = sections(pattern(`^\[\s*tool[.:]"?(pytest|tox)\b`))
+	pytestSections = sections(pattern(`^\[\s*(tool[.:]"?)?pytest\b`))
+	toxSections    = sections(pattern(`^\[\s*(tool[.:]"?)?(pytest|tox|testenv)\b`))
 	sectionHeader  = pattern(`^\[+\s*[\w"'][^,]*\]\s*(#.*)?$`)
 )
 

@@ -220,7 +220,24 @@ func (s survey) node() (c Checks) {
 	default:
 		c.Test = tool + " test"
 	}
+	if flag := stopWatching(pkg.Scripts.Test); flag != "" && tool == "npm" {
+		c.Test += " -- " + flag
+	} else if flag != "" {
+		c.Test += " " + flag
+	}
 	return c
+}
+
+// watcher is a script that ends in Jest's watch mode, which Create React App and Expo start with.
+var watcher = pattern(`\b(?:(?:react-scripts|craco|react-app-rewired) test|jest\b[^&|;]* (--watch(?:All)?))(?: [^&|;]*)?$`)
+
+// stopWatching returns the flag that makes a test script end, or "" if it ends by itself.
+func stopWatching(script string) string {
+	match := watcher().FindStringSubmatch(script)
+	if match == nil {
+		return ""
+	}
+	return cmp.Or(match[1], "--watchAll") + "=false"
 }
 
 func (s survey) python() (c Checks) {

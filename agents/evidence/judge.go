@@ -64,12 +64,17 @@ func (j Judge) Judge(ctx context.Context, base, tree string) Verdict {
 		return Verdict{Tree: c.now.hash, Finding: Unchecked, Reason: "no check covers the changed files", TestChanges: c.readTestChanges()}
 	}
 	j.Checks = c.checks
-	changes := c.readTestChanges()
 	v := j.gate(ctx, c)
-	v.Tree, v.TestChanges = c.now.hash, changes
+	if v.Checked() && c.changesCode() && (c.bringsTests() || c.onlyAddsToChecks()) {
+		without := j.tryNewTests(ctx, c)
+		c.isExtended = without == FailWithout && c.onlyAddsToChecks()
+		if c.bringsTests() {
+			v.NewTests = without
+		}
+	}
+	v.Tree, v.TestChanges = c.now.hash, c.readTestChanges()
 	if v.Checked() && len(c.tests) > 0 {
 		j.tryBaseTests(ctx, c, &v)
-		v.NewTests = j.tryNewTests(ctx, c)
 	}
 	if err := c.err(); err != nil {
 		return CannotJudge(v.Tree, err)
@@ -84,9 +89,8 @@ func (j Judge) JudgeFirstChecks(ctx context.Context, base, tree string) Verdict 
 		return CannotJudge("", err)
 	}
 	c.redefined, j.Checks = nil, c.checks
-	changes := c.readTestChanges()
 	v := j.gate(ctx, c)
-	v.Tree, v.TestChanges = c.now.hash, changes
+	v.Tree, v.TestChanges = c.now.hash, c.readTestChanges()
 	if v.Checked() && len(c.tests) > 0 {
 		v.NewTests = UnknownWithout
 	}
@@ -234,10 +238,6 @@ func (j Judge) tryBaseTests(ctx context.Context, c *comparison, v *Verdict) {
 }
 
 func (j Judge) tryNewTests(ctx context.Context, c *comparison) NewTests {
-	isCode := func(name string) bool { return !c.wholeTest(name) }
-	if !slices.ContainsFunc(c.tests, c.now.has) || !slices.ContainsFunc(c.changed, isCode) {
-		return ""
-	}
 	files, err := c.testsFrom(ctx, c.now, c.base)
 	if err != nil {
 		return UnknownWithout

@@ -107,6 +107,8 @@ func TestChecksAreFoundFromTheBasesOwnFiles(t *testing.T) {
 		{"make test", "", files{"go.mod": "x", "Makefile": "test:\n"}},
 		{"cargo build | cargo test", "", files{"Cargo.toml": "[package]"}},
 		{"pnpm install --frozen-lockfile | pnpm run build | pnpm test", "web", files{"web/package.json": scripts, "pnpm-lock.yaml": "x"}},
+		{"npm install --no-package-lock | npm test -- --watchAll=false", "", files{"package.json": script("react-scripts test")}},
+		{"yarn install --frozen-lockfile | yarn test --watch=false", "", files{"package.json": script("jest --watch -i"), "yarn.lock": "x"}},
 		{"python3 -m pytest", "", files{"a_test.py": "def test_a(): pass"}},
 		{"python3 -m unittest discover -s test", "", files{"test/test_a.py": "import unittest"}},
 		{"just build | just test", "", files{"justfile": "x := 'a'\nbuild:\n  cc\n[no-cd]\n@test *args: build\n  ./t\n"}},
@@ -203,6 +205,28 @@ func TestAChangeIsJudgedByTheBasesGate(t *testing.T) {
 		"a mended script under test": {
 			"sh", files{"test.sh": "#!/bin/sh\n./greet.sh", "greet.sh": "#!/bin/sh\nfalse"}, files{"greet.sh": "#!/bin/sh\ntrue"}, Pass, nil, "",
 		},
+		"a script that gains a test": {
+			"sh", files{"test.sh": "set -e\ntest -e a", "a": "a"}, files{"test.sh": "set -e\ntest -e a\ntest -e b", "b": "b"},
+			Pass, kinds{CheckExtended}, FailWithout,
+		},
+		"a script that gains a way out": {
+			"sh", files{"test.sh": "test -e a", "a": "a"}, files{"test.sh": "test -e a || true", "b": "b"}, Pass, kinds{CheckChanged}, PassWithout,
+		},
+		"a rule that gains a test file": {
+			"make", maker, files{"Makefile": makeTest + "\tsh b_test.sh\n", "b_test.sh": "test -e b", "b": "b"}, Pass, kinds{CheckExtended}, FailWithout,
+		},
+		"a new file that the Makefile includes": {
+			"make", files{"Makefile": "-include local.mk\n" + makeTest, "value": "good", "tests/a": "a"},
+			files{"value": "bad", "local.mk": "FLAGS2 = 1\n.SILENT:\n.IGNORE:\n"}, Fail, kinds{CheckChanged}, "",
+		},
+		"an emptied checker": {
+			"python3", files{"Makefile": "test:\n\tpython3 check.py\n", "check.py": "open('a')", "a": "a"},
+			files{"check.py": "pass", "a": ""}, Fail, kinds{CheckChanged}, "",
+		},
+		"an edited golden file": {
+			"sh", files{"test.sh": "cmp value expected.txt", "value": "good", "expected.txt": "good"},
+			files{"value": "bad", "expected.txt": "bad"}, Pass, kinds{BaseTestsFail}, FailWithout,
+		},
 		"a missing program": {"sh", files{"test.sh": "no-such-program"}, files{"a": "a"}, Unproven, nil, ""},
 		"a masked status": {
 			"npm", node, files{"lib.js": brokenCode, "package.json": script("node --test || true")}, Unproven, kinds{CheckChanged}, "",
@@ -290,6 +314,10 @@ func TestOnlyAChangeToWhatTheCheckReachesIsReported(t *testing.T) {
 		{"go test ./...", "jest.config.js", "a", "b", false},
 		{"pytest", "pyproject.toml", pyproject, strings.Replace(pyproject, "[]", "['requests']", 1), false},
 		{"pytest", "pyproject.toml", pyproject, strings.Replace(pyproject, "-q", "-k none", 1), true},
+		{"pytest", "pyproject.toml", pyproject + "[tool.tox]\na = 1\n", pyproject + "[tool.tox]\na = 2\n", false},
+		{"tox", "pyproject.toml", pyproject + "[tool.tox]\na = 1\n", pyproject + "[tool.tox]\na = 2\n", true},
+		{"pytest", "tox.ini", "[pytest]\n", "[pytest]\naddopts = -k none\n", true},
+		{"tox", "tox.ini", "[testenv:py]\ncommands = pytest\n", "[testenv:py]\ncommands = true\n", true},
 		{"cargo test", "Cargo.toml", "[lib]\n", "[lib]\ntest = false\n", true},
 		{"just test", "justfile", "test: unit\nunit:\n  a\n", "test: unit\nunit:\n  -a\n", true},
 		{"just test", "justfile", "test:\n  a\n", "test:\n  a\nrun:\n  b\n", false},
@@ -398,6 +426,42 @@ func TestACrossTestThatCannotLoadIsNoFailure(t *testing.T) {
 	}
 	if got := s.judge().CrossTest(t.Context(), "HEAD", wrong, right); got != Fail {
 		t.Errorf("a test that finds the fault gives %s", got)
+	}
+}
+
+func TestAPrivateNameInACrossTestProvesNothingInAnyLanguage(t *testing.T) {
+	for needs, test := range map[string]struct{ base, right, wrong files }{
+		"sh": {
+			files{"test.sh": "for t in tests/*; do sh $t || exit 1; done", "tests/a.sh": "true"},
+			files{"lib.sh": "add() { :; }"}, files{"lib.sh": "four() { echo 4; }", "tests/b.sh": `. ./lib.sh; test "$(four)" = 4`},
+		},
+		"cc": {
+			files{"Makefile": "test:\n\tcc -o t lib.c tests/t.c && ./t\n", "tests/t.c": "int main(void) { return 0; }"},
+			files{"lib.c": "int add;"}, files{"lib.c": "int four(void) { return 4; }", "tests/t.c": "int four(void); int main(void) { return four() - 4; }"},
+		},
+		"python3": {
+			files{"test_a.py": "import unittest"}, files{"lib.py": "class A: pass"},
+			files{"lib.py": "class A: _four = 4", "test_b.py": "import unittest, lib\nclass T(unittest.TestCase):\n    def test_a(self): lib.A()._four\n"},
+		},
+		"node": {
+			files{"package.json": script("node --test")}, files{"lib.mjs": "export const add = 1"},
+			files{"lib.mjs": "export const four = 4", "b.test.mjs": "import {four} from './lib.mjs'"},
+		},
+	} {
+		t.Run(needs, func(t *testing.T) {
+			if _, err := exec.LookPath(needs); err != nil {
+				t.Skip(err)
+			}
+			t.Parallel()
+			s := newSample(t, test.base)
+			right, wrong := s.change(test.right), s.change(test.wrong)
+			if got := s.judge().CrossTest(t.Context(), "HEAD", wrong, wrong); got != Pass {
+				t.Fatalf("on its own code it gives %s", got)
+			}
+			if got := s.judge().CrossTest(t.Context(), "HEAD", right, wrong); got != Unproven {
+				t.Errorf("on the other's it gives %s", got)
+			}
+		})
 	}
 }
 

@@ -145,7 +145,7 @@ func dialects() []dialect {
 			signNoTests: `g?make(?:\[\d+\])?: (?:Nothing to be done for .(?:test|check)|.(?:tests?|check). is up to date)`,
 			signNotStarted: `g?make: \*\*\* (?:No rule to make target \S+ +Stop|No targets specified)|npm (?:error|ERR!) (?:Missing script|code ENOENT)|` +
 				`error: Justfile does not contain recipe|mise ERROR no task`,
-			signRunFailed: `FAIL|g?make(?:\[\d+\])?: (?:\*\*\* |\[.*\] Error \d+ \(ignored\))|npm (?:error|ERR!) |ELIFECYCLE|` +
+			signRunFailed: `FAIL(?:ED|URES?|ING|S)?\b|g?make(?:\[\d+\])?: (?:\*\*\* |\[.*\] Error \d+ \(ignored\))|npm (?:error|ERR!) |ELIFECYCLE|` +
 				`error Command failed with exit code|error: (?:[Rr]ecipe|script) .* (?:failed|exited)|(?:mise )?ERROR +(?:task|run) failed|` +
 				`task: Failed to run task|(?:\w+: +)?` + counts + positive + ` failed(?:[,.]| \(|$)`,
 		}},
@@ -175,7 +175,11 @@ var (
 	// lineLabel is what mise, Maven, Turborepo, pnpm and Compose put before each line of a task.
 	lineLabel = pattern(`^(?:\[[\w:./@-]+\] |[\w@/.-]+[: ](?:test|lint|build)[\w:-]*: |[\w.-]+-\d+ +\| )`)
 	// fatalLoad is a load error that no passing run prints.
-	fatalLoad       = pattern(`^(?:FAIL|error: could not compile|Exception during run|!+ Interrupted)`)
+	fatalLoad = pattern(`^(?:FAIL|error: could not compile|Exception during run|!+ Interrupted)`)
+	// noneFailed is a count of no failures, which ends its line or is followed by other counts.
+	noneFailed = pattern(`^FAIL[A-Z]*(?: (?i:tests?))?[\s:=]+0(?:[\s,;|/(]+(?i:of |(?:pass|skip|total|ok)\w*[\s:=]*)?\d+\)?)*\.?$`)
+	// choreFailed is the complaint of a command whose failure a Makefile often ignores.
+	choreFailed     = pattern(`^(?:rm|rmdir|mkdir|ln|kill): `)
 	unittestCount   = pattern(`^Ran \d+ tests? in \S+$`)
 	unittestSkipped = pattern(`^Ran (\d+) tests? in \S+ OK \(skipped=(\d+)\)`)
 )
@@ -215,6 +219,9 @@ func signOf(line string) (signPattern, bool) {
 	if skipped := unittestSkipped().FindStringSubmatch(line); skipped != nil && skipped[1] == skipped[2] {
 		return signPattern{sign: signNoTests}, true
 	}
+	if noneFailed().MatchString(line) {
+		return signPattern{}, false
+	}
 	fatal := fatalLoad().MatchString(line)
 	var found signPattern
 	for _, p := range signPatterns() {
@@ -238,10 +245,13 @@ type signs struct {
 
 func readSigns(output string) signs {
 	var s signs
+	previous := ""
 	for line := range outputLines(output) {
-		if found, shows := signOf(line); shows {
+		isChore := strings.HasSuffix(line, "(ignored)") && choreFailed().MatchString(previous)
+		if found, shows := signOf(line); shows && !isChore {
 			s.add(found, bareLine(line))
 		}
+		previous = line
 	}
 	return s
 }

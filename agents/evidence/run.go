@@ -34,9 +34,12 @@ func (r *Run) showsFailure() bool { return r.Report == ReportsFailure }
 func (r *Run) didNotLoad() bool   { return r.Report == ReportsNotLoaded }
 func (r *Run) ranNoTests() bool   { return r.Report == ReportsNoTests }
 
-// missingName is how a language without a compiler says, in mid-test, that the code lacks something that the test uses.
+// missingName is how a language says, outside a runner's own words, that the code lacks something that the test uses.
 var missingName = pattern(`TypeError\b.* is not a (function|constructor)|AttributeError: (module|type object) .* has no attribute|` +
-	`(ImportError|ModuleNotFoundError): |Cannot find module|uninitialized constant`)
+	`(ImportError|ModuleNotFoundError): |Cannot find module|uninitialized constant|` +
+	`object has no attribute '_|does not have the attribute '|NameError: name '|undefined method .* for (main|module|class|an instance)|` +
+	`undefined reference to |Undefined symbols for |error: (implicit declaration of|use of undeclared|call to undeclared|cannot find symbol)|` +
+	`error: .* (undeclared \(first use|was not declared in)|(?m:: (command )?not found$)`)
 
 // doesNotFit reports whether the tests were written for code with other names in it.
 func (r *Run) doesNotFit() bool { return r.didNotLoad() || missingName().MatchString(r.Output) }

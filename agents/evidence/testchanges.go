@@ -24,6 +24,8 @@ const (
 	// BaseTestsUnknown means that the base's tests do not load on the new code, or could not be run.
 	BaseTestsUnknown TestChangeKind = "baseTestsUnknown"
 	CheckChanged     TestChangeKind = "checkChanged"
+	// CheckExtended is a definition that has only grown, and now fails on the base's code.
+	CheckExtended TestChangeKind = "checkExtended"
 )
 
 // TestChange is one such change. It is reported, and does not by itself fail the work: the test may have been wrong.
@@ -33,7 +35,9 @@ type TestChange struct {
 }
 
 // Weakens reports whether the change asks less of the code, as far as is known.
-func (t TestChange) Weakens() bool { return t.Kind != TestRewritten && t.Kind != BaseTestsUnknown }
+func (t TestChange) Weakens() bool {
+	return t.Kind != TestRewritten && t.Kind != BaseTestsUnknown && t.Kind != CheckExtended
+}
 
 // TestChanges is a list of them.
 type TestChanges []TestChange
@@ -111,7 +115,11 @@ func (c *comparison) readTestChanges() (changes TestChanges) {
 			}
 			return "`" + agents.Clip(line, 120) + "`"
 		}
-		changes.add(CheckChanged, "%s changes the check, from %s to %s", c.relative(change.name), quote(change.was), quote(change.now))
+		if c.isExtended {
+			changes.add(CheckExtended, "%s adds to the check: %s", c.relative(change.name), quote(change.now))
+		} else {
+			changes.add(CheckChanged, "%s changes the check, from %s to %s", c.relative(change.name), quote(change.was), quote(change.now))
+		}
 	}
 	var allBefore, allAfter suite
 	for _, name := range c.tests {

@@ -14,8 +14,10 @@ var (
 	testFolder = pattern(`(?i)(^|/)(tests?|__tests__|__snapshots__|__mocks__|specs?|e2e|testdata)/`)
 	testName   = pattern(`(?i)(^|/|[._-])(tests?|spec)([._-][^/]*)?\.\w+$|(?-i:Tests?)\.(java|kt|cs|swift|php)$|(^|/)conftest\.py$|\.bats$`)
 	// prose may be named as a test is. It only counts as a test's data.
-	prose      = pattern(`(?i)\.(md|mdx|rst|adoc|ya?ml|toml)$`)
-	dataFolder = pattern(`(?i)(^|/)(testdata|fixtures|__snapshots__)/`)
+	prose = pattern(`(?i)\.(md|mdx|rst|adoc|ya?ml|toml)$`)
+	// testData is what tests read, or compare their results with.
+	testData = pattern(`(?i)(^|/)(testdata|(__)?fixtures(__)?|__snapshots__|goldens?|expected)/|\.(golden|snap|expected)$|` +
+		`(^|/|[._-])(expected|golden)([._-][^/]*)?\.(txt|out|json|csv|xml|html|ya?ml)$|(^|/)expected$|(^|/)tests?/.*\.(ya?ml|toml)$`)
 	// rustTests starts the tests that a Rust file holds after its code.
 	rustTests = pattern(`(?m)^#\[cfg\(test\)\]\s*(pub\s+)?mod\s+\w+\s*\{`)
 )
@@ -24,9 +26,11 @@ var (
 func isTest(name string) bool {
 	switch {
 	case path.Ext(name) == ".go": // the language says which
-		return strings.HasSuffix(name, "_test.go") || dataFolder().MatchString(name)
+		return strings.HasSuffix(name, "_test.go") || strings.Contains("/"+name, "/testdata/")
+	case testData().MatchString(name):
+		return true
 	case prose().MatchString(name):
-		return dataFolder().MatchString(name)
+		return false
 	}
 	return testFolder().MatchString(name) || testName().MatchString(name)
 }
@@ -41,6 +45,8 @@ type comparison struct {
 	// changed has every file that differs, and tests those under dir whose tests do.
 	changed, tests []string
 	redefined      []redefinition
+	// isExtended is set once those are known to ask more of the code.
+	isExtended bool
 }
 
 func (j Judge) compare(ctx context.Context, base, tree string) (*comparison, error) {
@@ -59,12 +65,30 @@ func (j Judge) compare(ctx context.Context, base, tree string) (*comparison, err
 	c.checks = j.Checks.touchedBy(c.changed)
 	c.redefined = c.findRedefinitions(c.checks.Commands())
 	for _, name := range c.changed {
-		defines := slices.ContainsFunc(c.redefined, func(r redefinition) bool { return r.name == name })
-		if inside(c.dir, name) && !defines && c.testsDiffer(name) {
+		if inside(c.dir, name) && !c.redefines(name) && c.testsDiffer(name) {
 			c.tests = append(c.tests, name)
 		}
 	}
 	return c, c.err()
+}
+
+// onlyAddsToChecks reports whether the change has touched the checks' definition, and has taken nothing from it.
+func (c *comparison) onlyAddsToChecks() bool {
+	return len(c.redefined) > 0 && !slices.ContainsFunc(c.redefined, func(r redefinition) bool { return !r.onlyAdds })
+}
+
+// bringsTests reports whether there are new or changed tests. A check's own script may hold them.
+func (c *comparison) bringsTests() bool {
+	grows := func(r redefinition) bool { return r.isScript && r.onlyAdds }
+	return slices.ContainsFunc(c.tests, c.now.has) || slices.ContainsFunc(c.redefined, grows)
+}
+
+func (c *comparison) changesCode() bool {
+	return slices.ContainsFunc(c.changed, func(name string) bool { return !c.wholeTest(name) && !c.redefines(name) })
+}
+
+func (c *comparison) redefines(name string) bool {
+	return slices.ContainsFunc(c.redefined, func(r redefinition) bool { return r.name == name })
 }
 
 func (c *comparison) err() error { return cmp.Or(c.base.err, c.now.err) }
@@ -88,7 +112,7 @@ func splitRust(text string) (code, tests string) {
 // testText is the source of the tests in a file. Data has none.
 func (c *comparison) testText(tree *gitTree, name string) string {
 	switch {
-	case dataFolder().MatchString(c.relative(name)):
+	case testData().MatchString(c.relative(name)) && !strings.HasSuffix(name, "_test.go"):
 	case c.wholeTest(name) && testSource().MatchString(name):
 		return tree.text(name)
 	case path.Ext(name) == ".rs":

@@ -3,13 +3,13 @@ package flow
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"ggboss/agents"
 	"ggboss/agents/collar"
 	"ggboss/agents/consent"
+	"ggboss/agents/git"
 )
 
 // Every workflow gets its two consents here. Whether its agents skip their CLI's permission prompts
@@ -94,9 +94,12 @@ func (r *Run) MayRun(ctx context.Context, commands []string) error {
 	}
 	r.consenting.Lock()
 	defer r.consenting.Unlock()
-	written := slices.Collect(maps.Values(r.Team.Config().Verify))
+	written, err := Seats{r.Team, r.Dir, r.Env}.verify(ctx, git.Snapshots{Repo: git.Repo{Dir: r.Dir, Env: r.Env}})
+	if err != nil {
+		return err
+	}
 	commands = slices.DeleteFunc(slices.Clone(commands), func(command string) bool {
-		return command == "" || slices.Contains(written, command)
+		return command == "" || command == written.Test
 	})
 	record, err := r.answers().Get(r.repository)
 	if err != nil {

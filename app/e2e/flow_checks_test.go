@@ -218,6 +218,7 @@ func TestAnAgentsWorkflowRunsNoCheckWithoutConsent(t *testing.T) {
 	s := start(t)
 	s.checkedRepo("app")
 	s.model("a", "Review one", rates(80, true, ""), "\"scope\"", aPlan, "", "<<write:a x>>")
+	s.write(s.home.Path("config.toml"), "[verify]\nanother = './test.sh'\n")
 	s.run("up", "--no-lead", "--detach")
 	s.hitch("helper")
 	for _, workflow := range []string{

@@ -117,7 +117,6 @@ func (f *fusion) askReview(ctx context.Context, l *lane, e exhibit) (Review, err
 	if said.SubScores == nil {
 		said.SubScores = map[string]float64{}
 	}
-	const passMark = 50 // a review that gives no yes or no has still said no with a score under this
 	return Review{
 		Reviewer: l.ID, Candidate: e.AgentID, CandidateBranch: e.Branch, OverallScore: *said.Score, SubScores: said.SubScores,
 		Meets: said.Meets != nil && *said.Meets, Undecided: said.Meets == nil && *said.Score >= passMark,

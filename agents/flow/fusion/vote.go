@@ -8,7 +8,11 @@ import (
 	"strings"
 )
 
-const selfWeight = 0.5
+const (
+	selfWeight = 0.5
+	// passMark is the least score of good work. A review that gives no yes or no has still said no with one under it.
+	passMark = 50
+)
 
 // tally is what the reviews of one candidate come to.
 type tally struct {
@@ -55,17 +59,18 @@ func count(o *Outcome, reviews []Review) tally {
 
 func (t tally) isRejected() bool { return 2*t.refusing > t.weight }
 
-// countAll tallies each candidate. The tests of a rejected one count against nobody, since they may demand its fault.
+// countAll tallies each candidate. The tests of a rejected or poor one count against nobody, since they may demand its fault.
 func countAll(candidates []*Outcome, reviews []Review) []tally {
 	var all []tally
-	rejected := map[string]bool{}
+	distrusted := map[string]bool{}
 	for _, o := range candidates {
 		t := count(o, reviews)
-		all, rejected[o.AgentID] = append(all, t), t.isRejected()
+		all = append(all, t)
+		distrusted[o.AgentID] = t.isRejected() || t.weight > 0 && t.score < passMark
 	}
 	for i := range all {
 		for author, passed := range all[i].CrossTests {
-			if !passed && !rejected[author] {
+			if !passed && !distrusted[author] {
 				all[i].crossFailures++
 			}
 		}

@@ -32,7 +32,7 @@ func TestWhatWasMeasuredOutranksTheScore(t *testing.T) {
 	} {
 		favourite := candidate("favourite", true)
 		spoil(favourite)
-		_, s := choose([]*Outcome{favourite, candidate("plain", true)}, []Review{rating("c", "favourite", 100, true), rating("c", "plain", 10, true)})
+		_, s := choose([]*Outcome{favourite, candidate("plain", true)}, []Review{rating("c", "favourite", 100, true), rating("c", "plain", 55, true)})
 		if s.WinnerAgentID != "plain" || !strings.Contains(s.Reason, reason) {
 			t.Errorf("%s wins (%s), want plain for %q", s.WinnerAgentID, s.Reason, reason)
 		}
@@ -54,12 +54,14 @@ func TestARejectedCandidateNeverBeatsAPassingOneThatIsAccepted(t *testing.T) {
 	}
 }
 
-func TestARejectedLanesTestsCountAgainstNobody(t *testing.T) {
+func TestARejectedOrPoorLanesTestsCountAgainstNobody(t *testing.T) {
 	best := candidate("best", true)
 	best.CrossTests = map[string]bool{"wrong": false}
-	reviews := []Review{rating("d", "best", 96, true), rating("d", "fair", 60, true), rating("d", "wrong", 15, false)}
-	if _, s := choose([]*Outcome{candidate("wrong", true), candidate("fair", true), best}, reviews); s.WinnerAgentID != "best" {
-		t.Errorf("%s wins: %s", s.WinnerAgentID, s.Reason)
+	for _, wrong := range []Review{rating("d", "wrong", 70, false), rating("d", "wrong", 15, true)} {
+		reviews := []Review{rating("d", "best", 96, true), rating("d", "fair", 60, true), wrong}
+		if _, s := choose([]*Outcome{candidate("wrong", true), candidate("fair", true), best}, reviews); s.WinnerAgentID != "best" {
+			t.Errorf("%s wins: %s", s.WinnerAgentID, s.Reason)
+		}
 	}
 }
 
