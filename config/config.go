@@ -26,7 +26,7 @@ type Config struct {
 	// MaxHops is how many messages agents may send in a chain, with no person's between.
 	MaxHops int `toml:"max_hops"`
 
-	// MaxFollowUps is how often the boss may send a worker back to one task.
+	// MaxFollowUps is how often a worker may be sent back to one task, by ggboss or the boss.
 	MaxFollowUps int `toml:"max_follow_ups"`
 	// Verify has, by project, a command that is run when its worker says that it is done.
 	Verify        map[string]string `toml:"verify"`

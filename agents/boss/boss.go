@@ -17,6 +17,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/backlog"
 	"ggboss/agents/collar"
+	"ggboss/agents/consent"
 	"ggboss/agents/driver"
 	"ggboss/agents/feed"
 	"ggboss/agents/team"
@@ -69,13 +70,23 @@ type Boss struct {
 	// untold are the tasks that were started since the boss last got a message.
 	untold     []string
 	compacting bool
+	// questions are the open ones about checks, and excused the names under [verify] that the user has said to go on without.
+	questions []question
+	excused   []string
+	// reviewing keeps a task from being judged again twice. It is taken before the other locks.
+	reviewing     sync.Mutex
+	reportedFault string
 	// remembering keeps an older memory from overtaking a newer one. It is taken before the other locks.
 	remembering sync.Mutex
 }
 
 // record is what the boss keeps of one worker.
 type record struct {
-	work work
+	// works has one for each unfinished task and one for its talk, the latest last.
+	works []*work
+	// asking is the task whose question is the last word in its pane.
+	asking     agents.TaskID
+	repository consent.Repository
 	// judged is closed once its latest turn has been reported.
 	judged chan struct{}
 	// reported is when the last turn that has been reported ended.
@@ -142,8 +153,11 @@ func (b *Boss) run() {
 	t, options := b.team, b.settings()
 	t.Go("reviving the boss", b.keepAlive)
 	t.Go("the backlog", b.Plan.run)
-	if err := options.Store.Watch(t.Context(), map[string]func(){backlog.FileName: b.Plan.reload, config.LinksFile: b.linkFollower()}); err != nil {
-		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: "Outside edits to tasks and links will not be followed: " + err.Error()})
+	followed := map[string]func(){
+		backlog.FileName: b.Plan.reload, config.LinksFile: b.linkFollower(), config.FileName: b.review, consent.FileName: b.review,
+	}
+	if err := options.Store.Watch(t.Context(), followed); err != nil {
+		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: "Outside edits to tasks, links and checks will not be followed: " + err.Error()})
 	}
 }
 

@@ -12,8 +12,6 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/backlog"
-	"ggboss/agents/evidence"
-	"ggboss/agents/feed"
 )
 
 // gate is what a project waits for before it goes on by itself.
@@ -29,90 +27,33 @@ type gate struct {
 	advance bool
 }
 
-// taskOf returns the task that a worker's last turn was spent on, or "".
-func (p *Plan) taskOf(worker *agents.Agent) agents.TaskID {
-	for _, message := range worker.Last.Messages {
-		if message.Task != "" {
-			return message.Task
-		}
-	}
-	// A turn that no message began may finish what a limit or a subagent left open.
-	tasks, _ := p.Tasks()
-	for i := range tasks {
-		t := &tasks[i]
-		if t.Project == worker.Name && t.Status == backlog.InProgress && t.Team == p.boss.team.Place.Name && !carries(worker, t.ID) &&
-			(len(worker.Last.Messages) == 0 || t.Notes == heldNote) {
-			return t.ID
-		}
-	}
-	return ""
-}
-
-const heldNote = "Held by a usage limit."
-
 // carries reports whether a worker has a message of a task, waiting or in hand.
 func carries(worker *agents.Agent, task agents.TaskID) bool {
 	about := func(m agents.Message) bool { return m.Task == task }
 	return slices.ContainsFunc(worker.Inbox, about) || worker.Turn != nil && slices.ContainsFunc(worker.Turn.Messages, about)
 }
 
-// settle writes a turn's result to its task, and returns the task, or none.
-func (p *Plan) settle(worker *agents.Agent, card *feed.Card) backlog.Task {
-	id, turn := p.taskOf(worker), worker.Last
-	if id == "" {
-		return backlog.Task{}
-	}
-	p.changing.Lock()
-	defer p.changing.Unlock()
-	task, err := p.changeTask(id, func(t *backlog.Task) error {
-		const mostSummary = 4000
-		if t.Status.Finished() { // by someone's word, meanwhile
-			return backlog.ErrUnchanged
-		}
-		if runes := []rune(turn.Reply); len(runes) > 0 {
-			t.ResultSummary = string(runes[max(len(runes)-mostSummary, 0):])
-		}
-		t.Evidence = card.Evidence
-		switch verdict := card.Verdict(); {
-		case turn.Limited:
-			t.Set(backlog.InProgress, heldNote)
-		case turn.Outcome != agents.Completed:
-			t.Set(backlog.Blocked, cmp.Or(turn.Error, "The turn was interrupted."))
-		case verdict == evidence.Done || verdict == evidence.Info:
-			t.Set(backlog.Done, "")
-		case verdict == evidence.Blocked:
-			t.SetHeld(backlog.Blocked, backlog.Question, agents.Clip("BLOCKED: "+cmp.Or(card.Notes, card.Skipped, card.Lead, "no reason given"), maxSubject))
-		default:
-			t.SetHeld(backlog.InProgress, backlog.Doubt, agents.Clip(fmt.Sprintf("%s: %s", verdict, cmp.Or(strings.Join(card.Evidence.Reasons, "; "), card.Skipped, "by the worker's own word")), maxSubject))
-		}
-		return nil
-	})
-	if !errors.Is(err, agents.ErrRefused) { // which says that it was deleted
-		p.boss.problem(err)
-	}
-	return task
-}
-
 // afterTurn sets a project's gate. A failed turn does not advance, or an outage
-// would burn the whole backlog; nor does one that the user took at the wheel.
-func (p *Plan) afterTurn(worker *agents.Agent, task backlog.Task, event agents.MessageID) {
-	turn, projects := worker.Last, p.boss.Projects()
+// would burn the whole backlog, as would broken settings; nor does one that the user took at the wheel.
+func (p *Plan) afterTurn(worker agents.Name, turn *agents.Turn, task backlog.Task, event agents.MessageID) {
+	projects := p.boss.Projects()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.busy = true
 	if task.ID == "" && turn.Cause().From != fromBoss() && turn.Cause().From != fromBacklog() {
 		return
 	}
-	g := gate{event: event, since: time.Now(), advance: turn.Outcome == agents.Completed, unsettled: p.wanted[worker.Name].unsettled}
-	if task.Status == backlog.InProgress && !turn.Limited {
+	g := gate{event: event, since: time.Now(), unsettled: p.wanted[worker].unsettled}
+	g.advance = turn.Outcome == agents.Completed && task.Hold != backlog.Settings
+	if task.Status == backlog.InProgress && task.Hold == backlog.Doubt {
 		g.unsettled = task.ID
 	} else if task.ID == g.unsettled {
 		g.unsettled = ""
 	}
-	p.wanted[worker.Name] = g
+	p.wanted[worker] = g
 	for i := range p.tasks { // as adopt has done, unless this turn is being judged again after a crash
 		if t := &p.tasks[i]; t.After == task.ID && task.Status.Finished() {
-			p.wake(projects, t, worker.Name)
+			p.wake(projects, t, worker)
 		}
 	}
 }
@@ -151,7 +92,11 @@ func (p *Plan) block(id agents.TaskID, notes string) {
 		if t.Status != backlog.InProgress {
 			return backlog.ErrUnchanged
 		}
-		t.SetHeld(backlog.Blocked, t.Hold, cmp.Or(notes, t.Notes))
+		hold := t.Hold
+		if hold != backlog.Doubt { // any other wait is over
+			hold = ""
+		}
+		t.SetHeld(backlog.Blocked, hold, cmp.Or(notes, t.Notes))
 		return nil
 	})
 	if !errors.Is(err, agents.ErrRefused) {
@@ -170,6 +115,8 @@ func (p *Plan) whyNotFree(name agents.Name) string {
 		return "it has messages waiting"
 	case p.boss.judging(name):
 		return "its last turn is being checked"
+	case len(p.heldBy(name, backlog.Consent)) > 0:
+		return "a task of its waits for your consent to run its checks; see ggboss inbox"
 	}
 	return ""
 }

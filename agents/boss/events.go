@@ -33,6 +33,8 @@ func (b *Boss) observe(event agents.Event, state agents.Team) {
 		for _, worker := range state.Workers() {
 			b.watchSilence(worker, event.At)
 		}
+	case event.Type == agents.AgentDropped:
+		b.forget(event.Agent)
 	case agent == nil:
 	case event.Type == agents.MessageQueued && event.Message.From == fromBacklog():
 		title, _, _ := strings.Cut(event.Message.Text, "\n")
@@ -46,6 +48,8 @@ func (b *Boss) observe(event agents.Event, state agents.Team) {
 	case event.Type == agents.MessageQueued && event.Message.From == fromBoss():
 		b.Chat.EndStream()
 		b.Chat.Follow(event.ID, feed.Entry{Kind: feed.DispatchEntry, Who: string(agent.Name), Text: strings.TrimSuffix(event.Message.Text, reminder), Receipt: agents.Queued})
+	case event.Type == agents.TurnStarted && agent.Kind == agents.WorkerKind && agent.Typing().ID == "":
+		b.protectLater(agent)
 	case event.Type == agents.TurnEnded && agent.Kind == agents.WorkerKind:
 		b.judgeLater(agent)
 	case event.Type == agents.StateChanged && agent.Kind == agents.WorkerKind && agent.State == agents.Wedged:

@@ -1,5 +1,13 @@
 package boss
 
+// A worker's turn is credited to its work, examined, and then goes one of three ways:
+//
+//   - It waits, if its verdict hangs on the user's consent to the checks. review has it judged again.
+//   - It is sent back with what does not hold, while the work has follow-ups left.
+//   - It is reported to the boss, and its task is settled.
+//
+// Only the last costs a boss turn. One worker's turns are judged in order, and no worker waits for another's check.
+
 import (
 	"context"
 	"crypto/sha256"
@@ -8,72 +16,68 @@ import (
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/backlog"
 	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
-	"ggboss/agents/git"
+	"ggboss/agents/worktree"
 )
 
-// work is a task or a dispatch, with its follow-ups.
-type work struct {
-	task  agents.TaskID
-	began time.Time
-	base  git.Snapshot
-	// noBase says why there is no snapshot to compare with.
-	noBase string
-	tools  []agents.Tool
+// hearing is one turn on its way to a verdict.
+type hearing struct {
+	worker agents.Spec
+	work   *work
+	turn   *agents.Turn
+	// round tells one judgement of the turn from another. After a crash it is the same, so nothing is sent twice.
+	round time.Time
 }
 
-// beginWork notes how a worker's folder stands, before the message that may change it is typed.
-func (b *Boss) beginWork(worker agents.Spec, task agents.TaskID) {
-	ctx, cancel := context.WithTimeout(b.team.Context(), evidence.SnapshotTime)
-	defer cancel()
-	w := work{task: task, began: time.Now().Add(-20 * time.Millisecond)} // files are stamped by a coarser clock
-	var err error
-	if w.base, err = b.team.Folder(worker.Name, b.settings().Env).Take(ctx); err != nil {
-		w.noBase = err.Error()
-	}
-	defer b.remember()
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if r := b.of(worker.Name); w.began.After(r.work.began) {
-		r.work = w
-	}
+func (h hearing) messageID(purpose string) agents.MessageID {
+	return agents.MessageID(fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, h.worker.Name, h.round.UnixNano(), purpose))))
 }
 
-func (b *Boss) isLatestWork(worker agents.Name, task agents.TaskID) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.of(worker).work.task == task
+// inTurn runs a step once the worker's earlier ones are over. The caller holds b.mu.
+func (b *Boss) inTurn(worker agents.Name, step func(context.Context)) {
+	r := b.of(worker)
+	before, judged := r.judged, make(chan struct{})
+	r.judged = judged
+	b.team.Go("judging a turn", func(ctx context.Context) {
+		defer b.team.Wake(worker)
+		defer b.team.Touch()
+		defer b.review()
+		defer close(judged)
+		<-before
+		if ctx.Err() == nil {
+			step(ctx)
+		}
+	})
 }
 
-// Base returns a worker's folder as it was when its latest work began.
-func (b *Boss) Base(worker agents.Name) (base git.Snapshot, known bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	base = b.of(worker).work.base
-	return base, base.Tree != ""
-}
-
-// judgeLater is called under the team's lock. One worker's turns are judged in order, and no worker waits for another's check.
+// judgeLater is called under the team's lock.
 func (b *Boss) judgeLater(worker *agents.Agent) {
+	tasks, _ := b.Plan.Tasks()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	r, turn := b.of(worker.Name), worker.Last
-	const mostTools = 1000
-	r.work.tools = slices.Concat(r.work.tools[max(len(r.work.tools)-mostTools, 0):], turn.Tools)
 	if turn.Cause().Fresh {
 		r.recent = nil
 	}
 	r.recent, r.collar = append(r.recent[max(len(r.recent)-keptTurns+1, 0):], turn), worker.Collar
-	w, before, judged := r.work, r.judged, make(chan struct{})
-	r.judged = judged
-	b.team.Go("judging a turn", func(ctx context.Context) {
-		defer b.team.Touch()
-		defer close(judged)
-		if <-before; ctx.Err() == nil {
-			b.report(ctx, worker, w)
-		}
-	})
+	h := hearing{worker: worker.Spec, work: r.credit(turn, tasks), turn: turn, round: turn.Ended}
+	r.forgetFinished(tasks)
+	b.inTurn(worker.Name, func(ctx context.Context) { b.report(ctx, h) })
+}
+
+// judgeAgain gives a task's last turn a new verdict, on the folder as it is now. It reports whether that turn is still known.
+func (b *Boss) judgeAgain(worker *agents.Agent, task agents.TaskID) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	w := b.of(worker.Name).workOf(task)
+	if w == nil || w.Turn == nil {
+		return false
+	}
+	h := hearing{worker: worker.Spec, work: w, turn: w.Turn, round: time.Now()}
+	b.inTurn(worker.Name, func(ctx context.Context) { b.report(ctx, h) })
+	return true
 }
 
 func (b *Boss) judging(worker agents.Name) bool {
@@ -87,42 +91,109 @@ func (b *Boss) judging(worker agents.Name) bool {
 	}
 }
 
-func (b *Boss) gather(ctx context.Context, worker *agents.Agent, summary evidence.Summary, w work) *evidence.Evidence {
-	folder, settings := b.team.Folder(worker.Name, b.settings().Env), b.team.Config()
-	inquiry := evidence.Inquiry{Summary: summary, Base: w.base, NoBase: w.noBase, Age: time.Since(w.began), Tools: w.tools, VerifyTimeout: settings.VerifyTimeout.Duration}
-	if command := settings.Verify[string(worker.Name)]; command != "" && (summary.Status == evidence.Done || summary.Status == evidence.Unverified) {
-		b.Chat.Add(feed.Entry{Kind: feed.ToolEntry, Text: fmt.Sprintf("checking %s: %s", worker.Name, command)})
-		inquiry.Verify = command
+// withhold keeps more work out of a folder while it is being checked. The user's own words always pass.
+func (b *Boss) withhold(worker agents.Name, message agents.Message) string {
+	if (message.From == fromBoss() || message.From == fromBacklog()) && b.judging(worker) {
+		return agents.WaitsFor("being checked")
 	}
-	return folder.Examine(ctx, inquiry)
+	return ""
 }
 
-func (b *Boss) report(ctx context.Context, worker *agents.Agent, w work) {
-	turn := worker.Last
+// examine fills in a card's evidence. It returns the remedy, which is for the worker alone.
+func (b *Boss) examine(ctx context.Context, h hearing, card *feed.Card, rules rules) (remedy string) {
+	b.mu.Lock()
+	w := *h.work
+	b.mu.Unlock()
+	in := evidence.Inquiry{
+		Start: w.Start, Purpose: w.purpose(h.turn), Summary: card.Summary, Unfinished: h.turn.Outcome != agents.Completed,
+		Earlier: w.Earlier, Age: time.Since(w.Began), Tools: w.Tools, LastDir: h.turn.Dir, Saved: w.Guard.Saved,
+		Verify: rules.verify, VerifyTimeout: rules.timeout, Consent: rules.consent, BadSettings: rules.fault,
+	}
+	if in.Verify != "" && (card.Status == evidence.Done || card.Status == evidence.Unverified) {
+		b.Chat.Add(feed.Entry{Kind: feed.ToolEntry, Text: fmt.Sprintf("checking %s: %s", h.worker.Name, in.Verify)})
+	}
+	seen := b.folder(h.worker.Name).Examine(ctx, in)
+	if ctx.Err() != nil {
+		return ""
+	}
+	remedy, seen.Remedy = seen.Remedy, ""
+	if in.Purpose == evidence.ForChat {
+		if remedy = ""; card.Status == "" {
+			seen.Reasons = nil
+		}
+	}
+	if slices.ContainsFunc(seen.Lost, worktree.Loss.IsGrave) && (w.Seen == nil || w.Seen.LossText() != seen.LossText()) {
+		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: lossNote(h.worker, seen)})
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	h.work.learn(card.Summary, seen, w.Guard)
+	h.work.Waits, card.Evidence = len(seen.Awaits) > 0 || rules.fault != "", seen
+	return remedy
+}
+
+// lossNote says what has become of the user's uncommitted work, and where, or is "".
+func lossNote(worker agents.Spec, seen *evidence.Evidence) string {
+	if text := seen.LossText(); text != "" {
+		return fmt.Sprintf("In %s: %s", worker.Place(), text)
+	}
+	return ""
+}
+
+func (b *Boss) report(ctx context.Context, h hearing) {
+	name, turn, rules := h.worker.Name, h.turn, b.rulesFor(h.worker)
 	card := &feed.Card{Summary: evidence.ParseSummary(turn.Reply), Turn: turn.Number, Outcome: turn.Outcome, Error: turn.Error, Limited: turn.Limited, Tools: turn.Tools}
-	if card.Evidence = b.gather(ctx, worker, card.Summary, w); ctx.Err() != nil {
+	remedy := b.examine(ctx, h, card, rules)
+	if ctx.Err() != nil {
 		return
 	}
-	task := b.Plan.settle(worker, card)
-	cause := turn.Cause()
-	if card.Task = task.Title; task.ID == "" && card.Status == "" && cause.From != fromBoss() { // nobody asked it for a status
-		card.Evidence.Verdict, card.Evidence.Reasons = evidence.Info, nil
+	var task backlog.Task
+	var sentBack bool
+	if h.work.Task != "" {
+		task, sentBack = b.Plan.settle(h, card, remedy, rules)
+	} else if remedy != "" {
+		sentBack = b.sendRequestBack(h, remedy, rules)
 	}
+	card.Task = task.Title
+	b.Chat.Add(feed.Entry{Kind: feed.CardEntry, Who: string(name), Card: card})
+	b.Plan.resumeHeld(h)
+
+	var event agents.MessageID
+	reported := !sentBack && task.Hold != backlog.Consent
 	b.mu.Lock()
-	b.of(worker.Name).card = card
+	if r := b.of(name); !turn.Ended.Before(r.reported) {
+		r.card = card
+	}
 	b.mu.Unlock()
-	b.Chat.Add(feed.Entry{Kind: feed.CardEntry, Who: string(worker.Name), Card: card})
-	// After a crash the turn may be judged again, and its id keeps the boss from being told twice.
-	id := agents.MessageID(fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, worker.Name, turn.Ended.UnixNano()))))
-	event := b.tell(agents.Message{ID: id, Text: turnEvent(worker.Name, turn, card, task), Scope: cause.Scope, Hops: cause.Hops, Task: task.ID})
-	b.Plan.afterTurn(worker, task, event)
+	if cause := turn.Cause(); reported {
+		event = b.tell(agents.Message{ID: h.messageID(""), Text: turnEvent(name, turn, card, task), Scope: cause.Scope, Hops: cause.Hops, Task: task.ID})
+	}
+	b.Plan.afterTurn(name, turn, task, event)
 	b.mu.Lock()
-	b.of(worker.Name).reported = turn.Ended
+	b.of(name).reported = latest(b.of(name).reported, turn.Ended)
 	b.mu.Unlock()
 	b.remember()
-	if chime := b.settings().Chime; turn.Outcome == agents.Completed && chime != nil {
+	if chime := b.settings().Chime; reported && turn.Outcome == agents.Completed && chime != nil {
 		chime(false)
 	}
+}
+
+// sendBack gives a worker the remedy for its turn, ahead of any other work.
+func (b *Boss) sendBack(h hearing, remedy string) bool {
+	cause := h.turn.Cause()
+	_, err := b.team.SendOnce(h.messageID("remedy"), h.worker.Name, agents.Message{
+		From: fromBacklog(), Text: remedy + reminder, Priority: agents.Ahead, Task: h.work.Task, Continues: true, Scope: cause.Scope, Hops: cause.Hops,
+	})
+	return err == nil // a worker that has ended cannot take it, and the boss is told instead
+}
+
+// sendRequestBack is sendBack for work with no task.
+func (b *Boss) sendRequestBack(h hearing, remedy string, rules rules) bool {
+	b.mu.Lock()
+	allowed := h.work.FollowUps < rules.followUps && b.of(h.worker.Name).workOf("") == h.work
+	h.work.FollowUps++
+	b.mu.Unlock()
+	return allowed && b.sendBack(h, remedy)
 }
 
 // LastCard is the card of a worker's last turn, or nil until that has been judged.
@@ -133,44 +204,4 @@ func (b *Boss) LastCard(worker *agents.Agent) *feed.Card {
 		return card
 	}
 	return nil
-}
-
-// silence is how long the watchdog has seen a turn go with no tool call. It is
-// added up tick by tick, so that a machine's sleep does not count.
-type silence struct {
-	since, tick time.Time
-	time        time.Duration
-	// flagged is the turn that the boss has been told of.
-	flagged int
-}
-
-// watchSilence tells the boss of a stuck worker, once a turn. A spinner keeps a hung tool from ever being wedged.
-func (b *Boss) watchSilence(worker *agents.Agent, now time.Time) {
-	const longestTick = 15 * time.Second
-	if worker.Turn == nil || worker.State != agents.Working && worker.State != agents.Wedged {
-		return
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	s := &b.of(worker.Name).silence
-	if since := latest(worker.Turn.Active, worker.Since); worker.State == agents.Working && !since.Equal(s.since) {
-		s.since, s.tick, s.time = since, since, 0
-	}
-	s.time, s.tick = s.time+min(now.Sub(s.tick), longestTick), now
-	if s.flagged == worker.Turn.Number || worker.State != agents.Wedged && s.time < 3*b.team.Config().WedgedAfter.Duration {
-		return
-	}
-	s.flagged = worker.Turn.Number
-	b.team.Go("reporting a stuck worker", func(context.Context) {
-		age := time.Since(worker.Turn.Started).Round(time.Second)
-		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: fmt.Sprintf("%s seems stuck, %s into its turn.", worker.Name, age)})
-		b.tell(agents.Message{Text: fmt.Sprintf("[event:worker_stuck] project=%q reason=silent timestamp=%s\n%s", worker.Name, stamp(now), b.activity(worker))})
-	})
-}
-
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

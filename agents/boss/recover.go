@@ -1,12 +1,17 @@
 package boss
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"ggboss/agents"
 	"ggboss/agents/backlog"
+	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
 	"ggboss/agents/git"
 	"ggboss/agents/team"
@@ -22,13 +27,46 @@ type bossMemory struct {
 	Workers map[agents.Name]workerMemory
 	Gates   map[agents.Name]gateMemory
 	Untold  []string
+	Excused []string
 }
 
 type workerMemory struct {
-	Began, Reported time.Time
-	Base            git.Snapshot
-	NoBase          string
-	Tools           []agents.Tool
+	Reported time.Time
+	Works    []work
+	Asking   agents.TaskID
+
+	// A note with no Works has these, of the work in hand.
+	Began  time.Time     `json:",omitzero"`
+	Base   git.Snapshot  `json:",omitzero"`
+	NoBase string        `json:",omitempty"`
+	Tools  []agents.Tool `json:",omitempty"`
+}
+
+// abridged is what the keeper is given of some work.
+func (w *work) abridged() work {
+	const keptTools = 100
+	short := *w
+	short.Tools = w.Tools[max(len(w.Tools)-keptTools, 0):]
+	if w.Turn != nil {
+		turn := *w.Turn
+		turn.Tools, turn.Messages = turn.Tools[max(len(turn.Tools)-maxCalls, 0):], slices.Clone(turn.Messages)
+		for i := range turn.Messages {
+			turn.Messages[i].Text = ""
+		}
+		short.Turn = &turn
+	}
+	return short
+}
+
+func (m workerMemory) restore(r *record, worker *agents.Agent) {
+	r.reported, r.asking = m.Reported, m.Asking
+	for i := range m.Works {
+		r.works = append(r.works, &m.Works[i])
+	}
+	if len(m.Works) == 0 && !m.Began.IsZero() && worker != nil {
+		start := evidence.Start{Base: m.Base, NoBase: m.NoBase, Outside: strings.HasSuffix(m.NoBase, git.ErrNoRepository.Error())}
+		r.turnTo(&work{Task: cmp.Or(worker.Turn, worker.Last).Cause().Task, Began: m.Began, Start: start, Tools: m.Tools})
+	}
 }
 
 type gateMemory struct {
@@ -47,14 +85,17 @@ type dispatchMemory struct {
 
 // remember is called once a step is complete, so that after a crash it is taken again and not left out.
 func (b *Boss) remember() {
-	const mostTools = 100
 	b.remembering.Lock()
 	defer b.remembering.Unlock()
 	m := bossMemory{Workers: map[agents.Name]workerMemory{}, Gates: map[agents.Name]gateMemory{}}
 	b.mu.Lock()
-	m.Options, m.Untold = b.options, b.untold
+	m.Options, m.Untold, m.Excused = b.options, b.untold, b.excused
 	for name, r := range b.workers {
-		m.Workers[name] = workerMemory{r.work.began, r.reported, r.work.base, r.work.noBase, r.work.tools[max(len(r.work.tools)-mostTools, 0):]}
+		worker := workerMemory{Reported: r.reported, Asking: r.asking}
+		for _, w := range r.works {
+			worker.Works = append(worker.Works, w.abridged())
+		}
+		m.Workers[name] = worker
 	}
 	b.mu.Unlock()
 	b.Plan.mu.Lock()
@@ -89,9 +130,9 @@ func Inherit(t *team.Team, chime func(allClear bool)) *Boss {
 		b.answering = boss.Turn.Cause()
 	}
 	for name, w := range m.Workers {
-		r := b.of(name)
-		r.work, r.reported = work{began: w.Began, base: w.Base, noBase: w.NoBase, tools: w.Tools}, w.Reported
+		w.restore(b.of(name), state.Agent(name))
 	}
+	b.excused = m.Excused
 	for name, g := range m.Gates {
 		b.Plan.wanted[name] = gate{g.Event, g.Since, g.Follows, g.Unsettled, g.Advance}
 	}
@@ -141,4 +182,5 @@ func (b *Boss) CarryOn() {
 		slot.Drop()
 	}
 	b.run()
+	b.team.Go("reviewing the checks", func(context.Context) { b.review() })
 }

@@ -2,7 +2,6 @@ package boss
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 	"time"
 
@@ -25,6 +24,11 @@ func (b *Boss) Waiting(state agents.Team) (items []attention.Item) {
 			items = append(items, b.blockedItem(task, project.Name))
 		}
 	}
+	b.mu.Lock()
+	for _, q := range b.questions {
+		items = append(items, q.item())
+	}
+	b.mu.Unlock()
 	for i := range items {
 		items[i].OfBoss = true
 	}
@@ -46,12 +50,31 @@ func (b *Boss) blockedItem(task *backlog.Task, worker agents.Name) attention.Ite
 	switch task.Hold {
 	case backlog.Question:
 		item.Text = cmp.Or(strings.TrimSpace(task.ResultSummary), task.Notes)
+		if task.Evidence != nil && task.Evidence.LossText() != "" {
+			item.Text += "\n\n" + task.Evidence.LossText()
+		}
 	case backlog.Doubt:
 		item.Kind = attention.Check
 		item.Text = cmp.Or(task.Evidence, &evidence.Evidence{}).Describe()
+		if b.knowsTurnOf(worker, task.ID) {
+			item.Choices = append(item.Choices, attention.Choice{Label: "Check it again", Act: attention.Recheck})
+		}
+	case backlog.Settings:
+		item.Kind = attention.Check
+		if b.knowsTurnOf(worker, task.ID) {
+			item.Text += "\n\nIt is checked again when that is done."
+			item.Choices = append(item.Choices, attention.Choice{Label: "Go on without the [verify] names that match no project", Act: attention.Allow})
+		}
 	default:
 	}
 	return item
+}
+
+func (b *Boss) knowsTurnOf(worker agents.Name, task agents.TaskID) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	w := b.of(worker).workOf(task)
+	return w != nil && w.Turn != nil
 }
 
 // sinceOf is when a task last changed. One that was written by hand may not say.
@@ -64,9 +87,14 @@ func sinceOf(task *backlog.Task, otherwise time.Time) time.Time {
 
 // Answer carries out the user's choice for one of the items of Waiting.
 func (b *Boss) Answer(item attention.Item, act attention.Act) error {
-	if act == attention.Retry {
+	switch {
+	case item.Kind == attention.Consent:
+		return b.answerConsent(item.ID, act == attention.Allow)
+	case act == attention.Retry:
 		_, err := b.Plan.Run(item.Task)
 		return err
+	case act == attention.Allow || act == attention.Recheck:
+		return b.checkAgain(item, act)
 	}
 	b.Plan.changing.Lock()
 	defer b.Plan.changing.Unlock()
@@ -86,6 +114,21 @@ func (b *Boss) Answer(item attention.Item, act attention.Act) error {
 	return err
 }
 
+func (b *Boss) checkAgain(item attention.Item, act attention.Act) error {
+	worker, err := b.Worker(item.Agent)
+	switch {
+	case err != nil:
+		return err
+	case act == attention.Allow:
+		return b.excuseStray(worker)
+	case worker.Turn != nil || b.judging(worker.Name):
+		return agents.Refuse("%s is at work in that folder; check it again when it is idle", worker.Name)
+	case !b.judgeAgain(worker, item.Task):
+		return agents.Refuse("its last turn is no longer known; run it again")
+	}
+	return nil
+}
+
 // Reply sends the user's words to the worker of a blocked task, which goes on from where it stopped.
 func (b *Boss) Reply(id agents.TaskID, message agents.Message) (backlog.Task, error) {
 	b.Plan.changing.Lock()
@@ -98,10 +141,7 @@ func (b *Boss) Reply(id agents.TaskID, message agents.Message) (backlog.Task, er
 		if t.Status != backlog.Blocked {
 			return agents.Refuse("%q is %s, and only a blocked task takes a reply", t.Title, t.Status)
 		}
-		if !b.isLatestWork(worker.Name, t.ID) {
-			message.Text = fmt.Sprintf("Back to your task %q.\n\n%s", t.Title, message.Text)
-		}
-		message.Text += reminder
+		message.Text = b.backTo(worker.Name, t) + message.Text + reminder
 		message.Task, message.Continues = t.ID, true
 		b.Plan.take(t, worker)
 		t.FollowUps = 0

@@ -66,7 +66,7 @@ func (b *Boss) hitch(h team.Hitch) error {
 
 func (b *Boss) firstSnapshot(spec agents.Spec) {
 	if spec.Kind == agents.WorkerKind {
-		b.team.Go("a first snapshot", func(context.Context) { b.beginWork(spec, "") })
+		b.team.Go("a first snapshot", func(context.Context) { b.prepare(spec, agents.Message{}) })
 	}
 }
 
@@ -78,11 +78,12 @@ func (b *Boss) Dress(h *team.Hitch) {
 	case agents.WorkerKind:
 		h.Brief = func() string { return team.Brief(name) + "\n" + workerBrief + b.handover(name) }
 		h.Compose = func(message agents.Message, state agents.Team) string {
-			if worker := state.Agent(name); worker.Turn == nil && !message.Continues {
-				b.beginWork(worker.Spec, message.Task)
+			if worker := state.Agent(name); worker.Turn == nil {
+				b.prepare(worker.Spec, message)
 			}
 			return message.Text
 		}
+		h.Withhold = func(message agents.Message) string { return b.withhold(name, message) }
 	case agents.RunKind:
 	}
 }
@@ -124,6 +125,7 @@ func (b *Boss) linkFollower() func() {
 			}
 		}
 		added := slices.DeleteFunc(slices.Clone(now), func(p config.Project) bool { return slices.Contains(known, p) })
+		defer b.review()
 		if known = now; len(added) > 0 {
 			b.problem(b.AddProjects(added, false))
 		}

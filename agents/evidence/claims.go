@@ -210,12 +210,3 @@ func commandClaims(line string, exact bool) (claims []claim) {
 func firstOperand(args []string) string {
 	return args[max(slices.IndexFunc(args, func(word string) bool { return !strings.HasPrefix(word, "-") }), 0)]
 }
-
-// doubtChecks gives the reasons to doubt what an answer says of its checks.
-func (e *Evidence) doubtChecks(verified string, work Work) (reasons []string) {
-	own := ReadOwnRuns(work.Tools, work.Dir, nil)
-	for _, doubt := range slices.Concat(own.Failures(), own.Unproven(Summary{Verified: verified}, work.Env)) {
-		reasons = append(reasons, doubt.Reason)
-	}
-	return reasons
-}

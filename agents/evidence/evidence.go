@@ -1,68 +1,55 @@
-// Package evidence holds what a worker claims against what was seen: the commands
-// that its CLI reported, and the diff.
+// Package evidence says what is known of some work: it finds and runs a project's checks, reads an
+// agent's own runs and its changes to tests, and holds what the agent claims against all of that.
 package evidence
 
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"time"
+	"strings"
 
 	"ggboss/agents"
 	"ggboss/agents/git"
-	"ggboss/config"
+	"ggboss/agents/worktree"
 	"ggboss/vt"
 )
 
-// Evidence is what was seen of a piece of work, and the verdict on it.
+// Evidence is what was seen of a worker's piece of work, and the verdict on it.
 type Evidence struct {
 	// Claimed is the worker's own status. Verdict is never better than that.
 	Claimed Status   `json:"claimed,omitempty"`
 	Verdict Status   `json:"verdict"`
 	Reasons []string `json:"reasons,omitempty"`
 
+	// Tree is the hash that was judged. It is empty outside git, and where no snapshot could be taken.
+	Tree string `json:"tree"`
+	// Dir is set if the work was done in another worktree than the project's folder.
+	Dir string `json:"dir,omitempty"`
+	// Checked is set if a check has passed on the tree, and none has failed there.
+	Checked bool `json:"checked"`
+	// Unchecked says why the work may finish with no check.
+	Unchecked string `json:"unchecked,omitempty"`
+	// Verify is the project's check that has decided the verdict.
+	Verify      *Run     `json:"verify,omitempty"`
+	TestChanges []string `json:"testChanges"`
+	NewTests    NewTests `json:"newTests,omitempty"`
+	// Awaits has the checks that would settle the verdict, if the user let ggboss run them.
+	Awaits []string `json:"awaits,omitempty"`
+
 	Commands []agents.Tool `json:"commands,omitempty"`
 	git.Change
 	// NoDiff says why there is no diff, where there is none.
 	NoDiff string `json:"noDiff,omitempty"`
-	// Verify is the project's own check, which ggboss ran itself.
-	Verify *Run `json:"verify,omitempty"`
+
+	// Lost is the user's uncommitted work that has vanished meanwhile. Unguarded says why that cannot be told.
+	Lost      []worktree.Loss `json:"lost,omitempty"`
+	Unguarded string          `json:"unguarded,omitempty"`
+
+	// Remedy tells the worker how to settle the doubts, if it can. It is sent, and not stored.
+	Remedy string `json:"remedy,omitempty"`
 }
 
-// Work is where and when the work was done.
-type Work struct {
-	Dir   string
-	Env   config.Environment
-	Began time.Time
-	// Tools are the calls of all its turns.
-	Tools []agents.Tool
-	// Unseen reports whether no diff would show a file, since git ignores it or it is outside the folder.
-	Unseen func(path string) bool
-}
-
-// Judge fills in the verdict.
-func (e *Evidence) Judge(s Summary, work Work) {
-	e.Claimed, e.Verdict = s.Status, cmp.Or(s.Status, Unverified)
-	e.Commands = slices.DeleteFunc(slices.Clone(work.Tools), func(t agents.Tool) bool { return !t.Shell })
-	switch s.Status {
-	case "":
-		e.Reasons = []string{"the answer has no Status line"}
-	case Done:
-		e.Reasons = slices.Concat(e.doubtChecks(s.Verified, work), e.doubtChanges(s.Changed, work))
-	case Unverified, Partial, Blocked, Info:
-	}
-	if run := e.Verify; run != nil && run.Exit != 0 {
-		e.Reasons = append(e.Reasons, fmt.Sprintf("the project's check `%s` %s", run.Command, run.Outcome()))
-	}
-	if len(e.Reasons) > 0 && e.Verdict == Done {
-		e.Verdict = Unverified
-	}
-	const mostCommands, longest = 30, 400 // a task stores this
-	e.Commands = e.Commands[max(len(e.Commands)-mostCommands, 0):]
-	for i := range e.Commands {
-		e.Commands[i].Subject = agents.Clip(e.Commands[i].Subject, longest)
-	}
-}
+// Holds reports whether the work may finish.
+func (e *Evidence) Holds() bool { return e.Verdict == Done || e.Verdict == Info }
 
 // Size is the diff in a few characters, such as "3 files +84 -12".
 func (e *Evidence) Size() string {
@@ -72,25 +59,54 @@ func (e *Evidence) Size() string {
 	return git.Size(e.Files)
 }
 
+// CheckText says in a sentence what has checked the work, or that nothing has. It is "" where no check was due.
+func (e *Evidence) CheckText() string {
+	switch run := e.Verify; {
+	case e.Unchecked != "":
+		return "Nothing checked it: " + e.Unchecked + "."
+	case run != nil && run.Remembered:
+		return fmt.Sprintf("`%s` passed on this tree before, and was not run again.", run.Command)
+	case run != nil:
+		return fmt.Sprintf("ggboss ran the check: `%s` %s.", run.Command, run.Outcome())
+	case e.Checked:
+		return "The worker's own run passed on these files."
+	}
+	return ""
+}
+
+// LossText tells the user what has become of their uncommitted work, or is "" if it is safe.
+func (e *Evidence) LossText() string {
+	var lines []string
+	for _, loss := range e.Lost {
+		lines = append(lines, loss.Text())
+	}
+	return vt.PlainLines(strings.TrimSpace(strings.Join(append(lines, e.Unguarded), "\n")))
+}
+
 // Describe is the verdict and the diff, as lines of text.
 func (e *Evidence) Describe() string {
 	const mostFiles = 30
-	text := fmt.Sprintf("verdict: %s (claimed: %s)", e.Verdict, cmp.Or(e.Claimed, "nothing"))
-	for _, reason := range e.Reasons {
-		text += "\n  because " + reason
-	}
-	text += "\ndiff: " + cmp.Or(e.NoDiff, e.Size())
-	for _, file := range e.Files[:min(len(e.Files), mostFiles)] {
-		text += fmt.Sprintf("\n  %s +%d -%d", vt.Plain(file.Path), file.Added, file.Deleted)
-	}
-	for _, commit := range e.Commits {
-		text += "\n  commit " + commit
-	}
-	if run := e.Verify; run != nil {
-		text += fmt.Sprintf("\nverify: `%s` %s", run.Command, run.Outcome())
-		if run.Exit != 0 {
-			text += "\n" + run.Output
+	lines := []string{fmt.Sprintf("verdict: %s (claimed: %s)", e.Verdict, cmp.Or(e.Claimed, "nothing"))}
+	add := func(label string, texts ...string) {
+		for _, text := range texts {
+			if text != "" {
+				lines = append(lines, label+text)
+			}
 		}
 	}
-	return text
+	add("  because ", e.Reasons...)
+	add("lost: ", e.LossText())
+	add("worktree: ", vt.Plain(e.Dir))
+	add("diff: ", cmp.Or(e.NoDiff, e.Size()))
+	for _, file := range e.Files[:min(len(e.Files), mostFiles)] {
+		add("  ", fmt.Sprintf("%s +%d -%d", vt.Plain(file.Path), file.Added, file.Deleted))
+	}
+	add("  commit ", e.Commits...)
+	add("tests: ", e.TestChanges...)
+	add("tests: ", e.NewTests.Text())
+	add("check: ", e.CheckText())
+	if e.Verify != nil && !e.Checked && e.Unchecked == "" {
+		add("", e.Verify.Output)
+	}
+	return strings.Join(lines, "\n")
 }

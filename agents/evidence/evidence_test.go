@@ -1,10 +1,9 @@
 package evidence
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"ggboss/agents"
 	"ggboss/agents/git"
@@ -32,12 +31,10 @@ func TestASummaryIsReadInAnyOrdinaryMarkdown(t *testing.T) {
 }
 
 func TestClaimsAreHeldAgainstWhatWasSeen(t *testing.T) {
-	dir := t.TempDir()
-	for _, name := range []string{"old.go", "Makefile", "ignored.json"} {
-		if err := os.WriteFile(filepath.Join(dir, name), nil, 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
+	s := newSample(t, files{"old.go": "x", "Makefile": "x", ".gitignore": "ignored.json"})
+	here, dir, began := Here{Snapshots: s.Snapshots}, s.top, time.Now()
+	start := here.Begin(t.Context())
+	s.write(files{"src/new.go": "x", "my file.txt": "x", "ignored.json": "x"})
 	// Each case is the claim, the commands that ran (a ! marks one that failed), and a part of the reason to doubt it.
 	for _, c := range [][3]string{
 		{"", "", ""},
@@ -66,18 +63,17 @@ func TestClaimsAreHeldAgainstWhatWasSeen(t *testing.T) {
 		{"Changed: the Makefile", "", "Makefile is claimed"},
 		{"Changed: docs/missing.md.", "", "docs/missing.md is claimed"},
 	} {
-		work := Work{Dir: dir, Env: os.Environ(), Unseen: func(path string) bool { return path == "ignored.json" }}
+		in := Inquiry{Start: start, Purpose: ForTask, Summary: ParseSummary(c[0] + "\nStatus: DONE"), Age: time.Since(began)}
 		for line := range strings.SplitSeq(c[1], ";;") {
 			tool := agents.Tool{Shell: true, Subject: line, Result: agents.ToolSucceeded}
 			if rest, failed := strings.CutPrefix(line, "!"); failed {
 				tool.Subject, tool.Result, tool.Exit = rest, agents.ToolFailed, 1
 			}
 			if line != "" {
-				work.Tools = append(work.Tools, tool)
+				in.Tools = append(in.Tools, tool)
 			}
 		}
-		e := Evidence{Change: git.Change{Files: []git.FileChange{{Path: "src/new.go"}, {Path: "my file.txt"}}}}
-		e.Judge(ParseSummary(c[0]+"\nStatus: DONE"), work)
+		e := here.Examine(t.Context(), in)
 		if reasons := strings.Join(e.Reasons, "; "); (e.Verdict == Done) != (c[2] == "") || !strings.Contains(reasons, c[2]) || len(e.Reasons) > 1 {
 			t.Errorf("%q after %q is %s: %s", c[0], c[1], e.Verdict, reasons)
 		}
@@ -87,10 +83,11 @@ func TestClaimsAreHeldAgainstWhatWasSeen(t *testing.T) {
 func FuzzJudge(f *testing.F) {
 	f.Add("Verified: `go test` and ./a\nChanged: a.go\nStatus: DONE", "bash -c 'a || b' | $(c) <<E\nE")
 	f.Add("Verified: `./ '`\nStatus: DONE", "")
+	here := Here{Snapshots: git.Snapshots{Repo: git.Repo{Dir: f.TempDir()}}}
 	f.Fuzz(func(t *testing.T, reply, command string) {
-		var e Evidence
 		s := ParseSummary(reply)
-		if e.Judge(s, Work{Dir: "/", Tools: []agents.Tool{{Shell: true, Subject: command}}, Unseen: func(string) bool { return false }}); e.Verdict == Done && s.Status != Done {
+		in := Inquiry{Start: Start{NoBase: "no repository", Outside: true}, Purpose: ForTask, Summary: s, Tools: []agents.Tool{{Shell: true, Subject: command}}}
+		if e := here.Examine(t.Context(), in); e.Verdict == Done && s.Status != Done {
 			t.Errorf("%q is judged DONE", reply)
 		}
 	})

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"ggboss/agents"
 	"ggboss/agents/git"
+	"ggboss/agents/worktree"
+	"ggboss/config"
 	"ggboss/vt"
 )
 
@@ -15,28 +16,90 @@ const SnapshotTime = 30 * time.Second
 
 // Folder is where an agent works, on this machine or another.
 type Folder interface {
-	Take(ctx context.Context) (git.Snapshot, error)
+	// Begin tells how the folder stands, before some work.
+	Begin(ctx context.Context) Start
+	// Protect saves the user's uncommitted work, and returns the entry's id. It is "" if there is nothing to save.
+	Protect(ctx context.Context, why string) (saved string, err error)
 	// Diff is the patch from a snapshot to now. With none, it starts at the last commit.
 	Diff(ctx context.Context, base git.Snapshot) (string, error)
 	Examine(ctx context.Context, inquiry Inquiry) *Evidence
 }
 
-// Inquiry is a claim, with what is known of the work behind it.
-type Inquiry struct {
-	Summary Summary
-	Base    git.Snapshot
-	// NoBase says why there is no snapshot to compare with.
-	NoBase string
-	// Age is how long ago the work began. A time would depend on whose clock is asked.
-	Age   time.Duration
-	Tools []agents.Tool
-	// Verify is the project's own check, if it is to be run.
-	Verify        string
-	VerifyTimeout time.Duration
+// Start is a folder as some work found it.
+type Start struct {
+	Base git.Snapshot
+	// NoBase says why there is no snapshot. Unless the folder is Outside git, no work there can then be judged.
+	NoBase  string
+	Outside bool
+	Checks  Checks
 }
 
 // Here is a folder on this machine.
-type Here struct{ git.Snapshots }
+type Here struct {
+	git.Snapshots
+	// Home keeps the saved work, and the worktrees in which other trees are tried.
+	Home config.Home
+}
+
+// Begin implements Folder.
+func (h Here) Begin(ctx context.Context) (start Start) {
+	var err error
+	if start.Base, err = h.snapshot(ctx); err == nil {
+		start.Checks, err = FindChecks(ctx, h.Snapshots, start.Base.Tree)
+	}
+	switch {
+	case errors.Is(err, git.ErrNoRepository):
+		return Start{NoBase: err.Error(), Outside: true, Checks: FindChecksIn(h.Dir)}
+	case err != nil:
+		return Start{NoBase: err.Error()}
+	}
+	return start
+}
+
+func (h Here) snapshot(ctx context.Context) (git.Snapshot, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, SnapshotTime, errors.New("the snapshot of its folder timed out"))
+	defer cancel()
+	return h.Take(ctx)
+}
+
+func (h Here) repository(ctx context.Context) (*worktree.Repository, error) {
+	return worktree.Open(ctx, h.Dir, h.Home, h.Env)
+}
+
+// Protect implements Folder.
+func (h Here) Protect(ctx context.Context, why string) (string, error) {
+	repo, err := h.repository(ctx)
+	if errors.Is(err, git.ErrNoRepository) {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	saved, err := repo.Protect(ctx, why)
+	return saved.ID, err
+}
+
+// vanished tells what the folder has lost of a saved entry.
+func (h Here) vanished(ctx context.Context, saved string) (worktree.Loss, error) {
+	repo, err := h.repository(ctx)
+	if err != nil {
+		return worktree.Loss{}, err
+	}
+	entry, err := repo.Find(saved)
+	if err != nil {
+		return worktree.Loss{}, err
+	}
+	return repo.Vanished(ctx, entry)
+}
+
+// With implements Bench.
+func (h Here) With(ctx context.Context, tree string, use func(dir string) error) error {
+	repo, err := h.repository(ctx)
+	if err != nil {
+		return err
+	}
+	return repo.Scratch(ctx, tree, use)
+}
 
 // Diff implements Folder.
 func (h Here) Diff(ctx context.Context, base git.Snapshot) (string, error) {
@@ -50,48 +113,22 @@ func (h Here) Diff(ctx context.Context, base git.Snapshot) (string, error) {
 	return h.Patch(ctx, base, now)
 }
 
-// Examine implements Folder.
-func (h Here) Examine(ctx context.Context, in Inquiry) *Evidence {
-	began, seen := time.Now().Add(-in.Age), &Evidence{}
-	var err error
-	if seen.Change, err = h.change(ctx, in); err != nil {
-		seen.NoDiff = "none: " + vt.Plain(err.Error())
-	}
-	if in.Verify != "" {
-		limited, cancel := context.WithTimeoutCause(ctx, in.VerifyTimeout, errors.New("it ran past verify_timeout"))
-		defer cancel()
-		seen.Verify = Check(limited, in.Verify, h.Dir, h.Env)
-	}
-	seen.Judge(in.Summary, Work{Dir: h.Dir, Env: h.Env, Began: began, Tools: in.Tools, Unseen: func(path string) bool { return h.Unseen(ctx, path) }})
-	return seen
-}
-
-func (h Here) change(ctx context.Context, in Inquiry) (git.Change, error) {
-	if in.NoBase != "" {
-		return git.Change{}, errors.New(in.NoBase)
-	}
-	ctx, cancel := context.WithTimeout(ctx, SnapshotTime)
-	defer cancel()
-	now, err := h.Take(ctx)
-	if err != nil {
-		return git.Change{}, err
-	}
-	return h.Between(ctx, in.Base, now)
-}
-
 // Unreachable is a folder that cannot be looked at, for a reason.
 type Unreachable struct{ Cause error }
 
-// Take implements Folder.
-func (u Unreachable) Take(context.Context) (git.Snapshot, error) { return git.Snapshot{}, u.Cause }
+// Begin implements Folder.
+func (u Unreachable) Begin(context.Context) Start { return Start{NoBase: u.Cause.Error()} }
+
+// Protect implements Folder.
+func (u Unreachable) Protect(context.Context, string) (string, error) { return "", u.Cause }
 
 // Diff implements Folder.
 func (u Unreachable) Diff(context.Context, git.Snapshot) (string, error) { return "", u.Cause }
 
 // Examine implements Folder. Nothing that is claimed there counts as done.
 func (u Unreachable) Examine(_ context.Context, in Inquiry) *Evidence {
-	seen := &Evidence{Claimed: in.Summary.Status, Verdict: in.Summary.Status, NoDiff: "none: " + vt.Plain(u.Cause.Error())}
-	if seen.Verdict == Done || seen.Verdict == "" {
+	seen := &Evidence{Claimed: in.Summary.Status, Verdict: in.status(), TestChanges: []string{}, NoDiff: "none: " + vt.Plain(u.Cause.Error())}
+	if seen.Verdict == Done || seen.Verdict == Unverified || seen.Verdict == Info && in.Purpose != ForChat {
 		seen.Verdict, seen.Reasons = Unverified, []string{"its folder could not be reached"}
 	}
 	return seen

@@ -14,11 +14,19 @@ func (r Repo) MainCheckout(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	listing, err := r.run(ctx, "worktree", "list", "--porcelain")
+	checkouts, err := r.Worktrees(ctx)
 	if err != nil {
 		return "", err
 	}
-	var checkouts []string
+	if slices.Contains(checkouts, top) {
+		return checkouts[0], nil
+	}
+	return top, nil
+}
+
+// Worktrees lists the real paths of the repository's worktrees, the main checkout first.
+func (r Repo) Worktrees(ctx context.Context) (tops []string, err error) {
+	listing, err := r.run(ctx, "worktree", "list", "--porcelain")
 	for line := range strings.SplitSeq(listing, "\n") {
 		path, found := strings.CutPrefix(line, "worktree ")
 		if !found {
@@ -27,10 +35,7 @@ func (r Repo) MainCheckout(ctx context.Context) (string, error) {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {
 			path = resolved
 		}
-		checkouts = append(checkouts, path)
+		tops = append(tops, path)
 	}
-	if slices.Contains(checkouts, top) {
-		return checkouts[0], nil
-	}
-	return top, nil
+	return tops, err
 }

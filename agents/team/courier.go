@@ -79,6 +79,9 @@ func (c *courier) step(ctx context.Context) (busy bool, wait time.Duration) {
 	if hold == "" && d == nil {
 		return false, 0
 	}
+	if withhold := c.member.hitch.Withhold; hold == "" && withhold != nil {
+		hold = withhold(message)
+	}
 	if hold == "" {
 		if wait := time.Until(c.retryAt); wait > 0 {
 			c.hold(agent.Hold)

@@ -40,6 +40,8 @@ type Hitch struct {
 	Stream func(driver.Output)
 	// Compose rewrites a message's text as it is delivered. A pane gets that in an envelope.
 	Compose func(agents.Message, agents.Team) string
+	// Withhold says why a message must wait though the agent is idle, or "". Call Team.Wake when that ends.
+	Withhold func(agents.Message) string
 	// Compact replaces the driver's. ask takes a turn with the agent, out of the order of its inbox.
 	Compact func(ctx context.Context, ask func(prompt string) agents.Ending) error
 	// CompactAt is how full the context may get, in percent, before it is compacted unasked. Zero is never.

@@ -36,7 +36,8 @@ func (t *Team) Folder(name agents.Name, env config.Environment) evidence.Folder 
 	case agent.Host != "":
 		return evidence.Unreachable{Cause: ended(agent)}
 	default:
-		return evidence.Here{Snapshots: git.Snapshots{Repo: git.Repo{Dir: agent.Dir, Env: env}, Store: t.Place.Path("snapshots")}}
+		snapshots := git.Snapshots{Repo: git.Repo{Dir: agent.Dir, Env: env}, Store: t.Place.Path("snapshots")}
+		return evidence.Here{Snapshots: snapshots, Home: t.Place.Home}
 	}
 }
 

@@ -239,6 +239,13 @@ func (t *Team) Touch() {
 	t.publish()
 }
 
+// Wake has an agent's waiting messages tried again.
+func (t *Team) Wake(name agents.Name) {
+	if m, d, _ := t.member(name); d != nil {
+		m.nudge()
+	}
+}
+
 // Go runs work that must not take the server down if it panics.
 func (t *Team) Go(part string, work func(ctx context.Context)) {
 	go func() {

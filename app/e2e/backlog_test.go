@@ -41,6 +41,7 @@ const done = "<<say:Status: DONE>>"
 
 func TestSixtyTasksDrainUnderABossThatOnlySaysOK(t *testing.T) {
 	s := start(t)
+	s.followUps(0)
 	args := []string{"--detach", "--boss-model", "scripted", "--worker-model", "scripted"}
 	for i := range 6 {
 		s.repos(fmt.Sprint("p", i))
@@ -70,6 +71,12 @@ func TestSixtyTasksDrainUnderABossThatOnlySaysOK(t *testing.T) {
 	}
 	s.run(args...)
 	s.run("tasks", "run")
+	for i := 10; i < 60; i += 10 { // in stages, for a loaded machine
+		s.until(fmt.Sprint("task ", i, " to be done"), func() (any, bool) {
+			task := s.tasks()[i]
+			return task, task.Status == backlog.Done
+		})
+	}
 	list := s.tasksAre(strings.Join(statuses, " "))
 	for i, task := range list {
 		prompts := strings.Join(s.given(string(task.Project), scripted.Prompted, 10), "\n")
@@ -169,14 +176,14 @@ func TestALimitHoldsTasksAndAFailureDoesNotBurnThem(t *testing.T) {
 
 func TestAProjectsOwnCheckOutranksTheWorker(t *testing.T) {
 	s := start(t)
-	s.write(s.home.Path("config.toml"), "verify_timeout = '2s'\n[verify]\napi = 'echo the output; test -e fixed'\nweb = 'sleep 600'\n")
+	s.write(s.home.Path("config.toml"), "max_follow_ups = 0\nverify_timeout = '2s'\n[verify]\napi = 'echo the output; test -e fixed'\nweb = 'sleep 600'\n")
 	s.boss()
 	s.addTask("api", "broken", done)
 	s.addTask("api", "fixed", "<<write:fixed x>>"+done)
 	s.addTask("web", "slow", done)
 	s.run("tasks", "run")
 	s.holds("the notes", s.tasksAre("blocked done blocked")[2].Notes, "did not finish")
-	s.told("failed with exit 1\nthe output")
+	s.told("failed with exit 1.\nthe output")
 	equal(t, "the checkout", s.shell("cd api; git status --short; git count-objects | head -c 9"), "?? fixed\n3 objects")
 }
 

@@ -162,7 +162,7 @@ func TestTheEditor(t *testing.T) {
 
 	w.types("a draft").presses("C-b", "d").ends(0)
 	w = s.attach(small, "boss").sees("> a draft").presses("C-c").sees("again exits").loses("a draft")
-	w.types("/").sees("/help", "/clear", "/quit").types("cle").loses("/quit").presses("Enter").loses("boss ok")
+	w.types("/").sees("/help", "/tasks", "/clear").types("cle").loses("/tasks").presses("Enter").loses("boss ok")
 	s.given("boss", scripted.Launched, 2)
 	w.types("/?").presses("Enter").sees("After the prefix", "next that needs you").presses("Esc").loses("After the prefix")
 	w.types("/nonsense").presses("Enter").sees(`"nonsense" is not a command`, "> /nonsense")

@@ -142,7 +142,7 @@ func TestARemoteProjectHasEvidenceAndDiffs(t *testing.T) {
 	const odd = "it's $(touch ran) a:b"
 	far.repos("api")
 	far.shell(`mv api "` + strings.ReplaceAll(odd, "$", `\$`) + `"`)
-	s.write(s.home.Path("config.toml"), "[verify]\napi = 'test -e made.txt'\n")
+	s.write(s.home.Path("config.toml"), "max_follow_ups = 0\n[verify]\napi = 'test -e made.txt'\n")
 	s.run("link", "api=box:../work/"+odd).prints("box:../work/")
 	s.addTask("api", "true", "<<write:made.txt on the box>><<hang:../go>><<say:Changed: made.txt\\nStatus: DONE>>")
 	s.addTask("api", "false", "<<say:Changed: README.md\\nStatus: DONE>>")

@@ -24,6 +24,8 @@ func TestATaskBelongsToItsFolder(t *testing.T) {
 
 	s.bossOver("-p", "two/api")
 	s.addTask("api", "invoice", "<<write:for-two x>>"+done)
+	s.use(dispatch("api", "Anything. "+done)) // which sets the project going
+	s.tasksAre("pending done")
 	s.try("tasks", "run", string(theirs)).exits(3).prints(s.path("one/api"))
 	s.run("tasks", "run").prints("not started", s.path("one/api"))
 	s.holds("the notes", s.tasksAre("pending done")[0].Notes, s.path("one/api"))

@@ -25,7 +25,8 @@ const (
 	suspend   verb = "suspend"
 	resume    verb = "resume"
 	drop      verb = "drop"
-	take      verb = "take"
+	begin     verb = "begin"
+	protect   verb = "protect"
 	diff      verb = "diff"
 	examine   verb = "examine"
 	command   verb = "command"
@@ -38,6 +39,7 @@ type call struct {
 	Message  agents.Message   `json:"message,omitzero"`
 	Question string           `json:"question,omitempty"`
 	Choice   int              `json:"choice,omitempty"`
+	Why      string           `json:"why,omitempty"`
 	Base     git.Snapshot     `json:"base,omitzero"`
 	Inquiry  evidence.Inquiry `json:"inquiry,omitzero"`
 	Request  wire.Request     `json:"request,omitzero"`
@@ -52,7 +54,7 @@ type result struct {
 	Text     string            `json:"text,omitempty"`
 	Found    bool              `json:"found,omitempty"`
 	Receipt  agents.Receipt    `json:"receipt,omitempty"`
-	Snapshot git.Snapshot      `json:"snapshot,omitzero"`
+	Start    evidence.Start    `json:"start,omitzero"`
 	Evidence evidence.Evidence `json:"evidence,omitzero"`
 	Reply    wire.Reply        `json:"reply,omitzero"`
 }

@@ -214,10 +214,19 @@ func (a *Agent) End() error {
 // Close implements driver.Driver.
 func (a *Agent) Close() { a.close() }
 
-// Take implements evidence.Folder.
-func (a *Agent) Take(ctx context.Context) (git.Snapshot, error) {
-	r, err := a.insist(ctx, call{Verb: take})
-	return r.Snapshot, err
+// Begin implements evidence.Folder.
+func (a *Agent) Begin(ctx context.Context) evidence.Start {
+	r, err := a.insist(ctx, call{Verb: begin})
+	if err != nil {
+		return evidence.Unreachable{Cause: err}.Begin(ctx)
+	}
+	return r.Start
+}
+
+// Protect implements evidence.Folder.
+func (a *Agent) Protect(ctx context.Context, why string) (string, error) {
+	r, err := a.insist(ctx, call{Verb: protect, Why: why})
+	return r.Text, err
 }
 
 // Diff implements evidence.Folder.

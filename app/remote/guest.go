@@ -50,8 +50,10 @@ func (g guest) answer(ctx context.Context, c call) (r result, err error) {
 		err = g.team.Suspend(lasting, g.name)
 	case resume:
 		err = g.team.Resume(lasting, g.name)
-	case take:
-		r.Snapshot, err = folder.Take(ctx)
+	case begin:
+		r.Start = folder.Begin(ctx)
+	case protect:
+		r.Text, err = folder.Protect(ctx, c.Why)
 	case diff:
 		r.Text, err = folder.Diff(ctx, c.Base)
 	case examine:

@@ -20,6 +20,8 @@ func (t *Transcript) card(worker string, card *feed.Card) []vt.Row {
 		verdict = "HELD BY A LIMIT"
 	case card.Outcome != agents.Completed:
 		verdict, color = strings.ToUpper(string(card.Outcome)), theme.Red
+	case card.Evidence != nil && len(card.Evidence.Awaits) > 0:
+		verdict = "WAITS FOR YOUR CONSENT"
 	case card.Verdict() == evidence.Blocked:
 		color = theme.Red
 	case card.Verdict() == evidence.Done || card.Verdict() == evidence.Info:
@@ -49,9 +51,22 @@ func (t *Transcript) card(worker string, card *feed.Card) []vt.Row {
 	if card.Evidence != nil {
 		field("Seen", append(t.calls(card.Tools, width-labelWidth), t.files(seen, width-labelWidth)...))
 	}
-	if len(seen.Reasons) > 0 && card.Outcome == agents.Completed {
-		field("Doubt", t.cut(paint.Paragraphs(strings.Join(seen.Reasons, "\n"), theme.In(theme.Orange), width-labelWidth), maxLeadRows))
+	note := func(label string, style vt.Style, lines ...string) {
+		if text := strings.TrimSpace(strings.Join(lines, "\n")); text != "" {
+			field(label, t.cut(paint.Paragraphs(text, style, width-labelWidth), maxLeadRows))
+		}
 	}
+	checkStyle := theme.Faint()
+	if !seen.Checked {
+		checkStyle = theme.In(theme.Orange)
+	}
+	note("Worktree", theme.Faint(), seen.Dir)
+	note("Check", checkStyle, seen.CheckText(), seen.NewTests.Text())
+	note("Tests", theme.In(theme.Orange), seen.TestChanges...)
+	if card.Outcome == agents.Completed {
+		note("Doubt", theme.In(theme.Orange), seen.Reasons...)
+	}
+	note("Lost", theme.In(theme.Red), seen.LossText())
 	bar := paint.Line{}.Add(" ▎ ", theme.In(color))
 	return paint.Indent(rows, bar, bar)
 }
@@ -85,9 +100,6 @@ func (t *Transcript) files(seen *evidence.Evidence, width int) (rows []vt.Row) {
 	for _, file := range seen.Files[:min(len(seen.Files), maxCardCalls)] {
 		counts := paint.Line{}.Add(fmt.Sprintf(" +%d", file.Added), t.theme.In(t.theme.Green)).Add(fmt.Sprintf(" -%d", file.Deleted), t.theme.In(t.theme.Red))
 		rows = append(rows, vt.Row{Cells: append(paint.Line{}.Add(file.Path, t.theme.Faint()).Fit(width-len(counts)), counts...)})
-	}
-	if run := seen.Verify; run != nil {
-		rows = append(rows, paint.Paragraphs(fmt.Sprintf("ggboss ran %s: %s", run.Command, run.Outcome()), t.theme.Faint(), width)...)
 	}
 	return rows
 }

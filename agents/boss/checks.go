@@ -1,0 +1,242 @@
+package boss
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/attention"
+	"ggboss/agents/backlog"
+	"ggboss/agents/consent"
+	"ggboss/agents/feed"
+	"ggboss/config"
+	"ggboss/vt"
+)
+
+// rules is what the user's files say of how one worker's work is checked.
+type rules struct {
+	verify    string
+	timeout   time.Duration
+	followUps int
+	consent   consent.Record
+	// fault says why it is not known which check the user wants.
+	fault string
+	// stray are the names under [verify] that are the fault.
+	stray []string
+}
+
+func (b *Boss) answers() consent.Store { return consent.Store{Home: b.settings().Store} }
+
+// rulesFor reads the files themselves, since the team's settings may be defaults that stand in for a broken file.
+func (b *Boss) rulesFor(worker agents.Spec) rules {
+	options := b.settings()
+	settings, err := options.Store.Load()
+	if err != nil {
+		settings = b.team.Config()
+	}
+	r := rules{verify: settings.VerifyOf(string(worker.Name)), timeout: settings.VerifyTimeout.Duration, followUps: settings.MaxFollowUps}
+	if err != nil {
+		r.fault = vt.Plain(fmt.Sprintf("its check is not known until %s is mended: %v", config.FileName, err))
+	} else if r.verify == "" {
+		r.stray = b.strayNames(settings)
+	}
+	if len(r.stray) > 0 {
+		r.fault = vt.Plain(fmt.Sprintf("[verify] in %s names %q, which is no project; correct the name, or link that project",
+			config.FileName, strings.Join(r.stray, ", ")))
+	}
+	r.consent = consent.Record{SkipPrompts: consent.Yes}
+	if !worker.Yolo {
+		r.consent, _ = b.answers().Get(b.repositoryOf(worker)) // with a broken file the user is asked, and the answer fails with the cause
+	}
+	return r
+}
+
+// strayNames lists the names under [verify] that no worker, link or task has, unless the user has said to go on without them.
+func (b *Boss) strayNames(settings config.Config) []string {
+	if len(settings.Verify) == 0 {
+		return nil
+	}
+	options := b.settings()
+	known := map[string]bool{}
+	for _, project := range slices.Concat(b.Projects(), LinkedProjects(options.Store, options.Env)) {
+		known[string(project.Name)] = true
+	}
+	tasks, _ := b.Plan.Tasks()
+	for i := range tasks {
+		known[string(tasks[i].BoundTo.Name)] = true
+	}
+	stray := settings.StrayVerify(slices.Collect(maps.Keys(known)))
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.DeleteFunc(stray, func(name string) bool { return slices.Contains(b.excused, name) })
+}
+
+func (b *Boss) repositoryOf(worker agents.Spec) consent.Repository {
+	b.mu.Lock()
+	known := b.of(worker.Name).repository
+	b.mu.Unlock()
+	if known != "" {
+		return known
+	}
+	return consent.Of(b.team.Context(), worker.Place(), b.settings().Env)
+}
+
+// question is whether ggboss may run the checks of a repository's projects.
+type question struct {
+	repository consent.Repository
+	commands   []string
+	// worker is the first of those projects, and task one that waits for the answer.
+	worker agents.Name
+	task   agents.TaskID
+	since  time.Time
+}
+
+func (q question) item() attention.Item {
+	return attention.Item{
+		ID: attention.IDOf(q.repository, q.commands), Kind: attention.Consent, Agent: q.worker, Task: q.task, Since: q.since,
+		Subject: vt.Plain(strings.Join(q.commands, "; ")),
+		Text: vt.PlainLines(fmt.Sprintf("May ggboss run these commands in %s, to check what workers say is done? They run the repository's code as you. "+
+			"The answer is remembered until they change.\n\n    %s", q.repository, strings.Join(q.commands, "\n    "))),
+		Choices: []attention.Choice{{Label: "Yes", Act: attention.Allow}, {Label: "No", Act: attention.Deny}},
+	}
+}
+
+// review brings the consent questions up to date, and has each task judged again whose wait is over.
+func (b *Boss) review() {
+	if b.team.Context().Err() != nil {
+		return
+	}
+	b.reviewing.Lock()
+	defer b.reviewing.Unlock()
+	var all []question
+	unasked := map[consent.Repository]bool{}
+	for _, worker := range b.team.State().Workers() {
+		if worker.Collar == "" {
+			continue
+		}
+		rules := b.rulesFor(worker.Spec)
+		b.reportStray(rules)
+		b.release(worker, rules)
+		if rules.verify != "" || worker.Yolo {
+			continue
+		}
+		q := b.questionOf(worker, rules.consent.Repository)
+		if rules.consent.MayRun(q.commands) == consent.Unasked {
+			unasked[q.repository] = true
+		}
+		if i := slices.IndexFunc(all, q.sameRepository); i >= 0 {
+			all[i].commands, all[i].task = union(all[i].commands, q.commands), cmp.Or(all[i].task, q.task)
+		} else if len(q.commands) > 0 {
+			all = append(all, q)
+		}
+	}
+	all = slices.DeleteFunc(all, func(q question) bool { return !unasked[q.repository] })
+	defer b.team.Touch()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for i := range all {
+		if old := slices.IndexFunc(b.questions, all[i].sameRepository); old >= 0 {
+			all[i].since = b.questions[old].since
+		}
+	}
+	b.questions = all
+}
+
+func (q question) sameRepository(other question) bool { return q.repository == other.repository }
+
+func union(some, more []string) []string {
+	all := slices.Clone(some)
+	for _, one := range more {
+		if !slices.Contains(all, one) {
+			all = append(all, one)
+		}
+	}
+	return all
+}
+
+// questionOf has the checks that were last found in a worker's folder, and those that its tasks wait for.
+func (b *Boss) questionOf(worker *agents.Agent, repository consent.Repository) question {
+	b.mu.Lock()
+	q := question{repository: repository, commands: b.of(worker.Name).latest().Start.Checks.Commands(), worker: worker.Name, since: time.Now()}
+	b.mu.Unlock()
+	for _, t := range b.Plan.heldBy(worker.Name, backlog.Consent) {
+		if t.Evidence != nil {
+			q.commands, q.task = union(q.commands, t.Evidence.Awaits), t.ID
+		}
+	}
+	return q
+}
+
+// release has a resting worker's tasks judged again, if they have waited for what has since been given.
+func (b *Boss) release(worker *agents.Agent, rules rules) {
+	if worker.Turn != nil || b.judging(worker.Name) {
+		return
+	}
+	// The work has the say, and not the task, or a backlog that cannot be written would have it judged for ever.
+	again := func(task agents.TaskID) bool {
+		b.mu.Lock()
+		w := b.of(worker.Name).workOf(task)
+		waits := w != nil && w.Waits
+		b.mu.Unlock()
+		return waits && b.judgeAgain(worker, task)
+	}
+	for _, t := range b.Plan.heldBy(worker.Name, backlog.Consent) {
+		answered := t.Evidence == nil || rules.verify != "" || rules.consent.MayRun(t.Evidence.Awaits) != consent.Unasked
+		if answered && !again(t.ID) {
+			b.Plan.block(t.ID, "Its last turn is no longer known. Check it, then run it again or mark it done.")
+		}
+	}
+	if rules.fault != "" {
+		return
+	}
+	for _, t := range b.Plan.heldBy(worker.Name, backlog.Settings) {
+		again(t.ID)
+	}
+}
+
+// reportStray tells the user of a name under [verify] that matches nothing, once. The caller holds b.reviewing.
+func (b *Boss) reportStray(rules rules) {
+	if len(rules.stray) > 0 && rules.fault != b.reportedFault {
+		b.reportedFault = rules.fault
+		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: rules.fault + ". Until then, only a project with a check of its own there can finish work."})
+	}
+}
+
+// answerConsent remembers the user's word on a repository's checks.
+func (b *Boss) answerConsent(id attention.ID, yes bool) error {
+	b.mu.Lock()
+	questions := b.questions
+	b.mu.Unlock()
+	i := slices.IndexFunc(questions, func(q question) bool { return q.item().ID == id })
+	if i < 0 {
+		return agents.Refuse("that question has changed; see ggboss inbox")
+	}
+	q := questions[i]
+	record, err := b.answers().Get(q.repository)
+	if err != nil {
+		return err
+	}
+	if yes && record.RunCommands == consent.Yes { // another team may have a project there
+		q.commands = union(record.Commands, q.commands)
+	}
+	defer b.review()
+	return b.answers().SetRunCommands(q.repository, q.commands, yes)
+}
+
+// excuseStray lets this team's work finish beside the names under [verify] that match no project now.
+func (b *Boss) excuseStray(worker *agents.Agent) error {
+	rules := b.rulesFor(worker.Spec)
+	if len(rules.stray) == 0 && rules.fault != "" {
+		return agents.Refuse("%s", rules.fault)
+	}
+	b.mu.Lock()
+	b.excused = union(b.excused, rules.stray)
+	b.mu.Unlock()
+	b.remember()
+	b.review()
+	return nil
+}
