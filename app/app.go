@@ -4,9 +4,12 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
 
 	"ggboss/agents"
+	"ggboss/agents/flow"
 	"ggboss/app/client"
 	"ggboss/app/command"
 	_ "ggboss/app/express" // has already run the keeper, a bridge, hooks, and most commands for a running team
@@ -16,6 +19,7 @@ import (
 	"ggboss/app/update"
 	"ggboss/app/wire"
 	"ggboss/config"
+	"ggboss/vt"
 )
 
 // Main runs a command line and returns its exit code.
@@ -43,6 +47,7 @@ func run(argv []string) (wire.Reply, error) {
 		return wire.Reply{}, err
 	}
 	call := &command.Call{Place: caller.Place, Dir: caller.Dir, Env: caller.Env, HasTerminal: caller.Terminal != wire.Size{} && !invocation.JSON}
+	call.Script = &flow.Script{Progress: func(line string) { fmt.Fprintln(os.Stderr, vt.Plain(line)) }}
 	if preparer, prepares := invocation.Command.(command.Preparer); prepares {
 		if err := preparer.Prepare(call); err != nil {
 			return command.Render(nil, err, false), nil

@@ -101,6 +101,7 @@ func (h Home) Load() (Config, error) {
 	if c.MaxHops < 1 {
 		return c, c.File.Blame(errors.New("max_hops must be at least 1"), "max_hops")
 	}
+	c.Alerts.Desktop = Word(c.Alerts.Desktop)
 	if !slices.Contains([]AlertMethod{AlertAuto, AlertTerminal, AlertOff}, c.Alerts.Desktop) {
 		return c, c.File.Blame(errors.New(`desktop must be "auto", "terminal" or "off"`), "alerts", "desktop")
 	}

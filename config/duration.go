@@ -10,11 +10,18 @@ import (
 // Duration is a time.Duration that may also be written in days, as 30d or 1d12h.
 type Duration struct{ time.Duration }
 
+// tidyUnits reads 1H 30m as 1h30m. M stays as it is, and is refused, since it may mean months.
+func tidyUnits(text string) string {
+	text = strings.NewReplacer("D", "d", "H", "h", "S", "s").Replace(strings.TrimSpace(text))
+	return strings.NewReplacer(" d", "d", " h", "h", " m", "m", " s", "s", "d ", "d", "h ", "h", "m ", "m").Replace(text)
+}
+
 // UnmarshalText reads a duration in a flag or a file.
 func (d *Duration) UnmarshalText(text []byte) error {
-	days, rest, hasDays := strings.Cut(string(text), "d")
+	tidy := tidyUnits(string(text))
+	days, rest, hasDays := strings.Cut(tidy, "d")
 	if !hasDays {
-		days, rest = "0", string(text)
+		days, rest = "0", tidy
 	} else if rest == "" {
 		rest = "0"
 	}

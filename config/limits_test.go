@@ -24,8 +24,8 @@ func TestAFileThatCannotBeReadNamesTheCause(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
 		{"a.json", "{\n\"text\": \"caf\xe9\"}", "line 2: this is not UTF-8 text"},
 		{"a.json", "// \"\n" + strings.Repeat("[", 6<<20), "line 2: values are nested more than 1000 deep"},
-		{"a.json", `{"count": 2.0}`, "write a whole number"},
-		{"a.json", `{"text": 2}`, "write text in quotes"},
+		{"a.json", `{"count": 2.5}`, "write a whole number"},
+		{"a.json", `{"text": 2.10}`, "write text in quotes"},
 		{"a.toml", "\ntext =\u00a0'a'", "line 2: a no-break space"},
 		{"a.toml", "text = “a”", "line 1: a curly quote"},
 		{"a.toml", strings.Repeat("#", MaxSettings+1), "over the limit of 64 KiB"},

@@ -37,9 +37,19 @@ func (h Home) Links() ([]Project, error) {
 	return decodeLinks(file)
 }
 
+// Ignored lists what links.json and settings.json say to no effect.
+func (h Home) Ignored() []string {
+	linked, _ := ReadOptional(h.Path(LinksFile)) // whoever needs a file reports one that cannot be read
+	settings, _ := ReadOptional(h.Path(SettingsFile))
+	return Ignored(slices.Concat(Strays[links](linked), Strays[Settings](settings)))
+}
+
 func decodeLinks(file File) ([]Project, error) {
 	var linked links
 	err := file.DecodeJSON(&linked)
+	if err == nil {
+		err = CheckListKey[links](file, "projects", linked.Projects == nil)
+	}
 	for i, project := range linked.Projects {
 		if project.Dir == "" && err == nil {
 			err = fmt.Errorf(`%s: project %d has no "cwd"; give it its folder`, file.Path, i+1)

@@ -41,7 +41,14 @@ func (h Home) ChangeSettings(change func(*Settings)) error {
 	}
 	change(&settings)
 	known, _ := json.Marshal(settings) // strings always encode, and decode again
-	_ = json.Unmarshal(known, &all)
+	var changed map[string]json.RawMessage
+	_ = json.Unmarshal(known, &changed)
+	// Another spelling of a key would outlast the change, and could overrule it.
+	maps.DeleteFunc(all, func(key string, _ json.RawMessage) bool {
+		_, isOurs := Spelled(maps.Keys(changed), key)
+		return isOurs
+	})
+	maps.Copy(all, changed)
 	maps.DeleteFunc(all, func(_ string, value json.RawMessage) bool { return string(value) == `""` })
 	return WriteJSON(file.Path, all)
 }

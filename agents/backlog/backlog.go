@@ -11,6 +11,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/evidence"
+	"ggboss/config"
 	"ggboss/vt"
 )
 
@@ -93,7 +94,11 @@ func (l List) Find(id agents.TaskID) (*Task, error) {
 	if i := l.Index(id); i >= 0 {
 		return &l[i], nil
 	}
-	begins := func(t Task) bool { return len(id) >= 4 && strings.HasPrefix(string(t.ID), string(id)) }
+	typed := string(config.Word(id))
+	begins := func(t Task) bool {
+		own := strings.ToLower(string(t.ID))
+		return own == typed || len(typed) >= 4 && strings.HasPrefix(own, typed)
+	}
 	if i := slices.IndexFunc(l, begins); i >= 0 && !slices.ContainsFunc(l[i+1:], begins) {
 		return &l[i], nil
 	}

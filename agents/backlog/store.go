@@ -44,6 +44,9 @@ func read(path string) (doc document, err error) {
 	if err == nil {
 		err = file.DecodeJSON(&typed, &raw, &doc.other)
 	}
+	if err == nil {
+		err = config.CheckListKey[struct{ Tasks json.RawMessage }](file, "tasks", typed.Tasks == nil)
+	}
 	if err != nil {
 		return doc, fmt.Errorf("%w; the file is left as it is, so mend it or move it away", err)
 	}
@@ -65,7 +68,38 @@ func read(path string) (doc document, err error) {
 			t.Status, t.Notes = Blocked, strings.TrimSpace(fmt.Sprintf("Its status was %q, which is not one. %s", t.Status, t.Notes))
 		}
 	}
+	doc.tasks.spellAfters(seen)
 	return doc, nil
+}
+
+// spellAfters completes an id that was written by hand: its start, or another letter case.
+func (l List) spellAfters(ids map[agents.TaskID]bool) {
+	for i := range l {
+		t := &l[i]
+		if t.After == "" || ids[t.After] || t.Status.Finished() {
+			continue
+		}
+		if awaited, err := l.Find(t.After); err == nil && awaited.ID != t.ID {
+			t.After = awaited.ID
+		}
+	}
+}
+
+// Ignored lists what the file says to no effect: keys that a task does not have, and waits for no task.
+func (s Store) Ignored() []string {
+	file, _ := config.ReadOptional(s.Home.Path(FileName)) // Read reports a file that cannot be read
+	type shape struct {
+		Tasks    List `json:"tasks"`
+		Imported bool `json:"planImported"`
+	}
+	notes := config.Ignored(config.Strays[shape](file))
+	tasks, _ := s.Read()
+	for _, t := range tasks.Where("", Pending) {
+		if t.After != "" && tasks.Index(t.After) < 0 {
+			notes = append(notes, fmt.Sprintf("%s: %q comes after %q, which is no task's id, so nothing holds it up", file.Path, t.Title, t.After))
+		}
+	}
+	return notes
 }
 
 func knownKeys() map[string]bool {

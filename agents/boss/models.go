@@ -29,14 +29,14 @@ func ChooseModels(collars collar.Set, env config.Environment, bossFlag, workerFl
 		return Models{}, err
 	}
 	saved := func(provider, model string) string {
-		return strings.Trim(strings.ToLower(strings.TrimSpace(provider))+":"+strings.TrimSpace(model), ":")
+		return strings.Trim(strings.TrimSpace(provider)+":"+strings.TrimSpace(model), ":")
 	}
 	boss, bossErr := collars.Choose(cmp.Or(bossFlag, saved(settings.BossProvider, settings.BossModel)))
 	worker, workerErr := collars.Choose(cmp.Or(workerFlag, saved(settings.WorkerProvider, settings.WorkerModel)))
 	if inFile := errors.Join(map[bool]error{true: bossErr}[bossFlag == ""], map[bool]error{true: workerErr}[workerFlag == ""]); inFile != nil {
 		return Models{}, fmt.Errorf("%s: %w", collars.Home.Path(config.SettingsFile), inFile)
 	}
-	boss.Effort = cmp.Or(boss.Effort, settings.BossThinkingLevel)
+	boss.Effort = cmp.Or(boss.Effort, config.Word(settings.BossThinkingLevel))
 	installed := collars.Installed(env)
 	if i := slices.IndexFunc(installed, func(c *collar.Collar) bool { return c.Headless != nil }); i >= 0 && boss.Collar == "" {
 		boss.Collar, boss.Model = installed[i].Name, cmp.Or(boss.Model, installed[i].Models.Boss)

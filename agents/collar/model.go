@@ -35,20 +35,21 @@ func (s Set) Choose(text string) (Choice, error) {
 	var choice Choice
 	text = strings.TrimSpace(text)
 	if at := strings.LastIndexByte(text, '@'); at >= 0 {
-		text, choice.Effort = text[:at], text[at+1:]
+		text, choice.Effort = text[:at], config.Word(text[at+1:])
 	}
-	if strings.HasPrefix(text, "-") || strings.Contains(text, ":-") { // a CLI could take it for a flag
+	tool, model, hasTool := strings.Cut(text, ":")
+	model = strings.TrimSpace(model)
+	if strings.HasPrefix(text, "-") || strings.HasPrefix(model, "-") { // a CLI could take it for a flag
 		return choice, agents.Refuse("%q is not a model; write [TOOL:]MODEL[@EFFORT]", text)
 	}
 	if text == "" {
 		return choice, nil
 	}
-	tool, model, hasTool := strings.Cut(text, ":")
 	c, err := s.Get(tool)
 	if err == nil {
 		choice.Collar, choice.Model = c.Name, model
 	}
-	if err == nil || hasTool || slices.Contains(s.Names(), tool) {
+	if _, isCollar := s.named(tool); err == nil || hasTool || isCollar {
 		return choice, err
 	}
 	choice.Model = text

@@ -75,15 +75,21 @@ func (s Set) Markers() []string {
 	return markers
 }
 
-// Get returns a collar by its name or an alias.
-func (s Set) Get(name string) (*Collar, error) {
-	if slices.Contains(s.Names(), name) {
+// named finds the collar that a name means, without reading it.
+func (s Set) named(typed string) (name string, found bool) {
+	return config.Spelled(slices.Values(s.Names()), strings.TrimSpace(typed))
+}
+
+// Get returns a collar by its name or an alias, in any letter case.
+func (s Set) Get(typed string) (*Collar, error) {
+	name, found := s.named(typed)
+	if found {
 		return s.load(name)
 	}
 	all, _ := s.All()
 	var known []string
 	for _, c := range all {
-		if slices.Contains(c.Aliases, name) {
+		if _, isAlias := config.Spelled(slices.Values(c.Aliases), name); isAlias {
 			return c, nil
 		} else if !c.Hidden {
 			known = append(known, c.Name)
@@ -99,6 +105,7 @@ func (s Set) load(name string) (*Collar, error) {
 	c := &Collar{}
 	file, err := s.layer(c, name, 0)
 	if err == nil {
+		c.foldWords()
 		err = c.validate(file)
 	}
 	if err != nil {
@@ -138,10 +145,11 @@ func (s Set) layer(c *Collar, name string, depth int) (top config.File, err erro
 			return top, err
 		}
 		if own.Base != "" {
-			if depth == maxBases || !slices.Contains(s.Names(), own.Base) {
+			base, found := s.named(own.Base)
+			if depth == maxBases || !found {
 				return top, top.Blame(fmt.Errorf("base %q is not a collar, or leads in a circle", own.Base), "base")
 			}
-			if _, err := s.layer(c, own.Base, depth+1); err != nil {
+			if _, err := s.layer(c, base, depth+1); err != nil {
 				return top, err
 			}
 			c.Aliases, c.Models.Family, c.Hidden = nil, Pattern{}, false // these name the base itself
@@ -194,6 +202,30 @@ func keep[V any](now, before map[string]V) {
 	for key, value := range before {
 		if _, kept := now[key]; !kept {
 			now[key] = value
+		}
+	}
+}
+
+// foldWords puts each value that is one of a fixed set in that set's letter case.
+func (c *Collar) foldWords() {
+	c.Hooks.Wiring = config.Word(c.Hooks.Wiring)
+	for name, event := range c.Hooks.Events {
+		event.Means = config.Word(event.Means)
+		c.Hooks.Events[name] = event
+	}
+	if c.Exec != nil {
+		c.Exec.Output, c.Exec.Asking.Protocol = config.Word(c.Exec.Output), config.Word(c.Exec.Asking.Protocol)
+	}
+	if c.Headless != nil {
+		c.Headless.Protocol = config.Word(c.Headless.Protocol)
+	}
+	if c.Pane == nil {
+		return
+	}
+	c.Pane.Awaits, c.Pane.Composer.Caret = config.Word(c.Pane.Awaits), config.Word(c.Pane.Composer.Caret)
+	for _, rules := range [][]Rule{c.Pane.Titles, c.Pane.Screens} {
+		for i := range rules {
+			rules[i].State = config.Word(rules[i].State)
 		}
 	}
 }

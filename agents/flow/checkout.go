@@ -13,6 +13,10 @@ import (
 // A workflow reaches the user's repository through here, so that what the worktree package
 // has to tell of saved, lost and uncommitted work always ends up in the run's result.
 
+// OwnPaths are the workflows' settings and state in a repository. They are read from the checkout,
+// so they need no commit, and do not make it dirty.
+func OwnPaths() []string { return []string{".gitgang", ".pangloss", "pangloss.config.json"} }
+
 // afterword is what the result says beside the workflow's own words. It is under the run's lock.
 type afterword struct {
 	remarks []string

@@ -9,9 +9,13 @@ import (
 	"strings"
 )
 
-// Status lists what is uncommitted, new files included.
-func (r Repo) Status(ctx context.Context) (string, error) {
-	return r.run(ctx, "status", "--porcelain", "--untracked-files=normal")
+// Status lists what is uncommitted, new files included, but for some paths from the top.
+func (r Repo) Status(ctx context.Context, except ...string) (string, error) {
+	args := []string{"status", "--porcelain", "--untracked-files=normal", "--"}
+	for _, path := range except {
+		args = append(args, ":(top,literal,exclude)"+path)
+	}
+	return r.run(ctx, args...)
 }
 
 // Export writes a commit's files to a folder, with no trace of where they came from.

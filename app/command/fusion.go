@@ -100,7 +100,7 @@ func (w *Fuse) fresh(ctx context.Context, c *Call, p *place, text string) (o fus
 		return o, agents.Refuse("%w", err)
 	}
 	o.Notes = slices.Clone(o.Recipe.Notes)
-	if dirty, _ := p.repo.Status(ctx); dirty != "" {
+	if dirty, _ := p.repo.Status(ctx, flow.OwnPaths()...); dirty != "" {
 		o.Notes = append(o.Notes, "Your uncommitted changes are not in the lanes, which start from the last commit.")
 	}
 	if o.Base, err = p.repo.Resolve(ctx, "HEAD"); err != nil {

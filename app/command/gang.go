@@ -162,7 +162,7 @@ func (w *Oneshot) Do(ctx context.Context, c *Call) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if dirty, err := p.repo.Status(ctx); err != nil || dirty != "" {
+	if dirty, err := p.repo.Status(ctx, flow.OwnPaths()...); err != nil || dirty != "" {
 		return nil, cmp.Or(err, agents.Refuse("a one-shot needs a clean tree; commit or stash these first:\n%s", agents.Clip(dirty, 1000)))
 	}
 	options := oneshot.Options{Task: task, Checks: w.Check, Rounds: w.Rounds, Settings: p.Settings, PR: w.PR}

@@ -63,6 +63,9 @@ func (l *Launching) spec(c *Call, name agents.Name) (agents.Spec, error) {
 	if spec.Size != (vt.Size{}) && spec.Size != spec.Size.Clamped() {
 		return spec, agents.Refuse("a pane is from 1x1 to %dx%d", vt.MaxCols, vt.MaxRows)
 	}
+	if config.Word(l.Collar) == ShellCollar {
+		l.Collar = ShellCollar
+	}
 	forAgent := l.Model != "" || l.Effort != "" || l.Task != "" || spec.Yolo || l.Resume != ""
 	if l.Collar == ShellCollar || l.Collar == "" && len(l.Args) > 0 && l.Model == "" {
 		if forAgent {
@@ -77,7 +80,8 @@ func (l *Launching) spec(c *Call, name agents.Name) (agents.Spec, error) {
 		spec.Yolo = c.yoloByVariable()
 	}
 	model := l.Model
-	if tool, _, _ := strings.Cut(model, ":"); l.Collar != "" && !slices.Contains(c.Team.Collars.Names(), tool) {
+	tool, _, _ := strings.Cut(model, ":")
+	if l.Collar != "" && !strings.EqualFold(tool, l.Collar) && !slices.Contains(c.Team.Collars.Names(), tool) {
 		model = l.Collar + ":" + model
 	}
 	choice, err := c.Team.Collars.Choose(model)

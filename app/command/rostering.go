@@ -32,6 +32,7 @@ func (r Rostering) load(c *Call, root string) (recipe.Recipe, []recipe.Lane, err
 		return loaded, nil, err
 	}
 	lanes, err := loaded.Lanes(r.Roster)
+	loaded.Rotate(lanes)
 	return loaded, lanes, err
 }
 

@@ -89,6 +89,9 @@ func (s *Start) start(c *Call, resumes bool) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if isNew {
+		c.tellOfIgnored()
+	}
 	if isNew && !resumes {
 		c.offerEarlier()
 	}

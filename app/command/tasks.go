@@ -87,6 +87,7 @@ func (t *Tasks) Do(_ context.Context, c *Call) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.remark(store.Ignored()...)
 	tasks = tasks.Where(t.Project, t.Status)
 	if b := c.runningBoss(); b != nil {
 		b.NoteStranded(tasks)

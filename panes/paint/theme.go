@@ -39,10 +39,10 @@ func (t *Theme) Set(name, value string) error {
 	}
 	digits := strings.TrimPrefix(strings.TrimSpace(value), "#")
 	hex, err := strconv.ParseUint(digits, 16, 24)
-	switch color := colors[name]; {
+	switch color := colors[strings.ToLower(name)]; {
 	case color == nil:
 		return fmt.Errorf("the theme has no colour %q; it has %s", name, strings.Join(slices.Sorted(maps.Keys(colors)), ", "))
-	case value == "default":
+	case strings.EqualFold(digits, "default"):
 		*color = 0
 	case err != nil || len(digits) != 6:
 		return fmt.Errorf(`%q is not a colour; write "#rrggbb" or "default"`, value)

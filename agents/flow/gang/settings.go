@@ -79,7 +79,12 @@ func (s *Settings) readFile(path string, env config.Environment) error {
 	if err := file.DecodeJSON(&values); err != nil {
 		return err
 	}
+	spellings := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if other := spellings[config.Word(key)]; other != "" && !config.IsComment(key) {
+			return fmt.Errorf("%s: %q and %q are the same setting; keep one", path, other, key)
+		}
+		spellings[config.Word(key)] = key
 		if err := s.set(key, values[key], collar.Set{Home: home}); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
@@ -89,8 +94,10 @@ func (s *Settings) readFile(path string, env config.Environment) error {
 
 func (s *Settings) set(key string, value json.RawMessage, collars collar.Set) (err error) {
 	text := scalar(value)
-	switch key {
-	case "_readme":
+	if config.IsComment(key) {
+		return nil
+	}
+	switch config.Word(key) {
 	case "automerge":
 		if s.Automerge = cmp.Or(strings.ToLower(text), s.Automerge); !slices.Contains([]string{"on", "off", "ask"}, s.Automerge) {
 			err = fmt.Errorf(`it must be "on", "off" or "ask", not %s`, value)
@@ -101,9 +108,9 @@ func (s *Settings) set(key string, value json.RawMessage, collars collar.Set) (e
 		if choice, err = collars.Choose(s.Reviewer); err == nil && choice.Collar == "" {
 			err = fmt.Errorf(`%s names no agent CLI; write one like "codex" or "claude:opus"`, value)
 		}
-	case "timeoutMs":
+	case "timeoutms":
 		err = setMilliseconds(&s.Timeout, text, 0)
-	case "heartbeatIntervalMs":
+	case "heartbeatintervalms":
 		err = setMilliseconds(&s.Heartbeat, text, 0)
 	case "models":
 		return s.setModels(value, collars)
@@ -131,6 +138,9 @@ func (s *Settings) setModels(value json.RawMessage, collars collar.Set) error {
 		return errors.New(`models: it must be an object, like {"claude": "opus"}`)
 	}
 	for _, tool := range slices.Sorted(maps.Keys(models)) {
+		if config.IsComment(tool) {
+			continue
+		}
 		var model string
 		cli, err := collars.Get(tool)
 		if err == nil && json.Unmarshal(models[tool], &model) != nil {

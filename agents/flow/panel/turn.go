@@ -95,7 +95,7 @@ func (p *panel) turn(ctx context.Context, message, mode string, members []member
 		return errors.New("a change needs a git repository with a commit")
 	}
 	writes := canWrite && mode != askMode
-	if dirty, _ := r.Repo.Status(ctx); writes && dirty != "" {
+	if dirty, _ := r.Repo.Status(ctx, flow.OwnPaths()...); writes && dirty != "" {
 		r.Note("Your uncommitted changes are not in the agents' worktrees. /ask reads the checkout as it is.")
 	}
 	history := p.recent()
@@ -266,13 +266,14 @@ func resolve(plan *gang.MergePlan, offered map[string]string) error {
 	if len(plan.Branches) == 0 {
 		plan.Branches = []string{plan.Pick}
 	}
-	for i, name := range plan.Branches {
+	for i, typed := range plan.Branches {
+		name, _ := config.Spelled(maps.Keys(offered), strings.TrimSpace(typed))
 		if plan.Branches[i] = cmp.Or(offered[name], name); !slices.Contains(slices.Collect(maps.Values(offered)), plan.Branches[i]) {
 			return fmt.Errorf("%q is not one of the branches %s", name, slices.Sorted(maps.Values(offered)))
 		}
 	}
-	if picked := offered[plan.Pick]; picked != "" {
-		plan.Branches = []string{picked}
+	if picked, found := config.Spelled(maps.Keys(offered), plan.Pick); found {
+		plan.Branches = []string{offered[picked]}
 	}
 	return nil
 }

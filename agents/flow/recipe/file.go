@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tailscale/hujson"
-
 	"ggboss/agents/flow/stack"
 	"ggboss/config"
 )
@@ -62,13 +60,18 @@ const minutesRule = "must be a number of minutes, above 0 and at most 525600"
 func (m minutes) valid() bool             { return m > 0 && m <= 365*24*60 }
 func (m minutes) duration() time.Duration { return time.Duration(float64(m) * float64(time.Minute)) }
 
+// written tells what a file has itself, apart from the defaults.
+type written struct {
+	Manifest map[string]json.RawMessage `json:"manifest"`
+}
+
 func decode(source config.File, root string) (file, written, error) {
 	var given written
 	f := defaults(root)
 	// Decoded apart from the built-in ones, which a null would otherwise wipe out.
 	presets, rosters := f.Presets, f.Rosters
 	f.Presets, f.Rosters = nil, nil
-	if err := source.DecodeJSON(&f, &given.keys, &given.parts); err != nil {
+	if err := source.DecodeJSON(&f, &given); err != nil {
 		return f, given, err
 	}
 	maps.Copy(presets, f.Presets)
@@ -128,10 +131,9 @@ func (f file) hasDefaultRoster() bool {
 
 // place names the line of a key, or of the nearest object around it if the key is missing.
 func place(source config.File, key []string) string {
-	tree, err := hujson.Parse(slices.Concat(source.Text, []byte("\n")))
-	for ; err == nil && len(key) > 0; key = key[:len(key)-1] {
-		if value := tree.Find("/" + strings.Join(key, "/")); value != nil {
-			return fmt.Sprintf("%s line %d", source.Path, 1+bytes.Count(source.Text[:value.StartOffset], []byte("\n")))
+	for ; len(key) > 0; key = key[:len(key)-1] {
+		if line := source.JSONLine(key...); line > 0 {
+			return fmt.Sprintf("%s line %d", source.Path, line)
 		}
 	}
 	return source.Path

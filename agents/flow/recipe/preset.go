@@ -25,9 +25,9 @@ type Preset struct {
 
 func (p Preset) check() (key, problem string) {
 	switch {
-	case config.CheckName("a tool", p.Tool) != nil:
+	case config.CheckName("a tool", strings.TrimSpace(p.Tool)) != nil:
 		return "tool", "must name a tool, such as claude, codex, cursor or gemini"
-	case !usableModel(p.Model):
+	case !usableModel(strings.TrimSpace(p.Model)):
 		return "model", "cannot start with '-' or hold a space"
 	case !slices.Contains([]string{"", "ollama", "lmstudio"}, config.Word(p.LocalProvider)):
 		return "localProvider", "must be ollama or lmstudio"
@@ -41,7 +41,7 @@ func (p Preset) check() (key, problem string) {
 
 // Lane is the lane that the preset gives, when it is listed under name.
 func (p Preset) Lane(name string) Lane {
-	tool, _ := toolNamed(p.Tool)
+	tool, _ := toolNamed(strings.TrimSpace(p.Tool))
 	switch {
 	case tool != "codex": // the providers are reached through Codex alone
 	case p.OpenRouter:
@@ -51,7 +51,7 @@ func (p Preset) Lane(name string) Lane {
 	case p.OSS:
 		tool = "oss"
 	}
-	id, model := cmp.Or(p.ID, name), collar.Choice{Collar: tool, Model: p.Model}
+	id, model := cmp.Or(p.ID, name), collar.Choice{Collar: tool, Model: strings.TrimSpace(p.Model)}
 	if config.CheckName("a lane", id) != nil || strings.Contains(id, "..") || strings.HasSuffix(id, ".") || strings.HasSuffix(id, ".lock") {
 		id = slug(id)
 	}

@@ -28,7 +28,7 @@ func (p proposal) manifest() manifest {
 // TakeChecks puts a run's own checks in place of those that were proposed from the folder. What the file names stays.
 func (r *Recipe) TakeChecks(found evidence.Checks) {
 	isOpen := func(key string) bool {
-		_, given := config.Spelled(maps.Keys(r.written), key)
+		_, given := config.Spelled(maps.Keys(r.given.Manifest), key)
 		return !given
 	}
 	m := &r.Manifest

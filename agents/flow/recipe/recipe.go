@@ -41,8 +41,7 @@ type Recipe struct {
 	Manifest Manifest
 	// Proposed is set if there was no manifest, so that all of it comes from the repository.
 	Proposed bool
-	// written has the manifest's keys that the file gives.
-	written object
+	given    written
 	// Notes is what the user should be told about the file.
 	Notes []string
 
@@ -84,7 +83,7 @@ func Load(root, flagPath string, env config.Environment) (Recipe, error) {
 	}
 	m := f.Manifest
 	r := Recipe{
-		Path: source.Path, Proposed: given.Manifest == nil, written: given.Manifest, Notes: notes(source.Path, f, given),
+		Path: source.Path, Proposed: given.Manifest == nil, given: given, Notes: notes(source, f),
 		MaxParallel: f.MaxParallel, MaxIterations: f.MaxIterations, MaxRounds: f.MaxRounds, MaxRetries: f.MaxRetries, MinLanes: f.MinLanes,
 		Timeout: f.Timeout.duration(), LocalTimeout: f.LocalTimeout.duration(),
 		Presets: f.Presets, Rosters: f.Rosters, DefaultRoster: f.DefaultRoster,

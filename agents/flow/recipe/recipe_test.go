@@ -57,17 +57,21 @@ func TestFileMergesOverDefaults(t *testing.T) {
 		"agent_presets": {"slow": {"tool": "codex", "model": "m", "oss": true, "localProvider": "lmstudio", "persona": "Terse.", "timeoutMinutes": 1.5, "mood": 1}},
 		"rosters": {"ours": ["slow", "claude-opus"]}, "default_roster": "ours", "synth_rotation": ["or:a/b@c", "absent"],
 		"manifest": {"build": null, "e2e": "make e2e", "provision": ["./.env"], "compose": {"dbPort": 1}},
-		"max_rounds": 2, "max_retries": 0, "security_audit": true, "conventions": false, "max_round": 1, "$schema": ""}`)
+		"max_rounds": "2", "max_retries": 0, "security_audit": true, "conventions": false, "max_round": 1, "$schema": ""}`)
 	r := load(t, root)
 	same(t, "numbers", []int{r.MaxParallel, r.MaxIterations, r.MaxRounds, r.MaxRetries, r.MinLanes, r.Manifest.PortBase, r.Manifest.Compose.DBPortBase}, []int{3, 4, 2, 0, 1, 4300, 5440})
 	same(t, "commands", []string{r.Manifest.Build, r.Manifest.Test, r.Manifest.E2E, r.Manifest.Provision[0]}, []string{"", "go test ./...", "make e2e", ".env"})
 	same(t, "proposed", r.Proposed, false)
 	same(t, "synthesizers", r.Synthesizers, []string{"or-a-b-c", "absent"})
-	same(t, "notes", strings.ReplaceAll(strings.Join(r.Notes, "\n"), r.Path+": ", ""), `security_audit is true, but ggboss does not run that stage
-there is no setting max_round; it is ignored
-there is no setting manifest.compose.dbPort; it is ignored
-there is no setting agent_presets.slow.mood; it is ignored`)
+	same(t, "notes", strings.ReplaceAll(strings.Join(r.Notes, "\n"), r.Path, ""), `: security_audit is true, but ggboss does not run that stage
+ line 2: there is no setting "agent_presets.slow.mood"; it is ignored
+ line 4: there is no setting "manifest.compose.dbPort"; it is ignored
+ line 5: there is no setting "max_round"; it is ignored`)
 	lanes, _ := r.Lanes("")
+	r.Synthesizers, r.Notes = []string{"Slow", "gptoss", "absent"}, nil
+	r.Rotate(lanes)
+	same(t, "the rotation", r.Synthesizers, []string{"slow", "gptoss", "absent"})
+	same(t, "its notes", r.Notes, []string{r.Path + `: synth_rotation names "absent", which is none of the lanes (slow, claude-opus); another takes its turn`})
 	same(t, "lanes", lanes, []Lane{
 		{"slow", collar.Choice{Collar: "lmstudio", Model: "m"}, "lmstudio:m", "Terse.", 90 * time.Second, true},
 		{ID: "claude-opus", Model: collar.Choice{Collar: "claude", Model: "opus"}, Label: "claude:opus"},
@@ -98,8 +102,8 @@ func TestSourcesInOrder(t *testing.T) {
 func TestBadFilesNameThePlace(t *testing.T) {
 	for body, want := range map[string]string{
 		`"max_rounds" 2`:                                 "line 2",
-		`"max_rounds": "2"`:                              "line 2: the value max_rounds",
-		`"max_rounds": 0`:                                "line 2: max_rounds must",
+		`"max_rounds": "two"`:                            "line 2: the value max_rounds",
+		`"Max_Rounds": 0`:                                "line 2: max_rounds must",
 		`"total_timeout_minutes": 1e99`:                  "line 2: total_timeout_minutes",
 		`"default_roster": "x"`:                          "line 2: default_roster",
 		`"manifest": {"provision": ["a/../../b"]}`:       "line 2: manifest.provision",

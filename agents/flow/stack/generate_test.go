@@ -28,7 +28,7 @@ func TestComposeReadsTheGeneratedFile(t *testing.T) {
 	write(t, lane.Worktree, "schema/a.sql", "")
 
 	c, name := Config{File: "ops/shop.yml"}.WithDefaults(), projectName(lane)
-	project, used, err := load(t.Context(), c, lane, name)
+	project, used, err := load(t.Context(), &c, lane, name)
 	must(t, err)
 	must(t, isolate(project, lane))
 	var held leases

@@ -26,7 +26,7 @@ func TestFilesThatMultiplyAreRefused(t *testing.T) {
 	} {
 		lane := Lane{Root: t.TempDir()}
 		write(t, lane.Root, files...)
-		if _, _, err := load(t.Context(), Config{}.WithDefaults(), lane, "p"); !strings.Contains(fmt.Sprint(err), "multiply") {
+		if _, _, err := load(t.Context(), new(Config{}.WithDefaults()), lane, "p"); !strings.Contains(fmt.Sprint(err), "multiply") {
 			t.Errorf("%s gives %v", name, err)
 		}
 	}
@@ -35,7 +35,7 @@ func TestFilesThatMultiplyAreRefused(t *testing.T) {
 func TestAFileInAFolderSeesTheRepositorysVariables(t *testing.T) {
 	lane := Lane{Root: t.TempDir()}
 	write(t, lane.Root, "ops/c.yml", "services: {db: {image: '${IMAGE}'}}", ".env", "IMAGE=postgres")
-	project, _, err := load(t.Context(), Config{File: "ops/c.yml"}.WithDefaults(), lane, "p")
+	project, _, err := load(t.Context(), new(Config{File: "ops/c.yml", DBService: "DB"}.WithDefaults()), lane, "p")
 	must(t, err)
 	if image := project.Services["db"].Image; image != "postgres" {
 		t.Errorf("the image is %q", image)

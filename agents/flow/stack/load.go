@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,7 +22,8 @@ import (
 )
 
 // load reads the user's file as Compose would in the main checkout, where no lane can have changed it.
-func load(ctx context.Context, c Config, lane Lane, name string) (*types.Project, *variables, error) {
+// It spells the database's service as the file does.
+func load(ctx context.Context, c *Config, lane Lane, name string) (*types.Project, *variables, error) {
 	logrus.SetOutput(io.Discard) // the library's warnings would land on the screen
 	source, err := config.ReadFile(lane.Env.Folder(lane.Root, cmp.Or(c.File, usualFile(lane.Root))))
 	if err != nil {
@@ -61,6 +63,9 @@ func load(ctx context.Context, c Config, lane Lane, name string) (*types.Project
 	}
 	profiles := strings.FieldsFunc(lane.Env.Get("COMPOSE_PROFILES"), func(r rune) bool { return r == ',' || r == ' ' })
 	project, err := read(profiles)
+	if err == nil {
+		c.DBService, _ = config.Spelled(maps.Keys(project.AllServices()), c.DBService)
+	}
 	if err == nil && project.DisabledServices[c.DBService].Profiles != nil {
 		project, err = read(slices.Concat(profiles, project.DisabledServices[c.DBService].Profiles[:1]))
 	}

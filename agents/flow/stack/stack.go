@@ -56,7 +56,7 @@ func Up(ctx context.Context, c Config, lane Lane) (_ *Stack, err error) {
 			err = errors.Join(err, s.Down())
 		}
 	}()
-	project, used, err := load(ctx, c, lane, name)
+	project, used, err := load(ctx, &c, lane, name)
 	if err != nil {
 		return nil, err
 	}
