@@ -1,7 +1,11 @@
 package e2e
 
 import (
+	"io/fs"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -37,5 +41,30 @@ func TestImportsRunDownward(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestOnlyTheWorktreePackageDestroysAnythingInGit(t *testing.T) {
+	destructive := regexp.MustCompile(`"(reset|clean|checkout|restore|switch|stash|rebase|gc|prune)", "-|"worktree", "(add|remove|prune)"|"branch",.* "-[dD]"|"update-ref"|git\.Call\{`)
+	inOwner := 0
+	err := filepath.WalkDir("../..", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == ".cache" {
+			return filepath.SkipDir
+		}
+		if err != nil || filepath.Ext(path) != ".go" || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		code, err := os.ReadFile(path)
+		for _, call := range destructive.FindAll(code, -1) {
+			if strings.HasPrefix(path, "../../agents/worktree/") {
+				inOwner++
+			} else {
+				t.Errorf("%s has %s", path, call)
+			}
+		}
+		return err
+	})
+	if err != nil || inOwner == 0 {
+		t.Fatalf("found %d such calls in their owner: %v", inOwner, err)
 	}
 }
