@@ -72,7 +72,7 @@ func (c *Call) hitchInPlace(ctx context.Context, hitch team.Hitch) error {
 // leftBehind tells the user where a dropped agent's work is, and what has vanished of their own.
 func (c *Call) leftBehind(ctx context.Context, agent *agents.Agent) string {
 	if agent.Branch != "" {
-		return fmt.Sprintf(" Its work stays in %s, on the branch %s.", agent.Dir, agent.Branch)
+		return fmt.Sprintf(" Its work stays in %s, on the branch %s. To merge that, run: ggboss run apply %[2]s", agent.Dir, agent.Branch)
 	}
 	if agent.Saved == "" {
 		return ""

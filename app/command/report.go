@@ -30,6 +30,8 @@ type AgentInfo struct {
 	Hold   string    `json:"hold,omitempty"`
 	// Host is the machine that Dir and PID are on, if that is another.
 	Host string `json:"host,omitempty"`
+	// Branch is set for an agent from hitch --worktree.
+	Branch string `json:"branch,omitempty"`
 }
 
 func describe(a *agents.Agent) AgentInfo {
@@ -37,7 +39,7 @@ func describe(a *agents.Agent) AgentInfo {
 	if strings.HasPrefix(hold, agents.WaitsFor("")) { // the courier may not have looked since the state changed
 		hold = when(a.State != agents.Idle, agents.WaitsFor(a.State))
 	}
-	return AgentInfo{a.Name, a.State, a.Collar, a.Model, a.Dir, a.PID, a.Queued(), a.SkipsPrompts(), a.Number, a.Detail, a.Since, a.Until, hold, a.Host}
+	return AgentInfo{a.Name, a.State, a.Collar, a.Model, a.Dir, a.PID, a.Queued(), a.SkipsPrompts(), a.Number, a.Detail, a.Since, a.Until, hold, a.Host, a.Branch}
 }
 
 func (a AgentInfo) notes() string {

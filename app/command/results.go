@@ -32,7 +32,7 @@ func (i InRepository) open(ctx context.Context, c *Call) (*worktree.Repository, 
 
 // OfRun names a run of any kind.
 type OfRun struct {
-	ID string `arg:"" optional:"" complete:"session" help:"A fusion run, a one-shot, a panel or a pair in a worktree. The default is the newest here."`
+	ID string `arg:"" optional:"" complete:"session" help:"A fusion run, a one-shot, a panel, a pair in a worktree, or the branch of an agent from hitch --worktree. The default is the newest run here."`
 	InRepository
 }
 
@@ -69,11 +69,15 @@ func (o OfRun) find(ctx context.Context, store sessions.Store, repo *worktree.Re
 	if unknown == nil {
 		return session.Result()
 	}
-	trees, _ := repo.Trees(ctx, o.ID) // an agent from hitch --worktree has no session
-	if len(trees) != 1 {
-		return sessions.Result{}, agents.Refuse("there is no run %s in %s; see ggboss sessions", o.ID, store.Root)
+	trees, err := repo.Trees(ctx, "") // an agent from hitch --worktree has no session
+	if err != nil {
+		return sessions.Result{}, err
 	}
-	tree := trees[0]
+	at := slices.IndexFunc(trees, func(tree *worktree.Tree) bool { return tree.Branch == o.ID })
+	if at < 0 {
+		return sessions.Result{}, agents.Refuse("%s is no run in %s, and no agent's branch; see ggboss sessions", o.ID, store.Root)
+	}
+	tree := trees[at]
 	if err := store.InUse(tree.Dir); err != nil {
 		return sessions.Result{}, agents.Refuse("%w", err)
 	}

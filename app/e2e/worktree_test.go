@@ -180,8 +180,8 @@ func TestOneCleanServesEveryKindOfRun(t *testing.T) {
 	s.run("send", "w", "--wait", "<<sh:mkdir node_modules; touch hitch.txt node_modules/dep; git add .; git commit -qm Hitch>>")
 	worker := s.status("w")
 	s.run("clean").prints("w of the team main is in it")
-	s.run("drop", "w").prints(worker.Dir)
-	s.run("run", "apply", strings.TrimPrefix(worker.Branch, "ggboss/"))
+	s.run("drop", "w").prints(worker.Dir, "ggboss run apply "+worker.Branch)
+	s.run("run", "apply", worker.Branch)
 
 	s.run("clean").prints(worker.Dir)
 	equal(t, "the results", s.shell("ls *.txt"), "fusion.txt\nhitch.txt\noneshot.txt\npair.txt\npanel.txt\n")
