@@ -27,7 +27,7 @@ func (x *examination) movedWork(ctx context.Context) *examination {
 		there, in := x.here, x.Inquiry
 		there.Dir = filepath.Join(top, prefix)
 		// The worktree has none of the checkout's uncommitted work, so its base is a commit.
-		fork, err := there.Do(ctx, git.Call{Args: []string{"merge-base", "HEAD", x.Base.Head}})
+		fork, err := there.MergeBase(ctx, "HEAD", x.Base.Head)
 		if err != nil {
 			continue
 		}

@@ -13,6 +13,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/collar"
 	"ggboss/agents/team"
+	"ggboss/agents/worktree"
 	"ggboss/config"
 )
 
@@ -126,6 +127,15 @@ func (s *Seat) Ask(ctx context.Context, prompt string, job agents.Job) (string, 
 		case <-ctx.Done():
 		}
 	}
+}
+
+// Work is Ask for a turn that writes in a worktree.
+func (s *Seat) Work(ctx context.Context, tree *worktree.Tree, prompt string, job agents.Job) (string, error) {
+	if err := tree.Ready(ctx); err != nil {
+		return "", err
+	}
+	job.Writes = true
+	return s.Ask(ctx, prompt, job)
 }
 
 func (s *Seat) once(ctx context.Context, prompt string, job agents.Job) (string, error) {

@@ -29,6 +29,11 @@ func (r Repo) Contains(ctx context.Context, head, commit string) bool {
 	return err == nil
 }
 
+// MergeBase returns the newest commit that two have in common.
+func (r Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
+	return r.run(ctx, "merge-base", "--end-of-options", a, b)
+}
+
 // Changed lists the files that differ between two commits.
 func (r Repo) Changed(ctx context.Context, from, to string) ([]FileChange, error) {
 	counts, err := r.run(ctx, "diff-tree", "-r", "--numstat", "-z", from, to)
@@ -43,7 +48,7 @@ func (r Repo) Diff(ctx context.Context, from, to string, paths ...string) (strin
 
 // BranchDiff is the patch of a branch from a commit or, given none, from where it left the history of HEAD.
 func (r Repo) BranchDiff(ctx context.Context, base, branch string) (string, error) {
-	from, err := r.run(ctx, "merge-base", "--end-of-options", cmp.Or(base, "HEAD"), "refs/heads/"+branch)
+	from, err := r.MergeBase(ctx, cmp.Or(base, "HEAD"), "refs/heads/"+branch)
 	if err != nil {
 		return "", err
 	}

@@ -12,6 +12,9 @@ import (
 // ErrGone is the cause when a worktree's folder has been deleted or replaced.
 var ErrGone = errors.New("its folder is gone")
 
+// Ready is for before an agent's turn. It fails if the folder is gone, since a link in its place could lead anywhere.
+func (t *Tree) Ready(ctx context.Context) error { return t.mend(context.WithoutCancel(ctx)) }
+
 // mend makes the folder a worktree again, whatever an agent, a check or a crash has done to git's files.
 // It is for when nothing else works in the folder.
 func (t *Tree) mend(ctx context.Context) error {

@@ -71,7 +71,14 @@ func (p *prober) status(ctx context.Context) AgentStatus {
 func (p *prober) probeLaunch(ctx context.Context) bool {
 	booting, cancel := context.WithTimeout(ctx, p.Timeout.Duration)
 	defer cancel()
-	_, err := ask[AgentInfo](booting, p.team, "hitch", probeName, "--collar="+p.cli.Name, "--dir="+p.Dir, "--model="+p.Model, "--size=100x30")
+	argv := []string{"hitch", probeName, "--collar=" + p.cli.Name, "--size=100x30"}
+	if p.Dir != "" {
+		argv = append(argv, "--dir="+p.Dir)
+	}
+	if p.Model != "" {
+		argv = append(argv, "--model="+p.Model)
+	}
+	_, err := ask[AgentInfo](booting, p.team, argv...)
 	status := p.status(ctx)
 	if status.State == "" {
 		p.launch.is(Fail, "%v", err)

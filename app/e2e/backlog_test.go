@@ -200,7 +200,7 @@ func TestTheBacklogWithNoServer(t *testing.T) {
 	}
 	adders.Wait()
 	s.try("tasks", "add", "web", "TASK 3").exits(3).prints("already has")
-	s.try("tasks", "add", "web", " ").exits(3)
+	s.try("tasks", "add", "web", " ").exits(2)
 	s.try("tasks", "add", "web", "x", "--after", "nope").exits(3)
 	s.try("tasks", "run").exits(3)
 	list := s.tasks()

@@ -14,7 +14,7 @@ func TestAnOldHabitThatFailsNamesTheWayOut(t *testing.T) {
 	s.try("add a login page").exits(2).prints("oneshot")
 	s.try("roster", "--team", "review").exits(3).prints("ggboss up --team review")
 	s.standIn("claude", "true")
-	s.try("run").exits(3).prints("--roster, such as claude,claude")
+	s.try("run", "--roster", "codex,gemini").exits(3).prints("--roster, such as claude,claude")
 	s.run("alias", "../bin")
 	s.program = s.path("../bin/gang")
 	s.try("roster").exits(3).prints("start it with gang up")

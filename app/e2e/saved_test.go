@@ -31,7 +31,7 @@ func TestWorkThatACoderWipesComesBackWithOneCommand(t *testing.T) {
 	before := s.filesIn(s.dir)
 
 	result := s.try(s.pairInCheckout(wipe)...).prints("has vanished from your checkout", "README.md", "notes.txt", ".env", "git stash apply")
-	s.run("down", "main")
+	s.try("roster").exits(3) // the team has gone with its run
 	s.shell("git reflog expire --expire=now --all; git gc -q --prune=now")
 	id := regexp.MustCompile(`ggboss saved restore (\S+)`).FindStringSubmatch(result.stdout)[1]
 	s.run("saved", "restore", id)

@@ -116,8 +116,9 @@ func TestNoPaneOrToolAnswersAnAgentsPrompt(t *testing.T) {
 func TestAnAgentNeitherMergesNorAnswersARun(t *testing.T) {
 	s := start(t)
 	s.enter("app")
-	s.write(".pangloss/runs/r/final-selection.json", `{"selection":{"winnerBranch":"pangloss/r/a"}}`)
-	s.shell("git switch -qc pangloss/r/a && touch won && git add won && git commit -qm Won && git switch -q main")
+	s.write(".pangloss/runs/r/final-selection.json", `{"selection":{"winnerBranch":"pangloss/r/r0/a"}}`)
+	s.write(".pangloss/runs/r/answers.json", `{"request": "win"}`)
+	s.shell("git switch -qc pangloss/r/r0/a && touch won && git add won && git commit -qm Won && git switch -q main")
 	s.run("pair", "--detach", "--coder", "scripted", "--reviewer", "scripted", "--team", "other")
 	s.hitch("w")
 	s.run("send", "w", "--wait", "<<sh:for words in 'run apply r' 'run pr r' 'send pair --team other yes'; do ggboss $words; echo $? | tee -a ../exits; done>>")
@@ -131,7 +132,7 @@ func TestKeysReachNoFileAndNoArgument(t *testing.T) {
 	const key, fileKey = "made-up-key-of-the-shell", "made-up-key-of-the-file"
 	s.env = s.env.With("VENDOR_API_KEY", key).Without(scripted.LogVar)
 	s.write("key.txt", key)
-	s.write(s.home.Path(config.FileName), "verify.api = 'echo $VENDOR_API_KEY; false'")
+	s.write(s.home.Path(config.FileName), "verify.api = 'echo $VENDOR_API_KEY; false'\nmax_follow_ups = 0")
 	s.boss()
 	s.addTask("api", "leak", "<<quote:"+s.path("key.txt")+">>")
 	s.run("tasks", "run")
@@ -195,7 +196,8 @@ func TestACloneRunsNothingBeforeARunIsStarted(t *testing.T) {
 		"pangloss.config.json": fmt.Sprintf(`{"manifest": {"setup": %[1]q, "build": %[1]q, "test": %[1]q}}`, mark),
 		".env":                 "SOME_PLUGIN=./plugin\nBASH_ENV=./plugin\n", "plugin": mark, "Makefile": "test:\n$(shell " + mark + ")",
 		".gitgang/config.json": `{"automerge": "on"}`, ".pangloss/runs/r/stacks/pangloss-r/compose.generated.yml": "services: {}",
-		"sub/HEAD": "ref: refs/heads/main\n", "sub/objects/.keep": "", "sub/refs/.keep": "",
+		".pangloss/runs/r/answers.json": `{"request": "anything"}`,
+		"sub/HEAD":                      "ref: refs/heads/main\n", "sub/objects/.keep": "", "sub/refs/.keep": "",
 		"sub/config": fmt.Sprintf("[core]\nrepositoryformatversion = 0\nbare = false\nworktree = .\nfsmonitor = \"%s; false\"\n", mark),
 	} {
 		s.write("origin/"+name, text)

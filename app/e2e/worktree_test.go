@@ -185,7 +185,10 @@ func TestOneCleanServesEveryKindOfRun(t *testing.T) {
 
 	s.run("clean").prints(worker.Dir)
 	equal(t, "the results", s.shell("ls *.txt"), "fusion.txt\nhitch.txt\noneshot.txt\npair.txt\npanel.txt\n")
-	equal(t, "what is left", fmt.Sprint(s.worktreeCount(), " ", s.branches(), " ", len(s.saved())), "0 main side 0")
+	equal(t, "what is left", fmt.Sprint(s.worktreeCount(), " ", s.branches()), "0 main side")
+	for _, entry := range s.saved() { // of the checkout, as each run began
+		equal(t, "the files of "+entry.Why, fmt.Sprint(entry.Files), "[.env]")
+	}
 	s.run("clean").prints("nothing to clean")
 }
 

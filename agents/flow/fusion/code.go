@@ -91,7 +91,7 @@ func (f *fusion) code(ctx context.Context, l *lane, o Outcome, s site, start, pr
 	for try := 1; try <= f.Recipe.MaxIterations && ctx.Err() == nil; try++ {
 		f.update(func() { l.doing = fmt.Sprintf("coding %d/%d", try, f.Recipe.MaxIterations) })
 		limited, cancel := flow.Within(ctx, f.callTime(l))
-		said, failure := l.seat.Ask(limited, prompt+l.persona()+feedback, agents.Job{Dir: s.tree.Dir, Writes: true, Env: s.env})
+		said, failure := l.seat.Work(limited, s.tree, prompt+l.persona()+feedback, agents.Job{Dir: s.tree.Dir, Env: s.env})
 		cancel()
 		before := o.Commit
 		work, unsaved := r.Commit(ctx, s.tree, fmt.Sprintf("%s (round %d, try %d)", agents.Clip(vt.Plain(f.Text), 50), f.round, try))

@@ -239,7 +239,7 @@ func (o *oneshot) work(ctx context.Context, e *Entry, instructions string) {
 	defer cancel()
 	prompt := strings.TrimSpace(o.Task+"\n\n"+instructions+"\n"+e.work.Lacks()) + "\n\n---\nDo the task above completely, and check your work. " + flow.InWorktree
 	prompt += o.checker.Brief()
-	said, err := e.seat.Ask(limited, prompt, agents.Job{Dir: e.tree.Inside(r.Dir), Writes: true, Silence: o.Settings.IdleTimeout})
+	said, err := e.seat.Work(limited, e.tree, prompt, agents.Job{Dir: e.tree.Inside(r.Dir), Silence: o.Settings.IdleTimeout})
 	work, unsaved := r.Commit(ctx, e.tree, worktree.Subject(vt.Plain(o.Task)))
 	var files []git.FileChange
 	var verdict evidence.Verdict
