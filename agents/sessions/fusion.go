@@ -26,8 +26,10 @@ func fusionRuns(root string) ([]Session, error) {
 	for _, entry := range entries {
 		id := entry.Name()
 		started, notARun := time.Parse(runTime, id[:min(len(id), len(runTime))])
-		if info, err := os.Stat(filepath.Join(folder, id, "run.json")); notARun != nil && err == nil { // the user named it
-			started, notARun = info.ModTime(), nil
+		for _, first := range []string{"run.json", "answers.json"} { // Pangloss writes only the second
+			if info, err := os.Stat(filepath.Join(folder, id, first)); notARun != nil && err == nil { // the user named it
+				started, notARun = info.ModTime(), nil
+			}
 		}
 		if notARun != nil || !entry.IsDir() {
 			continue

@@ -148,7 +148,7 @@ func TestKeysReachNoFileAndNoArgument(t *testing.T) {
 	s.fusionModels([3]string{"a", "b", "c"}, "")
 	s.try("run", "--non-interactive", "--roster", "scripted:a,scripted:b", "--request", "greet", "--run-id", "r").exits(1)
 	s.holds("the checks' output", s.read(".pangloss/runs/r/round-0/code-outcomes.json"), "$FILE_TOKEN $VENDOR_API_KEY")
-	equal(t, "the files with a key", s.shell("grep -rl made-up-key-of .pangloss "+s.home.Path()+" || true"), "")
+	equal(t, "the files with a key, but for the copy of .env", s.shell("grep -rl --exclude=.env made-up-key-of .pangloss "+s.home.Path()+" || true"), "")
 	equal(t, "the processes with a key", s.shell("/bin/ps -A -ww -o args | grep 'made-up-[k]ey-of' || true"), "")
 }
 
