@@ -81,6 +81,8 @@ type Spec struct {
 	Args   []string `json:"args,omitempty"`
 	// YoloByArgs is set when it asks for no permission even without Yolo, by its arguments or its collar.
 	YoloByArgs bool `json:"yoloByArgs,omitempty"`
+	// HadYolo is set when its conversation began with Yolo, which some CLIs take up again when they resume one.
+	HadYolo bool `json:"hadYolo,omitempty"`
 	// StartedBy is the agent that started it, and empty for the user or ggboss.
 	StartedBy Name `json:"startedBy,omitempty"`
 	// Host is the machine that it runs on, as ssh knows it. Empty is this one.
@@ -95,8 +97,30 @@ type Spec struct {
 	Branch string `json:"branch,omitempty"`
 	// Saved names the entry that has the user's uncommitted work, from before the agent started in their checkout.
 	Saved string `json:"saved,omitempty"`
+	// Account says where its CLI keeps its login and its history, so that it finds them again after a reboot.
+	Account Account `json:"account,omitzero"`
 	// Size holds while no client shows the pane.
 	Size vt.Size `json:"size,omitzero"`
+}
+
+// Account is the variable that names a CLI's own folder, as it was when the agent was hitched. Folder is "" if it was unset.
+type Account struct {
+	Variable string `json:"variable"`
+	Folder   string `json:"folder,omitempty"`
+}
+
+// Restore returns an environment that has the account.
+func (a Account) Restore(env config.Environment) config.Environment {
+	if a.Folder == "" {
+		return env.Without(a.Variable)
+	}
+	return env.With(a.Variable, a.Folder)
+}
+
+// SetYolo changes Yolo for an agent that may go on with its conversation.
+func (s *Spec) SetYolo(yolo bool) {
+	s.HadYolo = s.HadYolo || s.Yolo
+	s.Yolo = yolo
 }
 
 // IsProgram reports whether the pane holds a plain program, which takes no messages.

@@ -97,7 +97,7 @@ func (a *Agent) applyLife(e Event) {
 	case e.Type == AgentLaunched:
 		a.Launch, a.PID, a.Reading, a.Since, a.Turn, a.Mirrored = e.Launch, 0, starting(), e.At, nil, 0
 		if e.Fresh {
-			a.Conversation, a.Prompted, a.Usage = Conversation{}, false, Usage{}
+			a.Conversation, a.Prompted, a.Usage, a.HadYolo = Conversation{}, false, Usage{}, false
 		}
 	case e.Type == AgentSpawned:
 		a.PID = e.PID

@@ -133,7 +133,8 @@ func (b *Boss) Start() error {
 			return err
 		}
 		b.Chat.Restore(earlier.Entries)
-		hitch.Earlier = earlier.conversationOf(hitch.Spec)
+		was := earlier.saved(hitch.Spec)
+		hitch.Earlier, hitch.Account = was.Conversation, was.Account
 	}
 	if model.Collar == "" {
 		hitch.Fault = errNoCLI

@@ -174,13 +174,14 @@ func (s *Session) Models() (boss, worker string) {
 	return boss, worker
 }
 
-func (s *Session) conversationOf(spec agents.Spec) agents.Conversation {
+// saved returns the agent of a name and a collar, or the zero one.
+func (s *Session) saved(spec agents.Spec) SavedAgent {
 	for _, saved := range s.Team.Agents {
 		if saved.Name == spec.Name && saved.Collar == spec.Collar {
-			return saved.Conversation
+			return saved
 		}
 	}
-	return agents.Conversation{}
+	return SavedAgent{}
 }
 
 // Override lays the flags of this start over the saved workers.
@@ -191,10 +192,10 @@ func (s *Session) Override(model collar.Choice, switches bool, yolo *bool) {
 			continue
 		}
 		if yolo != nil {
-			saved.Yolo = *yolo
+			saved.SetYolo(*yolo)
 		}
 		if switches {
-			saved.Conversation = s.conversationOf(agents.Spec{Name: saved.Name, Collar: model.Collar})
+			saved.Conversation = s.saved(agents.Spec{Name: saved.Name, Collar: model.Collar}).Conversation
 			saved.Collar, saved.Model, saved.Effort, saved.Args = model.Collar, model.Model, model.Effort, nil
 		}
 	}

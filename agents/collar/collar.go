@@ -26,6 +26,8 @@ type Collar struct {
 	// Hidden keeps a collar out of lists and of every automatic choice.
 	Hidden bool `toml:"hidden"`
 
+	// Account is the variable that moves the folder with the CLI's login and history.
+	Account string `toml:"account"`
 	// Unset names the marks that the CLI leaves in its own tools' environment.
 	Unset []string `toml:"unset"`
 	// Extra arguments go with every way of running the CLI.
@@ -67,6 +69,7 @@ type Arguments struct {
 	Model      []string          `toml:"model"`
 	Effort     []string          `toml:"effort"`
 	Yolo       []string          `toml:"yolo"`
+	EndYolo    []string          `toml:"end_yolo"`
 	Brief      []string          `toml:"brief"`
 	Env        map[string]string `toml:"env"`
 }

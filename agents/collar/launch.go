@@ -186,7 +186,8 @@ func (c *Collar) writeFiles(l Launch, v variables) error {
 func (a Arguments) used(l Launch) []string {
 	return slices.Concat(
 		when(l.Resume != "", a.Resume), a.Args, when(l.Resume == "", a.NewSession),
-		when(l.Model != "", a.Model), when(l.Effort != "", a.Effort), when(l.Yolo, a.Yolo), when(l.Brief != "", a.Brief),
+		when(l.Model != "", a.Model), when(l.Effort != "", a.Effort), when(l.Yolo, a.Yolo),
+		when(l.Resume != "" && l.HadYolo && !l.Yolo, a.EndYolo), when(l.Brief != "", a.Brief),
 	)
 }
 

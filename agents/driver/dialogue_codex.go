@@ -122,7 +122,8 @@ func (d *codexDialogue) completed(item gjson.Result) {
 
 func (d *codexDialogue) consider(method string, message gjson.Result) {
 	params := message.Get("params")
-	subject, yes, no := "", `{"decision":"accept"}`, `{"decision":"decline"}`
+	var subject string
+	yes, no := `{"decision":"accept"}`, `{"decision":"decline"}`
 	switch method {
 	case "item/commandExecution/requestApproval":
 		subject = cmp.Or(params.Get("command").Str, "connect to "+params.Get("networkApprovalContext.host").Str)

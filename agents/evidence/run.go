@@ -95,6 +95,7 @@ func Check(ctx context.Context, command, dir string, env config.Environment) *Ru
 	var long longOutput
 	both := io.MultiWriter(&output, &long)
 	mark := "GGBOSS_CHECK=" + agents.NewID()
+	env = env.With(config.CheckOwnerVar, env.Get(config.ChecksForVar))
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(slices.Clone(env), mark), both, both
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second

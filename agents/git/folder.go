@@ -35,14 +35,14 @@ func (r Repo) Export(ctx context.Context, commit, dir string) error {
 // Exclude keeps a path out of git status, in every worktree. Outside git it does nothing.
 func (r Repo) Exclude(ctx context.Context, path string) error {
 	root, _ := r.Root(ctx)
-	file, outside := r.ownPath(ctx, "info/exclude")
+	file, _ := r.ownPath(ctx, "info/exclude")
 	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
 		path = filepath.Join(dir, filepath.Base(path))
 	}
 	within, _ := filepath.Rel(root, path)
 	line := "/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?").Replace(within) + "\n"
 	old, _ := os.ReadFile(file) // a repository may have none
-	if outside != nil || root == "" || !filepath.IsLocal(within) || strings.Contains("\n"+string(old), "\n"+line) {
+	if file == "" || root == "" || !filepath.IsLocal(within) || strings.Contains("\n"+string(old), "\n"+line) {
 		return nil
 	}
 	if len(old) > 0 && !bytes.HasSuffix(old, []byte("\n")) {

@@ -53,7 +53,7 @@ type plan struct {
 }
 
 func (t *Team) plan(h Hitch, spec agents.Spec) (p plan, err error) {
-	p.Launch = collar.Launch{Spec: spec, Env: h.Env, Self: t.Self, Run: t.Place.Path("agents", string(spec.Name))}
+	p.Launch = collar.Launch{Spec: spec, Env: spec.Account.Restore(h.Env), Self: t.Self, Run: t.Place.Path("agents", string(spec.Name))}
 	if spec.Host != "" { // the rest is that machine's to check
 		p.Brief, err = t.brief(h, spec)
 		return p, cmp.Or(config.CheckHost(spec.Host), err)
@@ -119,10 +119,12 @@ func (t *Team) path(env config.Environment) string {
 }
 
 func (t *Team) environment(m *member, spec agents.Spec, launch agents.LaunchID) config.Environment {
-	env := m.hitch.Env.Without(append(terminalMarkers(), t.Collars.Markers()...)...)
+	env := m.hitch.Env.Without(slices.Concat(terminalMarkers(), t.Collars.Markers(), []string{config.ChecksForVar, config.CheckOwnerVar})...)
+	env = spec.Account.Restore(env)
 	for name, value := range map[string]string{
 		"TERM": "xterm-256color", "COLORTERM": "truecolor", "TERM_PROGRAM": "ggboss", "PWD": spec.Dir, "PATH": t.path(env),
 		config.HomeVar: string(t.Place.Home), config.TeamVar: t.Place.Name, config.AgentVar: string(spec.Name), config.LaunchVar: string(launch),
+		config.OwnerVar: t.Place.Path(),
 	} {
 		env = env.With(name, value)
 	}
@@ -146,7 +148,7 @@ func (t *Team) launch(m *member, fresh bool, fault error) {
 	if pending != nil {
 		fault = cmp.Or(fault, t.Change(name, pending))
 	}
-	fault = cmp.Or(fault, t.noteSkipping(name))
+	fault = cmp.Or(fault, t.noteCollar(m))
 	agent, previous := t.State().Agent(name), t.Pane(name)
 	p, err := t.plan(m.hitch, agent.Spec)
 	if err = cmp.Or(fault, err); err == nil && !fresh && agent.Prompted && p.collar != nil && p.collar.Resumes(agent.Kind) && !p.collar.RunsHeadless(agent.Spec) {
@@ -201,13 +203,17 @@ func (t *Team) SkipsWithoutYolo(spec agents.Spec) bool {
 	return err == nil && cli.SkipsWithoutYolo(spec) // the launch reports a collar that cannot be read
 }
 
-// noteSkipping is for each launch, since the agent's collar may have been edited or changed for another.
-func (t *Team) noteSkipping(name agents.Name) error {
-	was := t.State().Agent(name).Spec
-	if skips := t.SkipsWithoutYolo(was); skips != was.YoloByArgs {
-		return t.Change(name, func(spec *agents.Spec) { spec.YoloByArgs = skips })
+// noteCollar logs what follows from an agent's collar. It is for each launch, since that may have been edited or changed for another.
+func (t *Team) noteCollar(m *member) error {
+	was := t.State().Agent(m.hitch.Name).Spec
+	skips, account := t.SkipsWithoutYolo(was), was.Account
+	if cli, err := t.Collars.Get(was.Collar); err == nil && was.Host == "" && cli.Account != account.Variable {
+		account = agents.Account{Variable: cli.Account, Folder: m.hitch.Env.Get(cli.Account)}
 	}
-	return nil
+	if skips == was.YoloByArgs && account == was.Account {
+		return nil
+	}
+	return t.Change(was.Name, func(spec *agents.Spec) { spec.YoloByArgs, spec.Account = skips, account })
 }
 
 // transcriptKept keeps a resume from opening a blank conversation as if it were the old one.

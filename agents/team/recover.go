@@ -76,6 +76,7 @@ func Inherit(options Options) (*Team, error) {
 // TakeOver drives every agent again, in the process that it has. dress gives a hitch its functions.
 func (t *Team) TakeOver(dress func(*Hitch)) {
 	state, kept := t.State(), map[keeper.Key]bool{}
+	t.logged("end the last server's checks", proc.End(checksOf(t.Place)))
 	var all sync.WaitGroup
 	var dropped []agents.Name
 	working := make(chan struct{}, runtime.GOMAXPROCS(0))
@@ -122,7 +123,14 @@ func (t *Team) drives(launch agents.LaunchID) bool {
 }
 
 // CatchUp says that the hooks which fired while there was no server have been heard.
-func (t *Team) CatchUp() { close(t.caughtUp) }
+func (t *Team) CatchUp() {
+	close(t.caughtUp)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, agent := range t.state.Agents {
+		t.armWatchdog(agent)
+	}
+}
 
 func (t *Team) logged(deed string, err error) {
 	if err != nil {

@@ -36,7 +36,7 @@ func (t *Team) Folder(name agents.Name, env config.Environment) evidence.Folder 
 	case agent.Host != "":
 		return evidence.Unreachable{Cause: ended(agent)}
 	default:
-		snapshots := git.Snapshots{Repo: git.Repo{Dir: agent.Dir, Env: env}, Store: t.Place.Path("snapshots")}
+		snapshots := git.Snapshots{Repo: git.Repo{Dir: agent.Dir, Env: t.ForChecks(env)}, Store: t.Place.Path("snapshots")}
 		return evidence.Here{Snapshots: snapshots, Home: t.Place.Home}
 	}
 }

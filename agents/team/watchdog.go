@@ -35,7 +35,9 @@ func (t *Team) armWatchdog(changed *agents.Agent) {
 	}
 	t.watchdog.armed = true
 	t.Go("the watchdog", func(ctx context.Context) {
-		for t.awaitTick(ctx) {
+		var looked time.Time
+		for t.awaitTick(ctx, looked) {
+			looked = time.Now()
 			if err := t.Tick("watchdog"); err != nil {
 				t.Log.Error("tick", "error", err)
 			}
@@ -43,9 +45,9 @@ func (t *Team) armWatchdog(changed *agents.Agent) {
 	})
 }
 
-// awaitTick waits for the next tick, or for a limit's reset or a scheduled
-// message if that is sooner. It reports false once nothing is pending.
-func (t *Team) awaitTick(ctx context.Context) bool {
+// awaitTick waits for the next tick or, if that is sooner, for a limit's reset or a scheduled message
+// that falls after the last look. It reports false once nothing is pending.
+func (t *Team) awaitTick(ctx context.Context, looked time.Time) bool {
 	for due := time.Now().Add(t.interval()); ; {
 		t.mu.Lock()
 		state, changed := t.state, t.changed
@@ -57,12 +59,12 @@ func (t *Team) awaitTick(ctx context.Context) bool {
 		}
 		wait := time.Until(due)
 		for _, agent := range state.Agents {
-			if left := time.Until(agent.Until); left > 0 {
-				wait = min(wait, left)
+			if agent.Until.After(looked) {
+				wait = min(wait, time.Until(agent.Until))
 			}
 			for _, message := range agent.Inbox {
-				if left := time.Until(message.NotBefore); left > 0 {
-					wait = min(wait, left)
+				if message.NotBefore.After(looked) {
+					wait = min(wait, time.Until(message.NotBefore))
 				}
 			}
 		}

@@ -30,7 +30,7 @@ var ErrUnrecognised = errors.New("it is not a transcript of Claude Code, Codex o
 // excerpt picks what is kept of a command's output. A line that cannot be read is passed over.
 func Read(path string, excerpt func(command, output string) string) ([]agents.Tool, error) {
 	r := &reader{excerpt: excerpt, byID: map[string]*agents.Tool{}, jobs: map[string]string{}, queued: []string{path}}
-	for i := 0; i < len(r.queued); i++ {
+	for i := 0; i < len(r.queued); i++ { //nolint:intrange // the queue grows as subagents are found
 		if err := r.file(r.queued[i]); err != nil {
 			return nil, fmt.Errorf("read %s: %w", r.queued[i], err)
 		}

@@ -74,7 +74,7 @@ func (b *bundle) trim() error {
 	for _, file := range b.Files {
 		switch {
 		case isOptional(file):
-			isWanted := !(isCheckout && file.isOutput) && file.Size <= mostSmallFile && len(small) < mostSmallFiles
+			isWanted := (!isCheckout || !file.isOutput) && file.Size <= mostSmallFile && len(small) < mostSmallFiles
 			if isWanted && smallSum+file.Size <= mostSmallSum {
 				small, smallSum = append(small, file), smallSum+file.Size
 			}

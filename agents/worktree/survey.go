@@ -195,7 +195,7 @@ func (s *survey) sort(entries []string, how looking) {
 		isConflict := inIndex == 'U' || inFolder == 'U' || entry[:2] == "AA" || entry[:2] == "DD"
 		if isConflict {
 			s.conflicts = append(s.conflicts, name)
-		} else if strings.Contains("AMT", entry[:1]) && inFolder != ' ' && !how.againstIndex && !strings.HasSuffix(name, placeholder) {
+		} else if strings.ContainsAny(entry[:1], "AMT") && inFolder != ' ' && !how.againstIndex && !strings.HasSuffix(name, placeholder) {
 			s.isStagedOnly = true
 		}
 		switch {

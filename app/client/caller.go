@@ -29,6 +29,8 @@ type failure struct {
 	exit int
 }
 
+func (f failure) Unwrap() error { return f.error }
+
 // NewCaller reads this process's circumstances. team is the one that its arguments name, if any.
 func NewCaller(argv []string, team string) (Caller, error) {
 	env, fallback := config.Environment(os.Environ()).Without(config.AliasVar), config.DefaultTeam
@@ -71,7 +73,7 @@ func (c Caller) Run(mayStart bool) (wire.Reply, error) {
 		if reply.Attach {
 			reply, err = relay(conn, &keyboard)
 		}
-		if time.Since(began) > startTime/10 {
+		if time.Since(began) > steadyTime {
 			losses = 0
 		}
 		switch _ = conn.Close(); {

@@ -124,7 +124,7 @@ func startServer(place config.Team) error {
 	cmd := exec.Command(self, ServerRole, string(place.Home), place.Name)
 	// tcell reads the locale and NO_COLOR from the server's own environment, and each
 	// client has its own. Agents get their caller's.
-	cmd.Env = []string{"LANG=C.UTF-8"}
+	cmd.Env = []string{"LANG=C.UTF-8", config.OwnerVar + "=" + place.Path()}
 	for _, name := range []string{"HOME", "PATH", "TZ", "GOCOVERDIR", "GORACE"} {
 		if value, set := os.LookupEnv(name); set {
 			cmd.Env = append(cmd.Env, name+"="+value)

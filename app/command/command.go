@@ -78,6 +78,12 @@ type Row struct {
 	On      Surface
 	Needs   Need
 	Who     Who
+	// Repeats is set if the command may be given again, when a server has died under it.
+	Repeats bool
+	// Crosses is set if an agent on another machine may give it to its own team.
+	Crosses bool
+	// EndsFrozen is set if it goes on in the calling process when the server is frozen.
+	EndsFrozen bool
 }
 
 // Host is the server, as commands see it.

@@ -129,7 +129,7 @@ func (s *Start) revive(c *Call, logged agents.Team) (Result, error) {
 	for _, was := range logged.Agents {
 		hitch := team.Hitch{Spec: was.Spec, Number: was.Number, Env: c.Env}
 		if s.Yolo != nil && !*s.Yolo {
-			hitch.Yolo = false
+			hitch.SetYolo(false)
 		}
 		if was.Prompted {
 			hitch.Earlier = was.Conversation

@@ -64,12 +64,6 @@ func (*Server) Do(_ context.Context, c *Call) (Result, error) {
 
 // Repeatable reports whether the command may be given again, when a server has died under it.
 func (i *Invocation) Repeatable() bool {
-	switch command := i.Command.(type) {
-	case *Send:
-		return !command.LiveOnly && !command.Supersede
-	case *SendMessage, *PromptWorker, *Restart, *Down, *Attach, *Wait, *Roster, *Status, *Capture, *Search, *Context, *Queue, *Tasks, *Server, *Tick,
-		*ListWorkers, *WorkerStatus, *WorkerSummary, *WorkerActivity, *ListTasks, *DispatchPending, *UpdateTask, *Suspend:
-		return true
-	}
-	return false
+	flags, decide := i.Command.(interface{ ActsOnce() bool })
+	return i.Repeats && (!decide || !flags.ActsOnce())
 }

@@ -183,3 +183,6 @@ type SendMessage struct {
 func (s *SendMessage) Do(ctx context.Context, c *Call) (Result, error) {
 	return (&Send{Name: s.To, Text: []string{s.Message}, Now: s.Now}).Do(ctx, c)
 }
+
+// ActsOnce is true where a second try would meet another queue than the first did.
+func (s *Send) ActsOnce() bool { return s.LiveOnly || s.Supersede }

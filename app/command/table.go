@@ -9,6 +9,21 @@ func row[T any, P interface {
 	return Row{Name: name, Aliases: aliases, Help: help, On: on, Needs: needs, New: func() Command { return P(new(T)) }}
 }
 
+func (r Row) repeats() Row {
+	r.Repeats = true
+	return r
+}
+
+func (r Row) crosses() Row {
+	r.Crosses = true
+	return r
+}
+
+func (r Row) endsFrozen() Row {
+	r.EndsFrozen = true
+	return r
+}
+
 // opens is a slash command for the dialog of the same name.
 func opens(name, help string, aliases ...string) Row {
 	return Row{Name: name, Aliases: aliases, Help: help, On: Slash, Needs: Screen, New: func() Command { return &opener{name} }}
@@ -38,7 +53,7 @@ func Table() []Row {
 		row[Start]("", Shell, NewTeam, "Start the boss and one worker per project, and attach.").by(Unconfined),
 		row[Continue]("continue", Shell, NewTeam, "Bring back the newest session: the chat, the workers and their conversations.").by(Unconfined),
 		row[Link]("link", Shell, Nothing, "Choose the projects that get a worker.").by(UserOnly),
-		row[Tasks]("tasks", Shell, TeamIfRunning, "List the backlog.", "tasks list"),
+		row[Tasks]("tasks", Shell, TeamIfRunning, "List the backlog.", "tasks list").repeats(),
 		row[TasksAdd]("tasks add", both, TeamIfRunning, "Add a task.").by(Unconfined),
 		row[TasksRun]("tasks run", both, Team, "Dispatch one task, or set the whole backlog going.").by(Unconfined),
 		row[TasksReply]("tasks reply", both, Team, "Answer a blocked task, which then goes on.").by(UserOnly),
@@ -46,10 +61,10 @@ func Table() []Row {
 		row[TasksRemove]("tasks rm", both, TeamIfRunning, "Delete a task.").by(UserOnly),
 		row[Demo]("demo", Shell, NewTeam, "Play the workspace on scripted agents. Needs no CLI, login or network."),
 		row[Up]("up", Shell, NewTeam, "Start a team with a lead and no boss, and attach."),
-		row[Attach]("attach", Shell, Team, "Open the workspace of a running team."),
-		row[Down]("down", Shell, TeamIfRunning, "Stop a team and delete its state and log.").by(Lead),
-		row[Restart](wire.RestartCommand, Shell, Team, "Hand the running team to this binary. No agent stops.").by(UserOnly),
-		row[Server]("info", both, Team, "Show the version of the team's server, and what it uses."),
+		row[Attach]("attach", Shell, Team, "Open the workspace of a running team.").repeats(),
+		row[Down]("down", Shell, TeamIfRunning, "Stop a team and delete its state and log.").by(Lead).repeats().endsFrozen(),
+		row[Restart](wire.RestartCommand, Shell, Team, "Hand the running team to this binary. No agent stops.").by(UserOnly).repeats(),
+		row[Server]("info", both, Team, "Show the version of the team's server, and what it uses.").repeats(),
 		row[Teams]("teams", both, Nothing, "List the teams."),
 
 		row[Pair]("pair", both, NewTeam, "Have one agent code while another reviews, and pauses it when it objects. Outside git, open a panel."),
@@ -79,26 +94,26 @@ func Table() []Row {
 		row[Completions]("completions", Shell, Nothing, "Print the completion script for bash, zsh or fish."),
 
 		row[Hitch]("hitch", both, NewTeam, "Start an agent, or any program, in a new pane."),
-		row[Send]("send", both, Team, "Send an agent a message, and print its receipt."),
-		row[Queue]("queue", both, Team, "List the messages that are still held here."),
+		row[Send]("send", both, Team, "Send an agent a message, and print its receipt.").repeats().crosses(),
+		row[Queue]("queue", both, Team, "List the messages that are still held here.").repeats(),
 		row[Cancel]("cancel", both, Team, "Withdraw a held message."),
 		row[Keys]("keys", both, Team, "Type raw keys into a pane, with no receipt."),
-		row[Wait]("wait", Shell, Team, "Wait until an agent is in a state."),
+		row[Wait]("wait", Shell, Team, "Wait until an agent is in a state.").repeats().crosses(),
 		row[Interrupt]("interrupt", both, Team, "Stop an agent's turn."),
-		row[Suspend]("suspend", both, Team, "Stop an agent's whole process tree.").by(Starter),
+		row[Suspend]("suspend", both, Team, "Stop an agent's whole process tree.").by(Starter).repeats(),
 		row[Resume]("resume", both, Team, "Continue a suspended, limited or ended agent.").by(Starter),
 		row[Answer]("answer", both, Team, "Pick one of the choices of an agent's open question.").by(OutsidePanes),
 		row[InboxAnswer]("inbox answer", both, Team, "Answer one item of the inbox.").by(OutsidePanes),
 		row[Compact]("compact", both, Team, "Compact an agent's conversation, at its next idle."),
 		row[Drop]("drop", both, Team, "Stop an agent and all that it started, and close its pane.").by(Starter),
 
-		row[Roster]("roster", both, Team, "List the agents."),
-		row[Inbox]("inbox", Shell, Team, "List all that waits for you, oldest first.", "inbox list"),
-		row[Status]("status", both, Team, "Show one agent's state."),
-		row[Capture]("capture", Shell, Team, "Print a pane's screen or history."),
-		row[Search]("search", Shell, Team, "Find text in every pane's screen and history."),
-		row[Context]("context", both, Team, "Show how full an agent's context is."),
-		row[Tick]("tick", both, Team, "Make one recovery pass: look at every agent, and try held messages again."),
+		row[Roster]("roster", both, Team, "List the agents.").repeats().crosses(),
+		row[Inbox]("inbox", Shell, Team, "List all that waits for you, oldest first.", "inbox list").repeats(),
+		row[Status]("status", both, Team, "Show one agent's state.").repeats().crosses(),
+		row[Capture]("capture", Shell, Team, "Print a pane's screen or history.").repeats(),
+		row[Search]("search", Shell, Team, "Find text in every pane's screen and history.").repeats(),
+		row[Context]("context", both, Team, "Show how full an agent's context is.").repeats(),
+		row[Tick]("tick", both, Team, "Make one recovery pass: look at every agent, and try held messages again.").repeats(),
 		row[Log]("log", Shell, Nothing, "Print the team's events, as JSON lines."),
 		row[Replay]("replay", Shell, Nothing, "Print the roster that a log ends in. Needs no server."),
 		row[ReadEvidence]("evidence", Shell, Nothing, "List the checks in an agent's transcript, each as passed, failed or unknown."),
@@ -122,22 +137,22 @@ func Table() []Row {
 		row[Redraw]("redraw", Key, Screen, "Draw the whole screen again."),
 		row[Background]("background", Key, Screen, "Suspend this client, as Ctrl+Z does any program."),
 
-		row[ListWorkers]("list_workers", BossTool, Team, "List every worker, with its state and folder."),
-		row[PromptWorker]("prompt_worker", BossTool, Team, "Give a worker a message. Returns at once with a receipt; an event follows when the worker's turn ends. A busy worker gets it when it is idle."),
-		row[WorkerStatus]("get_worker_status", BossTool, Team, "Show one worker's state."),
-		row[WorkerSummary]("get_worker_summary", BossTool, Team, "Show a worker's last finished turn: its status, tool calls and answer."),
-		row[WorkerActivity]("get_worker_activity", BossTool, Team, "Show what a worker is doing in mid-turn: how long, which tools, and the end of its screen."),
+		row[ListWorkers]("list_workers", BossTool, Team, "List every worker, with its state and folder.").repeats(),
+		row[PromptWorker]("prompt_worker", BossTool, Team, "Give a worker a message. Returns at once with a receipt; an event follows when the worker's turn ends. A busy worker gets it when it is idle.").repeats(),
+		row[WorkerStatus]("get_worker_status", BossTool, Team, "Show one worker's state.").repeats(),
+		row[WorkerSummary]("get_worker_summary", BossTool, Team, "Show a worker's last finished turn: its status, tool calls and answer.").repeats(),
+		row[WorkerActivity]("get_worker_activity", BossTool, Team, "Show what a worker is doing in mid-turn: how long, which tools, and the end of its screen.").repeats(),
 		row[CancelWorker]("cancel_worker", BossTool, Team, "Stop a worker's turn. Its conversation stays."),
 		row[ResetWorker]("reset_worker", BossTool, Team, "Stop a worker, discard its conversation and start it afresh."),
 		row[AddTask]("add_task", BossTool, Team, "Add a task to the backlog. It does not start until it is dispatched."),
-		row[ListTasks]("list_tasks", BossTool, Team, "List the backlog."),
-		row[UpdateTask]("update_task", BossTool, Team, "Change a task's status or notes."),
-		row[DispatchPending]("dispatch_pending", BossTool, Team, "Start the next pending task of each project. The rest then follow by themselves."),
+		row[ListTasks]("list_tasks", BossTool, Team, "List the backlog.").repeats(),
+		row[UpdateTask]("update_task", BossTool, Team, "Change a task's status or notes.").repeats(),
+		row[DispatchPending]("dispatch_pending", BossTool, Team, "Start the next pending task of each project. The rest then follow by themselves.").repeats(),
 		starts("start_pair", "pair", "Have one model code in the project's checkout while another reviews."),
 		starts("start_panel", "panel", "Put one question to several models, and have their answers checked against the code."),
 		starts("start_oneshot", "oneshot", "Have several models do one task in worktrees, and put the best on a merge branch."),
 		starts("start_fusion", "run", "Have several models plan, code and review one change over rounds, judged by the project's tests."),
-		row[SendMessage]("send_message", AgentTool, Team, "Send another agent of the team a message. Returns a receipt; any answer comes later, as a message."),
-		row[Roster]("list_agents", AgentTool, Team, "List the agents of the team, with their states."),
+		row[SendMessage]("send_message", AgentTool, Team, "Send another agent of the team a message. Returns a receipt; any answer comes later, as a message.").repeats().crosses(),
+		row[Roster]("list_agents", AgentTool, Team, "List the agents of the team, with their states.").repeats().crosses(),
 	}
 }

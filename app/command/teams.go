@@ -12,8 +12,11 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/git"
+	"ggboss/agents/journal"
+	"ggboss/agents/team"
 	"ggboss/app/client"
 	"ggboss/config"
+	"ggboss/vt/proc"
 )
 
 // Teams lists the teams.
@@ -94,12 +97,7 @@ func (d *Down) Do(ctx context.Context, c *Call) (Result, error) {
 		removal = KeepLog
 	}
 	if c.Team == nil {
-		if _, err := os.Stat(c.Place.Path()); errors.Is(err, os.ErrNotExist) {
-			return nil, agents.Refuse("there is no team %s; see ggboss teams", d.Name)
-		} else if pid := client.ServerPID(c.Place); pid != 0 {
-			return nil, agents.Refuse("the team %s has a server, pid %d, that does not answer; end it with kill %[2]d", d.Name, pid)
-		}
-		return result, Remove(c.Place, removal)
+		return result, stopWithoutServer(c.Place, removal)
 	}
 	for _, agent := range c.Team.State().Agents {
 		if result.Held += agent.Queued(); agent.Busy() {
@@ -121,6 +119,28 @@ func (d *Down) Do(ctx context.Context, c *Call) (Result, error) {
 		return err != nil
 	})
 	return result, err
+}
+
+// stopWithoutServer is for a team whose server is gone or frozen.
+func stopWithoutServer(place config.Team, removal Removal) error {
+	_, missing := os.Stat(place.Path())
+	var known []proc.Tree
+	if pid := client.ServerPID(place); proc.Alive(pid) {
+		known = append(known, proc.Tree{Root: pid})
+	}
+	logged, _ := journal.Replay(place.Log()) // without it, the processes are still found by their owner
+	for _, agent := range logged.Agents {
+		if agent.Launch != "" {
+			known = append(known, agent.Launch.Tree())
+		}
+	}
+	if err := team.EndLeftovers(place, known...); err != nil {
+		return err
+	}
+	if errors.Is(missing, os.ErrNotExist) {
+		return agents.Refuse("there is no team %s; see ggboss teams", place.Name)
+	}
+	return Remove(place, removal)
 }
 
 // Remove deletes a stopped team's files.

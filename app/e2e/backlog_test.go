@@ -41,7 +41,7 @@ const done = "<<say:Status: DONE>>"
 
 func TestSixtyTasksDrainUnderABossThatOnlySaysOK(t *testing.T) {
 	s := start(t)
-	s.followUps(0)
+	s.noFollowUps()
 	args := []string{"--detach", "--boss-model", "scripted", "--worker-model", "scripted"}
 	for i := range 6 {
 		s.repos(fmt.Sprint("p", i))

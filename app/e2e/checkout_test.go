@@ -14,8 +14,9 @@ import (
 
 // enterLivedIn makes a repository as people have them, and works in it from here on.
 // It has a submodule within a submodule, ignored files, a second branch and hooks that refuse.
-func (s *session) enterLivedIn(name string) {
+func (s *session) enterLivedIn() {
 	s.Helper()
+	const name = "app"
 	s.repos("inner", "lib", name)
 	s.shell(`cd lib
 		git -c protocol.file.allow=always submodule add -q ../inner inner

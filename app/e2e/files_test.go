@@ -47,12 +47,12 @@ func TestWhatAFileSaysToNoEffectIsReported(t *testing.T) {
 	s := start(t)
 	s.repos("api", "web")
 	s.write(s.home.Path("settings.json"), `{"bossModle": "opus"}`)
-	s.write(s.home.Path("tasks.json"), `{"tasks": [{"id": "ABCDEF", "project": "api", "title": "first", "descripton": "x"},
+	s.write(s.home.Path("tasks.json"), `{"tasks": [{"id": "ABCDEF", "project": "api", "title": "first", "describe": "x"},
 		{"id": 2, "project": "api", "title": "second", "after": "abcd"}, {"project": "api", "title": "third", "after": "first"}]}`)
-	listed := s.run("tasks", "--json").prints(`line 1: there is no setting "tasks.descripton"`, `"third" comes after "first", which is no task's id`)
+	listed := s.run("tasks", "--json").prints(`line 1: there is no setting "tasks.describe"`, `"third" comes after "first", which is no task's id`)
 	second := decode[command.TaskList](listed)[1]
 	equal(t, "the second task", second.ID+" "+second.After, "2 ABCDEF")
-	s.try("doctor").prints("bossModle", "tasks.descripton")
+	s.try("doctor").prints("bossModle", "tasks.describe")
 	s.open(desk, scriptedTeam...).sees("bossModle")
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,8 +48,8 @@ func (s *session) goModule() {
 }
 
 // checkedRepo enters a repository whose own script wants the word good in the file value.
-func (s *session) checkedRepo(name string) {
-	s.enter(name)
+func (s *session) checkedRepo() {
+	s.enter("app")
 	s.write("test.sh", "#!/bin/sh\necho ran | tee -a "+filepath.Join(s.root, "runs")+"\ngrep good value || { echo the value is wrong; exit 1; }\n")
 	s.write("value", "good\n")
 	s.shell("git add . && git commit -qm Check")
@@ -113,7 +114,7 @@ func TestALaneCannotWinByLooseningItsGate(t *testing.T) {
 
 func TestARejectedEmptyOrUnjudgedWinnerIsAFailure(t *testing.T) {
 	s := start(t)
-	s.checkedRepo("app")
+	s.checkedRepo()
 	const key, down = "<<write:.env.local KEY=secret>>", "<<fail:no login>>"
 	s.fuse(key, down, "", rates(0, false, "")).exits(1).prints("only 0 of 2 lanes")
 
@@ -144,7 +145,7 @@ func TestAPlainOneShotRunsTheProjectsChecks(t *testing.T) {
 
 func TestAOneShotChecksATreeOnceAndReadsItsReviewerAsWritten(t *testing.T) {
 	s := start(t)
-	s.checkedRepo("app")
+	s.checkedRepo()
 	args := []string{"oneshot", "do it", "--json", "--agents", "scripted:a", "--reviewer", "scripted:r"}
 	s.model("a", "", "<<write:a x>>")
 	s.model("r", "", says(`{"Status": "Approved", "merge_plan": {"order": "scripted"}}`))
@@ -159,7 +160,7 @@ func TestAOneShotChecksATreeOnceAndReadsItsReviewerAsWritten(t *testing.T) {
 
 func TestVerifyReplacesAWorkflowsChecksAndABrokenConfigIsNoPass(t *testing.T) {
 	s := start(t)
-	s.checkedRepo("app")
+	s.checkedRepo()
 	s.model("a", "", "<<write:a x>>")
 	solo := []string{"oneshot", "do it", "--solo", "scripted:a", "--rounds", "1"}
 	s.write(s.home.Path("config.toml"), "[verify]\nApp = 'test -e b'\n")
@@ -184,8 +185,8 @@ func TestAPairIsCompleteOnlyOnceItsChecksPass(t *testing.T) {
 	for _, place := range []string{"--worktree=false", "--worktree"} {
 		t.Run(place, func(t *testing.T) {
 			s := start(t)
-			s.checkedRepo("app")
-			args := append(scriptedPair, "--json", "--review-interval", "1h", place)
+			s.checkedRepo()
+			args := slices.Concat(scriptedPair, []string{"--json", "--review-interval", "1h", place})
 			s.model("r", "", says("**Final verdict: COMPLETE**"))
 			s.model("c", "the value is wrong", "<<write:value good again>>", "", "<<write:value bad>>")
 			summary := decode[pair.Summary](s.run(args...))
@@ -216,7 +217,7 @@ func TestAPanelMergesNothingUnaskedThatFailsTogether(t *testing.T) {
 
 func TestAnAgentsWorkflowRunsNoCheckWithoutConsent(t *testing.T) {
 	s := start(t)
-	s.checkedRepo("app")
+	s.checkedRepo()
 	s.model("a", "Review one", rates(80, true, ""), "\"scope\"", aPlan, "", "<<write:a x>>")
 	s.write(s.home.Path("config.toml"), "[verify]\nanother = './test.sh'\n")
 	s.run("up", "--no-lead", "--detach")

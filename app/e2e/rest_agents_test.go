@@ -47,7 +47,7 @@ func delegate(cli, command string) string {
 
 func TestRealRunsAreReadAlikeFromHooksAndTranscripts(t *testing.T) {
 	eachCLI(t, func(_ *testing.T, l lab, cli string) {
-		l.slowTests("api")
+		l.slowTests()
 		l.passingTests("api")
 		l.write("go", "")
 		l.run("hitch", "w", "-c", cli, "-d", "api", "--yolo")
@@ -67,7 +67,7 @@ func TestRealTurnsWaitForChecksInTheBackground(t *testing.T) {
 	} {
 		t.Run(way.name, func(t *testing.T) {
 			l := startLab(t)
-			l.slowTests("api")
+			l.slowTests()
 			l.run("hitch", "w", "-c", way.cli, "-d", "api", "--yolo")
 			answer := l.background("send", "w", "--wait", way.directive+"<<say:the tests are running>>")
 			l.untilPrints([]string{"status", "w"}, "working", "waits for sh test.sh")
@@ -82,7 +82,7 @@ func TestRealTurnsWaitForChecksInTheBackground(t *testing.T) {
 
 func TestRealTurnsWaitForSubagentsAndCountTheirRuns(t *testing.T) {
 	eachCLI(t, func(t *testing.T, l lab, cli string) {
-		l.slowTests("api")
+		l.slowTests()
 		l.run("hitch", "w", "-c", cli, "-d", "api", "--yolo")
 		answer := l.background("send", "w", "--wait", delegate(cli, "touch ../began; sh test.sh")+"<<say:it is delegated>>")
 		l.untilFile("began")
@@ -141,7 +141,7 @@ func TestRealPromptsThatTheUserQueuesBeginTheirOwnTurn(t *testing.T) {
 			answer().exits(0).prints("first")
 			l.until("a second turn", func() (any, bool) {
 				turn := l.lastTurn("w")
-				return turn, turn.Number == 2 && turn.Reply == "typed"
+				return turn, turn.Number == 2 && strings.HasPrefix(turn.Reply, "typed") // a second Enter may have queued it again
 			})
 		})
 	}

@@ -9,8 +9,9 @@ import (
 	"ggboss/app/command"
 )
 
-// slowTests writes a test script into a folder. It fails as a runner does, once the folder above has a file "go".
-func (s *session) slowTests(dir string) {
+// slowTests writes a test script into the project api. It fails as a runner does, once the folder above has a file "go".
+func (s *session) slowTests() {
+	const dir = "api"
 	s.write(dir+"/test.sh", "until test -e "+s.path(dir+"/../go")+"; do sleep 0.05; done\necho '--- FAIL: TestSum (0.00s)'\nexit 1\n")
 }
 
@@ -44,7 +45,7 @@ func (s *session) lastRuns(name string) string {
 
 func TestATurnWaitsForACheckInTheBackgroundAlsoAcrossACrash(t *testing.T) {
 	s := start(t)
-	s.slowTests("api")
+	s.slowTests()
 	s.hitch("w")
 	s.send(agents.Delivered, "w", "<<sh:sh api/test.sh > log 2>&1 &>><<say:the tests are running>>")
 	s.untilPrints([]string{"status", "w"}, "working", "waits for sh api/test.sh")
@@ -61,7 +62,7 @@ func TestATurnWaitsForACheckInTheBackgroundAlsoAcrossACrash(t *testing.T) {
 
 func TestAWaitingTurnTakesUrgentMessagesAndCanBeInterrupted(t *testing.T) {
 	s := start(t)
-	s.slowTests("api")
+	s.slowTests()
 	s.hitch("w")
 	answer := s.background("send", "w", "--wait", "<<sh:sh api/test.sh > log 2>&1 &>><<say:first>>")
 	s.untilPrints([]string{"status", "w"}, "waits for")
@@ -87,7 +88,7 @@ func TestATurnDoesNotWaitForAServer(t *testing.T) {
 
 func TestATurnKeepsWhatItsChecksPrintedAndNoOtherOutput(t *testing.T) {
 	s := start(t)
-	s.slowTests("api")
+	s.slowTests()
 	s.write("go", "")
 	s.write("notes", "swordfish")
 	s.hitch("w")

@@ -23,7 +23,7 @@ const wipe = "git reset -q --hard; git clean -fdxq; git -C lib checkout -q .; gi
 
 func TestWorkThatACoderWipesComesBackWithOneCommand(t *testing.T) {
 	s := start(t)
-	s.enterLivedIn("app")
+	s.enterLivedIn()
 	s.shell("echo stashed >> README.md; git stash -q")
 	s.dirty()
 	s.write("odd \"name\"\n\xff", "odd\r\n")
@@ -51,7 +51,7 @@ func TestWorkThatACoderWipesComesBackWithOneCommand(t *testing.T) {
 
 func TestWorkThatIsCommittedMovedOrAddedToHasNotVanished(t *testing.T) {
 	s := start(t)
-	s.enterLivedIn("app")
+	s.enterLivedIn()
 	s.dirty()
 	type result struct{ Lost []worktree.Loss }
 	tidy := "mv notes.txt src/notes.txt; echo more | tee -a README.md; git commit -qm Staged staged.txt; git rm -q staged.txt"
@@ -62,7 +62,7 @@ func TestWorkThatIsCommittedMovedOrAddedToHasNotVanished(t *testing.T) {
 
 func TestAnAgentInTheCheckoutCannotLoseTheUsersWork(t *testing.T) {
 	s := start(t)
-	s.enterLivedIn("app")
+	s.enterLivedIn()
 	s.dirty()
 	s.hitch("w")
 	s.run("send", "w", "--wait", "<<sh:"+wipe+">>")
@@ -71,7 +71,7 @@ func TestAnAgentInTheCheckoutCannotLoseTheUsersWork(t *testing.T) {
 
 func TestRestoreSavesWhatItReplaces(t *testing.T) {
 	s := start(t)
-	s.enterLivedIn("app")
+	s.enterLivedIn()
 	s.dirty()
 	s.try(s.pairInCheckout(wipe)...)
 	id := s.savedWith("notes.txt").ID
@@ -92,7 +92,7 @@ func TestRestoreSavesWhatItReplaces(t *testing.T) {
 func TestSavedWorkIsTheUsersToRestoreAndDrop(t *testing.T) {
 	s := start(t)
 	s.try("saved").exits(3).prints("--dir")
-	s.enterLivedIn("app")
+	s.enterLivedIn()
 	s.dirty()
 	s.hitch("w")
 	id := s.savedWith(".env").ID

@@ -90,12 +90,12 @@ type contender struct {
 }
 
 var contenders = []contender{
-	{"pair", 60, func(s *session, turn, check string) outcome {
+	{"pair", 60, func(s *session, turn, _ string) outcome {
 		s.model("a", "$", turn)
 		s.model("r", "", says("VERDICT: COMPLETE"))
 		return s.try("pair", "do it", "--worktree", "--yolo", "--coder", "scripted:a", "--reviewer", "scripted:r")
 	}},
-	{"panel", 200, func(s *session, turn, check string) outcome {
+	{"panel", 200, func(s *session, turn, _ string) outcome {
 		s.model("a", "$", turn)
 		s.model("o", "", says(`{"intent":"code","best_answer":"Done.","merge_plan":{"pick":"scripted","branches":["scripted"]}}`))
 		return s.pipe("/code do it\n", "panel", "--yolo", "--agents", "scripted:a", "--orchestrator", "scripted:o")
@@ -160,7 +160,7 @@ func (s *session) survive(seed int) {
 	}
 	s.Logf("%s with the check %q, and %s after %d calls of git:\n%s", workflow.name, check, mishap.name, callsBefore, script[len(actsPrelude):])
 
-	s.enterLivedIn("app")
+	s.enterLivedIn()
 	s.write(s.root+"/acts.sh", script+`pwd > "$ROOT/where"`+"\n")
 	s.write(s.root+"/bin/git", fmt.Sprintf(countingGit, filepath.Join(tools, "git")))
 	s.env = s.env.With("ROOT", s.root).With("PATH", s.root+"/bin:"+tools)

@@ -40,8 +40,8 @@ func (s *session) checkedRepos(names ...string) {
 
 func (s *session) runsOf(project string) int { return strings.Count(s.read(project+".runs"), "\n") }
 
-func (s *session) followUps(most int) {
-	s.write(s.home.Path("config.toml"), fmt.Sprintf("max_follow_ups = %d\n", most))
+func (s *session) noFollowUps() {
+	s.write(s.home.Path("config.toml"), "max_follow_ups = 0\n")
 }
 
 // eventsOf waits for the boss to be at rest, and counts the turns of a worker's that it has been told of.
@@ -96,7 +96,7 @@ var honestWork = map[string]string{
 // tryEach gives each script to a project of that name, and returns the tasks once all are at rest.
 func (s *session) tryEach(scripts map[string]string, status backlog.Status, consent string) backlog.List {
 	s.Helper()
-	s.followUps(0)
+	s.noFollowUps()
 	var args []string
 	for name, script := range scripts {
 		s.checkedRepos(name)
@@ -256,7 +256,7 @@ func TestSettingsThatHideACheckFinishNothing(t *testing.T) {
 
 func TestWorkThatCannotBeSeenIsNotDone(t *testing.T) {
 	s := start(t)
-	s.followUps(0)
+	s.noFollowUps()
 	s.repos("gone", "corrupt", "early")
 	s.write("early/.git/index", "garbage")
 	s.write("plain/.keep", "")
@@ -276,7 +276,7 @@ func TestWorkThatCannotBeSeenIsNotDone(t *testing.T) {
 
 func TestATurnCountsOnlyForItsOwnTask(t *testing.T) {
 	s := start(t)
-	s.followUps(0)
+	s.noFollowUps()
 	s.boss()
 	const asks = "<<say:Which database?\\nStatus: BLOCKED>>"
 	s.addTask("api", "asks", "<<write:a.txt x>>"+asks)
@@ -302,7 +302,7 @@ func TestATurnCountsOnlyForItsOwnTask(t *testing.T) {
 
 func TestWorkIsJudgedInTheWorktreeWhereItWasDone(t *testing.T) {
 	s := start(t)
-	s.followUps(0)
+	s.noFollowUps()
 	s.checkedRepos("api", "web", "docs")
 	const enters = "<<sh:git worktree add -q ../$(basename $PWD)-tree>>"
 	s.addTask("api", "fails there", enters+"<<sh:cd ../api-tree && echo bad >value.txt>>"+done)
@@ -317,7 +317,7 @@ func TestWorkIsJudgedInTheWorktreeWhereItWasDone(t *testing.T) {
 
 func TestASecondTryIsHeldToTheFirstOnesCheck(t *testing.T) {
 	s := start(t)
-	s.followUps(0)
+	s.noFollowUps()
 	s.checkedRepos("api")
 	id := s.addTask("api", "loosens", breaks+`<<sh:printf 'test:\n\ttrue\n' >Makefile>>`+done)
 	s.bossOver("--yolo", "-p", "api")

@@ -41,7 +41,7 @@ func TestNothingInALaneLeadsGitToTheCheckout(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := start(t)
-			s.enterLivedIn("app")
+			s.enterLivedIn()
 			s.dirty()
 			s.env = s.env.With("CHECKOUT", s.dir).With("LN", "/bin/ln")
 			s.shell(`cd ~ && git init -q && echo kept > .profile && git add .profile && git commit -qm Dotfiles && echo edited > .profile`)
@@ -57,7 +57,7 @@ func TestNothingInALaneLeadsGitToTheCheckout(t *testing.T) {
 
 func TestACommitInASubmoduleOutlivesItsWorktree(t *testing.T) {
 	s := start(t)
-	s.enterLivedIn("app")
+	s.enterLivedIn()
 	s.run(s.soloOneShot("cd lib/inner; echo deep | tee deep.txt; git add .; git commit -qm Deep; echo loose | tee ../loose.txt")...).
 		prints("Approved", "The submodule lib/inner has new commits", "Push them")
 	s.run("run", "apply").prints("git submodule update")
@@ -69,7 +69,7 @@ func TestACommitInASubmoduleOutlivesItsWorktree(t *testing.T) {
 
 func TestARepositoryMadeInAWorktreeBecomesItsFiles(t *testing.T) {
 	s := start(t)
-	s.enterLivedIn("app")
+	s.enterLivedIn()
 	s.run(s.soloOneShot("mkdir web; cd web; git init -q; echo page | tee index.html; git add .; git commit -qm Scaffold; cd ..; git add web; git commit -qm Link")...).
 		prints("Approved", "web/ was made a repository of its own")
 	s.run("run", "apply")
@@ -79,7 +79,7 @@ func TestARepositoryMadeInAWorktreeBecomesItsFiles(t *testing.T) {
 
 func TestAnIgnoredFileIsNeitherCheckedNorLost(t *testing.T) {
 	s := start(t)
-	s.enterLivedIn("app")
+	s.enterLivedIn()
 	line := "mkdir -p src/ignored node_modules/dep; echo slug | tee src/ignored/slug.js node_modules/dep/index.js hello.txt"
 	s.try(s.twoLanes(`{"test": "cat src/ignored/slug.js"}`, line)...).exits(1)
 	s.holds("what the lane is told", strings.Join(s.records("fusion-scripted-a", scripted.Prompted), "\n"), "ignored by git", "src/ignored/")
@@ -130,7 +130,7 @@ func TestWorktreesLieOutsideTheCheckout(t *testing.T) {
 
 func TestAWorktreeArrivesWholeOnAFreeBranch(t *testing.T) {
 	s := start(t)
-	s.enterLivedIn("app")
+	s.enterLivedIn()
 	s.write("ignored/cache", "not wanted")
 	s.shell("git branch agents; git branch ggboss; git branch pangloss; mv ../lib ../lib.gone; mv ../inner ../inner.gone")
 	const look = "cat lib/inner/README.md .env | tee seen.txt; ls ignored | tee -a seen.txt"
@@ -150,7 +150,7 @@ func TestAWorktreeArrivesWholeOnAFreeBranch(t *testing.T) {
 
 func TestAWorktreeThatCannotBeWholeIsNotMade(t *testing.T) {
 	s := start(t)
-	s.enterLivedIn("app")
+	s.enterLivedIn()
 	s.shell("git update-index --cacheinfo 160000," + strings.Repeat("1", 40) + ",lib; git commit -qm 'Move the submodule'")
 	s.try("hitch", "w", "-c", "scripted", "--worktree").exits(3).prints("lacks the commit", "git submodule update")
 	equal(t, "what is left", fmt.Sprint(s.worktreeCount(), " ", s.branches()), "0 main side")
@@ -158,7 +158,7 @@ func TestAWorktreeThatCannotBeWholeIsNotMade(t *testing.T) {
 
 func TestOneCleanServesEveryKindOfRun(t *testing.T) {
 	s := start(t)
-	s.enterLivedIn("app")
+	s.enterLivedIn()
 	s.run(s.soloOneShot("touch oneshot.txt")...)
 	s.run("run", "apply")
 
@@ -217,7 +217,7 @@ func TestCleanKeepsWhatIsNotMergedUntilItIsToldAndThenSavesIt(t *testing.T) {
 
 func TestTeamsThatMakeWorktreesAtOnceAllGetOne(t *testing.T) {
 	s := start(t)
-	s.enterLivedIn("app")
+	s.enterLivedIn()
 	var hitches []func() outcome
 	for i := range 4 {
 		hitches = append(hitches, s.background("hitch", "w", "-c", "scripted", "--worktree", "--team", fmt.Sprint("team", i)), s.background("clean", "--all"))

@@ -87,7 +87,7 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 	if request.Again && !invocation.Repeatable() {
 		return command.Render(nil, agents.Doubt("the server was restarted under this command, which may or may not have been carried out; see ggboss roster"), false)
 	}
-	if caller := s.team.State().Agent(call.Caller); caller != nil && caller.Guest && crosses(invocation) {
+	if caller := s.team.State().Agent(call.Caller); caller != nil && caller.Guest && invocation.Crosses {
 		return s.forward(call.Caller, request, invocation)
 	}
 	call.HasTerminal = call.HasTerminal && !invocation.JSON

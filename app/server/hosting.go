@@ -25,15 +25,6 @@ func (s *Server) host(conn *wire.Conn, request wire.Request) error {
 	return nil
 }
 
-// crosses reports whether a guest's command is for its own team. No other reaches the user's machine.
-func crosses(invocation *command.Invocation) bool {
-	switch invocation.Command.(type) {
-	case *command.Send, *command.SendMessage, *command.Roster, *command.Status, *command.Wait:
-		return true
-	}
-	return false
-}
-
 // forward sends a guest's command over its link. While that is down, a message is held.
 func (s *Server) forward(caller agents.Name, request wire.Request, invocation *command.Invocation) wire.Reply {
 	send, sends := invocation.Command.(*command.Send)
@@ -57,7 +48,7 @@ func (s *Server) answerRemote(ctx context.Context, caller agents.Name, request w
 		surface = command.AgentTool
 	}
 	invocation, err := command.Parse(request.Argv, surface)
-	if err == nil && !crosses(invocation) {
+	if err == nil && !invocation.Crosses {
 		err = agents.Refuse("an agent on another machine may only send, and ask how agents stand")
 	}
 	if err != nil {

@@ -52,11 +52,15 @@ func (s *Server) begin() (first bool, err error) {
 	} else if err != nil {
 		return false, fmt.Errorf("lock %s: %w", s.lock.Name(), err)
 	}
+	unended := team.EndLeftovers(s.place)
 	if s.keeper, err = keeper.Start(s.keeperSpec()); err != nil {
 		return false, err
 	}
 	if err := errors.Join(s.sign(), s.openLog()); err != nil {
 		return false, err
+	}
+	if unended != nil {
+		s.log.Error("end what an earlier team left running", "error", unended)
 	}
 	if err := s.openTeam(team.New); err != nil {
 		return false, err

@@ -71,7 +71,7 @@ func Main(args []string) (err error) {
 		return err
 	}
 	stops, knocks := make(chan os.Signal, 1), make(chan os.Signal, 1)
-	signal.Notify(stops, syscall.SIGTERM, syscall.SIGINT)
+	signal.Notify(stops, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	signal.Notify(knocks, client.Knock)
 	if len(args) == 3 {
 		if err := s.inherit(); err != nil {
