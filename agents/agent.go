@@ -4,7 +4,9 @@ package agents
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +22,9 @@ type Name string
 // BossName is the boss's.
 const BossName Name = "boss"
 
+// RunID names the record of a workflow's run.
+type RunID string
+
 // LaunchID tells one run of an agent's program from the next.
 type LaunchID string
 
@@ -31,6 +36,11 @@ func NewID() string {
 	var id [6]byte
 	_, _ = rand.Read(id[:]) // documented never to fail
 	return hex.EncodeToString(id[:])
+}
+
+// IDOf is like NewID, but always the same for the same parts. What is asked or sent under it happens once, also across a crash.
+func IDOf(parts ...any) string {
+	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendln(nil, parts...)))
 }
 
 // State is what an agent is doing.
@@ -91,6 +101,8 @@ type Spec struct {
 	Guest bool `json:"guest,omitempty"`
 	// Run is the workflow that the agent has a seat in.
 	Run Name `json:"run,omitempty"`
+	// Record is a run's own, by which a later server goes on with it.
+	Record RunID `json:"record,omitempty"`
 	// Headless runs the CLI once for each message, with no terminal.
 	Headless bool `json:"headless,omitempty"`
 	// Branch is set when Dir is in a worktree made for this agent.
@@ -145,12 +157,24 @@ const (
 	ByLink     Witness = "link"
 )
 
+// Cause is why an agent is in a state.
+type Cause string
+
+// The causes.
+const (
+	LoggedOut Cause = "logged_out"
+	EndedWell Cause = "ended_well" // its program has exited with 0
+	NoCLI     Cause = "no_cli"     // none is installed that could run it
+)
+
 // Reading is a state with its evidence.
 type Reading struct {
 	State   State   `json:"state"`
 	Witness Witness `json:"witness"`
 	// Evidence is what the witness showed.
 	Evidence string `json:"evidence"`
+	// Cause is set where ggboss acts on why the agent is in its state.
+	Cause Cause `json:"cause,omitempty"`
 	// Detail is what a person wants to read beside the state.
 	Detail   string    `json:"detail,omitempty"`
 	Question *Question `json:"question,omitempty"`
@@ -248,6 +272,12 @@ type Agent struct {
 	Turn       *Turn  `json:"turn,omitempty"`
 	Last       *Turn  `json:"last,omitempty"`
 }
+
+// IsUnfinishedRun reports whether it is a workflow that can go on.
+func (a *Agent) IsUnfinishedRun() bool { return a.Record != "" && !a.State.Ended() }
+
+// ComesBack reports whether continue brings it back. A run sees to its own seats.
+func (a *Agent) ComesBack() bool { return a.IsUnfinishedRun() || a.Run == "" && a.Kind != RunKind }
 
 // Typing returns the message that is being handed over, or the zero Message.
 func (a *Agent) Typing() Message {

@@ -28,11 +28,11 @@ func (t Team) index(name Name) int {
 }
 
 // Blank reports whether the team is as it was started: none of its own agents has had a message or a turn,
-// and it runs no program. A workflow's agents do not count, since they never come back.
+// and it runs no program and no workflow.
 func (t Team) Blank() bool {
 	return !slices.ContainsFunc(t.Agents, func(a *Agent) bool {
-		used := a.Prompted || a.Last != nil || len(a.Inbox) > 0 || a.IsProgram()
-		return used && a.Run == "" && a.Kind != RunKind
+		used := a.Prompted || a.Last != nil || len(a.Inbox) > 0 || a.IsProgram() || a.IsUnfinishedRun()
+		return used && a.ComesBack()
 	})
 }
 

@@ -35,6 +35,8 @@ type Ending struct {
 	Outcome Outcome `json:"outcome"`
 	Reply   string  `json:"reply,omitempty"`
 	Error   string  `json:"error,omitempty"`
+	// Lost is set when the turn ended with a server, and not by its own doing or the user's.
+	Lost bool `json:"lost,omitempty"`
 	// Limited is set when the error is a usage limit.
 	Limited bool  `json:"limited,omitempty"`
 	Spent   Spent `json:"spent,omitzero"`

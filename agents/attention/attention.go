@@ -105,7 +105,7 @@ func ofAgent(a *agents.Agent) (item Item, waits bool) {
 		item.Task = a.Turn.Cause().Task
 	}
 	switch {
-	case a.AsksForLogin():
+	case a.Cause == agents.LoggedOut:
 		item.Kind = Login
 	case a.State == agents.Blocked && a.Kind == agents.RunKind:
 		item.Kind, item.TakesText = Question, a.Question == nil || len(a.Question.Choices) == 0

@@ -137,7 +137,7 @@ func (b *Boss) Start() error {
 		hitch.Earlier, hitch.Account = was.Conversation, was.Account
 	}
 	if model.Collar == "" {
-		hitch.Fault = errNoCLI
+		hitch.Fault = agents.ErrNoCLI
 		b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: installHint(t.Collars)})
 	}
 	t.Observe(b.observe)

@@ -9,6 +9,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/backlog"
 	"ggboss/agents/feed"
+	"ggboss/agents/flow"
 	"ggboss/vt"
 )
 
@@ -77,14 +78,15 @@ func (b *Boss) observeBoss(event agents.Event) {
 		} else if event.Ending.Outcome == agents.Interrupted {
 			b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: "Interrupted. The workers go on."})
 		}
-	case event.Type == agents.StateChanged && event.Reading.State.Ended() && event.Reading.Detail != errNoCLI.Error():
+	case event.Type == agents.StateChanged && event.Reading.State.Ended() && event.Reading.Cause != agents.NoCLI:
 		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: "The boss has stopped: " + event.Reading.Detail})
 	}
 }
 
 // TellOfRun gives the boss the result of a workflow that it started.
-func (b *Boss) TellOfRun(name agents.Name, result string, hops int) {
-	b.tell(agents.Message{Text: fmt.Sprintf("[event:run_finished] run=%q timestamp=%s\n%s", name, stamp(time.Now()), quoted(result)), Hops: hops})
+func (b *Boss) TellOfRun(run *flow.Run, result string) {
+	text := fmt.Sprintf("[event:run_finished] run=%q timestamp=%s\n%s", run.Name, stamp(time.Now()), quoted(result))
+	b.tell(agents.Message{ID: agents.MessageID(agents.IDOf(run.ID, "finished")), Text: text, Hops: run.Hops})
 }
 
 // tell queues an event for the boss, behind anything that the user says.

@@ -13,9 +13,6 @@ import (
 	"ggboss/config"
 )
 
-// errNoCLI is the boss's fault on a machine with no agent CLI.
-var errNoCLI = errors.New("no agent CLI is installed")
-
 // Models is what the boss and the workers run on. A Collar is empty if no CLI is installed.
 type Models struct {
 	Boss, Worker collar.Choice

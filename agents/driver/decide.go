@@ -23,7 +23,7 @@ func (p *Pane) decide(c *clock) agents.Reading {
 	case w.exit != "" && p.collar != nil && !w.ready:
 		return agents.Reading{State: agents.Failed, Witness: agents.ByProcess, Evidence: w.exit + " before it was ready", Detail: cmp.Or(lastWords(&p.frame), w.exit)}
 	case w.exit != "":
-		return agents.Reading{State: agents.Exited, Witness: agents.ByProcess, Evidence: w.exit, Detail: w.exit}
+		return agents.Reading{State: agents.Exited, Witness: agents.ByProcess, Evidence: w.exit, Detail: w.exit, Cause: w.exitCause}
 	case w.stopped:
 		return suspended()
 	case p.collar == nil:
@@ -70,7 +70,9 @@ func (p *Pane) waiting(c *clock) (agents.Reading, bool) {
 	var reading agents.Reading
 	switch {
 	case signal.state == agents.Blocked && signal.kind == "auth":
-		return signal.reading(agents.Blocked, cmp.Or(signal.message, "asks you to log in")), true
+		reading = signal.reading(agents.Blocked, cmp.Or(signal.message, "asks you to log in"))
+		reading.Cause = agents.LoggedOut
+		return reading, true
 	case signal.state == agents.Blocked:
 		reading = signal.reading(agents.Blocked, cmp.Or(signal.message, askedAbout(w.asked), "asks a question"))
 	case w.dialog != nil && (!w.ready || c.passed(w.composerSince, redrawTime)):

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/collar"
 	"ggboss/agents/feed"
+	"ggboss/vt/keeper"
 )
 
 // maxShown is how much of a call's input or output a feed keeps, in characters.
@@ -28,8 +28,10 @@ type decoder struct {
 	reply     strings.Builder
 	afterTool bool
 	finished  bool
-	failure   string
-	spent     agents.Spent
+	// isText is set for a CLI whose exit status is its only word of success.
+	isText  bool
+	failure string
+	spent   agents.Spent
 }
 
 func (d *decoder) say(text string, whole bool) {
@@ -112,13 +114,14 @@ func figure(value gjson.Result) float64 {
 }
 
 // ending is what the turn came to. Gemini CLI exits 0 when it is signalled, so only a closing event makes a success.
-func (d *decoder) ending(state *os.ProcessState, complaint error) agents.Ending {
+func (d *decoder) ending(exit keeper.Exit, complaint error) agents.Ending {
 	ending := agents.Ending{Outcome: agents.Completed, Reply: d.reply.String(), Spent: d.spent}
 	if errors.Is(complaint, bufio.ErrTooLong) {
 		d.failure = fmt.Sprintf("it printed a line that is over the limit of %d MiB", maxStreamLine>>20)
 	}
-	if !state.Success() || !d.finished || d.failure != "" {
-		ending.Outcome, ending.Error = agents.Errored, cmp.Or(d.failure, complaint.Error(), "it gave no answer, and had "+describeExit(state))
+	succeeded := exit == keeper.Exit{} || exit.Unseen && !d.isText
+	if !succeeded || !d.finished || d.failure != "" {
+		ending.Outcome, ending.Error = agents.Errored, cmp.Or(d.failure, complaint.Error(), "it gave no answer, and had "+exit.String())
 	}
 	return ending
 }
@@ -128,7 +131,7 @@ func (d *decoder) decode(output collar.Output, line string) {
 	switch kind := event.Get("type").Str; output {
 	case collar.TextOutput:
 		d.say(line+"\n", false)
-		d.finished = true
+		d.finished, d.isText = true, true
 	case collar.ClaudeOutput, collar.CursorOutput:
 		d.claude(kind, event)
 	case collar.CodexOutput:
@@ -194,7 +197,11 @@ func (d *decoder) codex(kind string, event gjson.Result) {
 		d.think(item.Get("text").Str + "\n")
 	case part == "file_change":
 		for i, change := range item.Get("changes").Array() {
-			d.call(fmt.Sprint(id, "-", i), map[bool]string{true: "write", false: "edit"}[change.Get("kind").Str == "add"], change)
+			tool := "edit"
+			if change.Get("kind").Str == "add" {
+				tool = "write"
+			}
+			d.call(fmt.Sprint(id, "-", i), tool, change)
 			d.result(fmt.Sprint(id, "-", i), item.Get("status").Str == "completed", 0, "")
 		}
 	case part == "command_execution" || part == "mcp_tool_call":

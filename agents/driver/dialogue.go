@@ -3,9 +3,10 @@ package driver
 import (
 	"cmp"
 	"encoding/json"
-	"io"
+	"os"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/tidwall/gjson"
 
@@ -44,16 +45,18 @@ func newDialogue(protocol collar.Protocol, x exchange, key string) dialogue {
 
 // outbox writes JSON lines to a CLI in order, and never blocks whoever sends one.
 type outbox struct {
-	to io.WriteCloser
+	to *os.File
+	// noted is told before and after each write, so that a later server knows what the CLI has had.
+	noted func(sent int, writing bool)
 
 	mu sync.Mutex
+	// had is how many an earlier server has written. A replayed dialogue sends those again, and they are dropped.
+	sent, had int
 	// written is closed once all that has been sent so far is written.
 	written chan struct{}
 }
 
 func (o *outbox) then(act func()) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
 	earlier, done := o.written, make(chan struct{})
 	o.written = done
 	go func() {
@@ -66,10 +69,29 @@ func (o *outbox) then(act func()) {
 }
 
 func (o *outbox) send(message any) {
-	o.then(func() { _ = json.NewEncoder(o.to).Encode(message) }) // a broken pipe shows as an exit
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.sent++
+	sent := o.sent
+	if sent <= o.had {
+		return
+	}
+	o.then(func() {
+		o.noted(sent, true)
+		_ = json.NewEncoder(o.to).Encode(message) // a broken socket shows as an exit
+		o.noted(sent, false)
+	})
 }
 
-func (o *outbox) close() { o.then(func() { _ = o.to.Close() }) }
+// close shuts the socket down, since the keeper has a copy that closing would leave open.
+func (o *outbox) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.then(func() {
+		raw, _ := o.to.SyscallConn()                                                         // it fails only on a nil file
+		_ = raw.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_WR) }) // a CLI that has ended needs none
+	})
+}
 
 // request sends a JSON-RPC request whose id is its method, since a turn makes each one once.
 func (o *outbox) request(method string, params any) {

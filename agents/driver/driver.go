@@ -5,8 +5,6 @@ package driver
 import (
 	"context"
 	"errors"
-	"os"
-	"syscall"
 	"time"
 
 	"ggboss/agents"
@@ -128,11 +126,6 @@ func closed(done <-chan struct{}) bool {
 	default:
 		return false
 	}
-}
-
-func describeExit(state *os.ProcessState) string {
-	status, _ := state.Sys().(syscall.WaitStatus)
-	return keeper.ExitOf(status).String()
 }
 
 func suspended() agents.Reading {

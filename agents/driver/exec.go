@@ -7,10 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -29,6 +27,8 @@ type ExecSpec struct {
 	Collar *collar.Collar
 	Launch collar.Launch
 	Feed   *feed.Feed
+	// Scratch is the folder whose disk holds a turn's output.
+	Scratch string
 }
 
 // Exec drives it. Between turns there is no process.
@@ -45,22 +45,37 @@ type Exec struct {
 // execTurn is one run. Its decoder's fields belong to the goroutine that reads.
 type execTurn struct {
 	decoder
-	pid    int
-	reaped chan struct{}
-	dir    string
+	process
 	// dialogue is nil for a CLI that takes its prompt and asks nothing.
 	dialogue dialogue
 	// concluded is set once the dialogue is over.
 	concluded bool
-	// prompts is set when the CLI applies its own permissions, and unattended when nobody would answer it.
-	prompts, unattended bool
 
 	// These are under the driver's lock.
+	execMemory
 	silence  time.Duration
+	asked    int
 	requests []request
 	denials  []agents.Denial
-	allowed  time.Duration
-	stopped  *agents.Ending
+	// replaying is set while output that an earlier server has heard is read again.
+	replaying bool
+}
+
+// execMemory is what the keeper holds of a turn. With its output, that is all that a later server needs to go on with it.
+type execMemory struct {
+	Message agents.MessageID
+	Job     agents.Job
+	// Asked is the message, where it has no job. Prompts is set when the CLI applies its own permissions.
+	Asked   string
+	Prompts bool
+	Stopped *agents.Ending
+
+	// These are of a dialogue.
+	Protocol    collar.Protocol
+	Prompt, Key string
+	Sent        int
+	Writing     bool
+	Allowed     map[int]bool
 }
 
 // StartExec returns an agent that is idle.
@@ -90,67 +105,93 @@ func (e *Exec) Deliver(_ context.Context, d Delivery) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	l, host, prompt := e.spec.Launch, e.spec.Host, d.Text
-	job := cmp.Or(d.Message.Job, &agents.Job{Dir: l.Dir, Writes: l.Spec.Run == ""})
+	job := *cmp.Or(d.Message.Job, &agents.Job{Dir: l.Dir, Writes: l.Spec.Run == ""})
+	t := &execTurn{decoder: decoder{host: host, feed: e.spec.Feed}}
+	t.execMemory = execMemory{Message: d.Message.ID, Job: job, Prompts: job.Writes && !l.Yolo, Allowed: map[int]bool{}}
 	if d.Message.Job == nil {
-		prompt = l.Brief + "\n" + strings.Join(e.earlier, "") + "\n" + prompt
+		t.Asked, prompt = d.Message.Text, l.Brief+"\n"+strings.Join(e.earlier, "")+"\n"+prompt
 	}
-	t := &execTurn{decoder: decoder{host: host, feed: e.spec.Feed}, reaped: make(chan struct{}), allowed: job.Silence}
-	t.dir, t.prompts, t.unattended = job.Dir, job.Writes && !l.Yolo, job.Unattended
-	gist, _, _ := strings.Cut(cmp.Or(d.Message.Text, d.Text), "\n")
-	t.feed.Add(feed.Entry{Kind: feed.BoxEntry, Who: map[bool]string{true: "may write", false: "read-only"}[job.Writes], Text: agents.Clip(gist, 300)})
+	t.announce(cmp.Or(d.Message.Text, d.Text))
 	host.Report(agents.Event{Type: agents.TurnStarted})
 	host.reportMessage(agents.MessageDelivered, d.Message.ID)
-
-	output, stdout := io.Pipe()
-	var complaint agents.Tail
-	cmd, err := e.spec.Collar.ExecCommand(l, *job, prompt)
-	if err == nil && e.spec.Collar.Asks(l, *job) {
-		err = e.prepareDialogue(t, cmd, prompt)
-	}
-	if err == nil {
-		cmd.Stdout, cmd.Stderr, cmd.WaitDelay, cmd.SysProcAttr = stdout, &complaint, 200*time.Millisecond, &syscall.SysProcAttr{Setsid: true}
-		err = cmd.Start()
-	}
-	if err != nil {
+	if err := e.start(t, prompt); err != nil {
 		e.end(t, failed(err))
 		return nil
 	}
-	t.pid, e.running = cmd.Process.Pid, t
-	host.Report(agents.Event{Type: agents.AgentSpawned, PID: t.pid})
+	e.running = t
+	host.Report(agents.Event{Type: agents.AgentSpawned, PID: t.child.PID})
 	e.set(t.reading())
-	go func() {
-		_ = cmd.Wait() // ProcessState says the same
-		close(t.reaped)
-		_ = stdout.Close()
-	}()
-	go func() {
-		defer host.guard()
-		err := e.read(t, output)
-		<-t.reaped
-		_ = proc.End(e.Tree()) // what it left running; dropping the agent tries again
-		ending := t.ending(cmd.ProcessState, cmp.Or(err, errors.New(complaint.String())))
-		if t.concluded && t.finished && t.failure == "" {
-			ending.Outcome, ending.Error = agents.Completed, ""
-		}
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		if d.Message.Job == nil {
-			const turns, each = 4, 3000
-			e.earlier = append(e.earlier[max(len(e.earlier)-turns+1, 0):], fmt.Sprintf("\nEarlier, and done:\n%s\nYou answered:\n%s\n", agents.Clip(d.Message.Text, each), agents.Clip(ending.Reply, each)))
-		}
-		e.end(t, *cmp.Or(t.stopped, &ending))
-	}()
+	go e.follow(t, func() {})
 	return nil
 }
 
-func (e *Exec) prepareDialogue(t *execTurn, cmd *exec.Cmd, prompt string) error {
-	stdin, err := cmd.StdinPipe()
+// Finish implements Finisher. A turn's process is started only once its message counts as delivered.
+func (e *Exec) Finish(context.Context, Delivery) error { return ErrNotSent }
+
+func (t *execTurn) announce(text string) {
+	leave := "read-only"
+	if t.Job.Writes {
+		leave = "may write"
+	}
+	gist, _, _ := strings.Cut(text, "\n")
+	t.feed.Add(feed.Entry{Kind: feed.BoxEntry, Who: leave, Text: agents.Clip(gist, 300)})
+}
+
+func (e *Exec) start(t *execTurn, prompt string) error {
+	cli := e.spec.Collar
+	cmd, err := cli.ExecCommand(e.spec.Launch, t.Job, prompt)
 	if err != nil {
 		return err
 	}
-	cli, out := e.spec.Collar, &outbox{to: stdin}
-	t.dialogue = newDialogue(cli.Exec.Asking.Protocol, exchange{
-		decoder: &t.decoder, outbox: out, dir: t.dir, prompt: cli.Mentions.Literal(prompt, t.dir, cmd.Env),
+	if cli.Asks(e.spec.Launch, t.Job) {
+		t.Protocol, t.Prompt = cli.Exec.Asking.Protocol, cli.Mentions.Literal(prompt, t.Job.Dir, cmd.Env)
+		t.Key = config.Environment(cmd.Env).Get(cli.Exec.Asking.Key)
+	}
+	e.spec.Host.Slot.Remember(t.execMemory)
+	t.process, err = startProcess(e.spec.Host.Slot, cmd, e.spec.Scratch, t.Protocol != "")
+	return err
+}
+
+// remember is called under the driver's lock.
+func (e *Exec) remember(t *execTurn) {
+	if e.running == t {
+		e.spec.Host.Slot.Remember(t.execMemory)
+	}
+}
+
+// follow reads a turn's output from its start, and ends the turn with the process. caughtUp is called when it first has to wait.
+func (e *Exec) follow(t *execTurn, caughtUp func()) {
+	defer e.spec.Host.guard()
+	defer caughtUp()
+	if t.Protocol != "" {
+		e.beginDialogue(t)
+	}
+	unread := e.read(t, t.follower(caughtUp))
+	_ = proc.End(e.Tree()) // what it left running; dropping the agent tries again
+	<-t.child.Done()
+	ending := t.ending(t.child.Exit(), cmp.Or(unread, errors.New(t.complaint())))
+	if t.concluded && t.finished && t.failure == "" {
+		ending.Outcome, ending.Error = agents.Completed, ""
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if t.Asked != "" {
+		const turns, each = 4, 3000
+		retold := fmt.Sprintf("\nEarlier, and done:\n%s\nYou answered:\n%s\n", agents.Clip(t.Asked, each), agents.Clip(ending.Reply, each))
+		e.earlier = append(e.earlier[max(len(e.earlier)-turns+1, 0):], retold)
+	}
+	e.end(t, *cmp.Or(t.Stopped, &ending))
+}
+
+func (e *Exec) beginDialogue(t *execTurn) {
+	out := &outbox{to: t.input, had: t.Sent, noted: func(sent int, writing bool) {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		t.Sent, t.Writing = sent, writing
+		e.remember(t)
+	}}
+	t.dialogue = newDialogue(t.Protocol, exchange{
+		decoder: &t.decoder, outbox: out, dir: t.Job.Dir, prompt: t.Prompt,
 		ask:      func(r request) { e.ask(t, r) },
 		withdraw: func(id string) { e.withdraw(t, id) },
 		conclude: func() {
@@ -158,29 +199,25 @@ func (e *Exec) prepareDialogue(t *execTurn, cmd *exec.Cmd, prompt string) error 
 			out.close()
 			go e.endIfLingering(t)
 		},
-	}, config.Environment(cmd.Env).Get(cli.Exec.Asking.Key))
-	return nil
+	}, t.Key)
+	t.dialogue.begin()
 }
 
 // endIfLingering is for Gemini CLI 0.61, which outlives its input while an MCP server runs.
 func (e *Exec) endIfLingering(t *execTurn) {
 	select {
-	case <-t.reaped:
+	case <-t.child.Done():
 	case <-time.After(2 * time.Second):
-		_ = proc.End(proc.Tree{Root: e.spec.Host.tree(t.pid, t.reaped).Root}) // the reader ends the rest
+		_ = proc.End(t.tree()) // the reader ends the rest
 	}
 }
 
-func (e *Exec) read(t *execTurn, output *io.PipeReader) error {
-	defer func() { _ = output.Close() }()
-	if t.dialogue != nil {
-		t.dialogue.begin()
-	}
+func (e *Exec) read(t *execTurn, output io.Reader) error {
 	lines := bufio.NewScanner(output)
 	for lines.Buffer(nil, maxStreamLine); lines.Scan(); {
 		e.mu.Lock()
 		t.silence = 0
-		if t.prompts && (t.dialogue == nil || t.finished) { // it could not ask: work in the background outlasts the input
+		if t.Prompts && (t.dialogue == nil || t.finished) { // it could not ask: work in the background outlasts the input
 			t.denyUnasked(deniedIn(lines.Text()))
 		}
 		e.mu.Unlock()
@@ -214,13 +251,16 @@ func (e *Exec) end(t *execTurn, ending agents.Ending) {
 	e.running = nil
 	e.spec.Host.Report(agents.Event{Type: agents.AgentSpawned})
 	e.spec.Host.Report(agents.Event{Type: agents.TurnEnded, Ending: &ending})
+	e.spec.Host.Slot.Drop()
+	t.close()
 	e.set(reading)
 }
 
 func (e *Exec) stop(ending agents.Ending) {
-	if t := e.running; t != nil && t.stopped == nil {
-		t.stopped = &ending
-		tree := proc.Tree{Root: e.spec.Host.tree(t.pid, t.reaped).Root}
+	if t := e.running; t != nil && t.Stopped == nil {
+		t.Stopped = &ending
+		e.remember(t)
+		tree := t.tree()
 		go func() { _ = proc.End(tree) }() // the reader ends the rest
 	}
 }
@@ -243,8 +283,8 @@ func (e *Exec) Observe(elapsed, _ time.Duration) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if t := e.running; t != nil && e.reading.State == agents.Working {
-		if t.allowed > 0 && t.silence >= t.allowed {
-			e.stop(failed(fmt.Errorf("it printed nothing for %s", t.allowed)))
+		if t.Job.Silence > 0 && t.silence >= t.Job.Silence {
+			e.stop(failed(fmt.Errorf("it printed nothing for %s", t.Job.Silence)))
 		}
 		t.silence += elapsed
 	}
@@ -254,8 +294,11 @@ func (e *Exec) Observe(elapsed, _ time.Duration) {
 func (e *Exec) Tree() proc.Tree {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	t := cmp.Or(e.running, &execTurn{})
-	return e.spec.Host.tree(t.pid, t.reaped)
+	tree := e.spec.Host.Launch.Tree()
+	if e.running != nil {
+		tree.Root = e.running.tree().Root
+	}
+	return tree
 }
 
 // Suspend implements Driver.

@@ -25,6 +25,8 @@ type request struct {
 	// settle tells the CLI. It does not block.
 	settle func(allowed bool)
 
+	// number counts the turn's requests, since a CLI may use an id again.
+	number   int
 	question string
 }
 
@@ -36,12 +38,18 @@ const denied = "The user has not given permission for this. Do not try to get ro
 func (e *Exec) ask(t *execTurn, r request) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if t.unattended {
+	t.asked++
+	r.number = t.asked
+	if allowed, answered := t.Allowed[r.number]; answered {
+		t.answer(r, allowed)
+		return
+	}
+	if t.Job.Unattended {
 		t.deny(r.subject, false)
 		r.settle(false)
 		return
 	}
-	r.question = agents.NewID()
+	r.question = agents.IDOf(t.Message, r.number)
 	t.requests = append(t.requests, r)
 	e.showTurn(t)
 }
@@ -75,7 +83,7 @@ func (t *execTurn) deny(subject string, byUser bool) {
 
 // showTurn reports a running turn's state, unless its processes are stopped.
 func (e *Exec) showTurn(t *execTurn) {
-	if e.reading.State != agents.Suspended {
+	if e.reading.State != agents.Suspended && !t.replaying {
 		e.set(t.reading())
 	}
 }
@@ -89,7 +97,7 @@ func (t *execTurn) reading() agents.Reading {
 	reading := streamReading(agents.Blocked, "it asks for permission", "approve "+agents.Clip(vt.Plain(first.subject), longestDetail))
 	reading.Question = &agents.Question{
 		Kind: agents.PermissionQuestion, ID: first.question, Subject: first.subject, Choices: []string{"Yes", "No"},
-		Text: fmt.Sprintf("Allow this, in %s?\n%s\n%s", t.dir, first.subject, first.reason),
+		Text: fmt.Sprintf("Allow this, in %s?\n%s\n%s", t.Job.Dir, first.subject, first.reason),
 	}
 	return reading
 }
@@ -107,10 +115,16 @@ func (e *Exec) Answer(_ context.Context, question string, choice int) error {
 	}
 	answered := t.requests[0]
 	t.requests, t.silence = t.requests[1:], 0
-	if choice == denyChoice {
-		t.deny(answered.subject, true)
-	}
-	answered.settle(choice == allowChoice)
+	t.Allowed[answered.number] = choice == allowChoice
+	e.remember(t)
+	t.answer(answered, choice == allowChoice)
 	e.showTurn(t)
 	return nil
+}
+
+func (t *execTurn) answer(r request, allowed bool) {
+	if !allowed {
+		t.deny(r.subject, true)
+	}
+	r.settle(allowed)
 }

@@ -11,6 +11,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/collar"
 	"ggboss/vt"
+	"ggboss/vt/keeper"
 	"ggboss/vt/proc"
 	"ggboss/vt/pty"
 )
@@ -151,6 +152,9 @@ func (p *Pane) look(now time.Time) time.Duration {
 	caughtUp := closed(p.host.CaughtUp) // until then, the hook that ends the turn may be on its way
 	if closed(p.Done()) && caughtUp {
 		w.exit = p.Outcome().String()
+		if p.Outcome() == (keeper.Exit{}) {
+			w.exitCause = agents.EndedWell
+		}
 	}
 	if p.collar != nil {
 		p.Snapshot(&p.frame)

@@ -25,11 +25,12 @@ type signal struct {
 
 // witnesses is the latest from each source of knowledge about a pane.
 type witnesses struct {
-	launched time.Time
-	exit     string
-	stopped  bool
-	ready    bool
-	passed   []collar.Milestone
+	launched  time.Time
+	exit      string
+	exitCause agents.Cause
+	stopped   bool
+	ready     bool
+	passed    []collar.Milestone
 
 	status, title signal
 	// children are the CLI's background jobs. They keep its status at working.

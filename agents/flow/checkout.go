@@ -19,19 +19,32 @@ func OwnPaths() []string { return []string{".gitgang", ".pangloss", "pangloss.co
 
 // afterword is what the result says beside the workflow's own words. It is under the run's lock.
 type afterword struct {
-	remarks []string
-	// leftOut has, by worktree, the remark on the files that its newest commit lacks.
-	leftOut map[string]string
-	losses  []worktree.Loss
+	Remarks []string
+	// LeftOut has, by worktree, the remark on the files that its newest commit lacks.
+	LeftOut map[string]string
+	Losses  []worktree.Loss
+}
+
+const afterwordStep = "afterword"
+
+// addToAfterword makes a change, and keeps the afterword if it reports one.
+func (r *Run) addToAfterword(change func(*afterword) (isNew bool)) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	isNew := change(&r.afterword)
+	if isNew {
+		r.Warn(r.record.Keep(afterwordStep, r.afterword))
+	}
+	return isNew
 }
 
 func (a afterword) allRemarks() []string {
-	return slices.Concat(a.remarks, slices.Sorted(maps.Values(a.leftOut)))
+	return slices.Concat(a.Remarks, slices.Sorted(maps.Values(a.LeftOut)))
 }
 
 func (a afterword) text() string {
 	text := Bullets("Remarks", a.allRemarks())
-	for _, loss := range a.losses {
+	for _, loss := range a.Losses {
 		text += "\n\n" + strings.ReplaceAll(loss.Text(), "\n", "\n\n")
 	}
 	return text
@@ -48,12 +61,13 @@ func (r *Run) Afterword() string {
 func (r *Run) remark(t *worktree.Tree, sentences ...string) {
 	for _, sentence := range sentences {
 		text := t.Name + ": " + sentence
-		r.mu.Lock()
-		isNew := sentence != "" && !slices.Contains(r.afterword.remarks, text)
-		if isNew {
-			r.afterword.remarks = append(r.afterword.remarks, text)
-		}
-		r.mu.Unlock()
+		isNew := r.addToAfterword(func(a *afterword) bool {
+			if sentence == "" || slices.Contains(a.Remarks, text) {
+				return false
+			}
+			a.Remarks = append(a.Remarks, text)
+			return true
+		})
 		if isNew {
 			r.Note("%s", text)
 		}
@@ -67,9 +81,9 @@ func (r *Run) UseWorktrees(id string, folders ...string) (release func(), err er
 	return r.Repository.Hold(id)
 }
 
-// Worktree makes one of the run's worktrees.
+// Worktree makes one of the run's worktrees. A replay gets the one that it made under the same name and branch.
 func (r *Run) Worktree(ctx context.Context, plan worktree.Plan) (*worktree.Tree, error) {
-	plan.Run = r.worktreesID
+	plan.Run, plan.Resume = r.worktreesID, plan.Resume || r.IsReplayed
 	t, err := r.Repository.Create(ctx, plan)
 	if err != nil {
 		return nil, err
@@ -90,15 +104,17 @@ func (r *Run) Commit(ctx context.Context, t *worktree.Tree, message string) (wor
 }
 
 func (r *Run) setLeftOut(t *worktree.Tree, sentence string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.afterword.leftOut == nil {
-		r.afterword.leftOut = map[string]string{}
-	}
-	delete(r.afterword.leftOut, t.ID)
-	if sentence != "" {
-		r.afterword.leftOut[t.ID] = t.Name + ": " + sentence
-	}
+	r.addToAfterword(func(a *afterword) bool {
+		was := a.LeftOut[t.ID]
+		if a.LeftOut == nil {
+			a.LeftOut = map[string]string{}
+		}
+		delete(a.LeftOut, t.ID)
+		if sentence != "" {
+			a.LeftOut[t.ID] = t.Name + ": " + sentence
+		}
+		return a.LeftOut[t.ID] != was
+	})
 }
 
 // Remove saves what exists only in a worktree, and removes that. Its branch stays if it has any work.
@@ -116,7 +132,7 @@ func (r *Run) Remove(ctx context.Context, t *worktree.Tree) {
 // WorkInCheckout saves the user's uncommitted work, before an agent changes their checkout.
 // The function that it returns is for afterwards, and tells the user of all that has vanished.
 func (r *Run) WorkInCheckout(ctx context.Context) (end func(), err error) {
-	saved, err := r.Repository.Protect(ctx, fmt.Sprintf("your uncommitted work, before %s worked in the checkout", r.Name))
+	saved, err := r.protect(ctx, "protect", "in")
 	if err != nil {
 		return nil, err
 	}
@@ -129,8 +145,8 @@ func (r *Run) WorkInCheckout(ctx context.Context) (end func(), err error) {
 
 // WorkBesideCheckout is the same for agents in worktrees, which can stray from those. The user may
 // go on working meanwhile, so only work that is wholly gone is told of.
-func (r *Run) WorkBesideCheckout(ctx context.Context) (end func()) {
-	saved, err := r.Repository.Protect(ctx, fmt.Sprintf("your uncommitted work, before %s worked beside the checkout", r.Name))
+func (r *Run) WorkBesideCheckout(ctx context.Context, step string) (end func()) {
+	saved, err := r.protect(ctx, step, "beside")
 	r.Warn(err)
 	return func() {
 		if loss := r.vanished(ctx, saved); loss.IsGrave() {
@@ -138,6 +154,13 @@ func (r *Run) WorkBesideCheckout(ctx context.Context) (end func()) {
 			r.noteLoss(loss)
 		}
 	}
+}
+
+// protect is a step, since a replay would save the checkout as an agent has left it.
+func (r *Run) protect(ctx context.Context, step, where string) (worktree.Saved, error) {
+	return Step(ctx, r, step, func() (worktree.Saved, error) {
+		return r.Repository.Protect(ctx, fmt.Sprintf("your uncommitted work, before %s worked %s the checkout", r.Name, where))
+	})
 }
 
 func (r *Run) vanished(ctx context.Context, saved worktree.Saved) worktree.Loss {
@@ -148,7 +171,9 @@ func (r *Run) vanished(ctx context.Context, saved worktree.Saved) worktree.Loss 
 
 func (r *Run) noteLoss(loss worktree.Loss) {
 	r.Warn(fmt.Errorf("%s", loss.Text()))
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.afterword.losses = append(r.afterword.losses, loss)
+	r.addToAfterword(func(a *afterword) bool {
+		a.Losses = slices.DeleteFunc(a.Losses, func(known worktree.Loss) bool { return known.ID == loss.ID })
+		a.Losses = append(a.Losses, loss)
+		return true
+	})
 }

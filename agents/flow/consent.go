@@ -60,29 +60,39 @@ func (r *Run) canSkip() error {
 	return nil
 }
 
-// settleSkipping asks a user who is watching, and has not yet said, whether agents may skip prompts here.
-func (r *Run) settleSkipping(ctx context.Context, known consent.Answer) error {
-	if known == consent.Unasked && r.Consent.Watched && r.canSkip() == nil {
-		text := fmt.Sprintf("May the agents of your workflows in %s skip their CLI's permission prompts? They could then run "+
-			"any command as you. With no, their requests come to your inbox. The answer is remembered; ggboss consent forget withdraws it.", r.repository)
-		yes, err := r.askConsent(ctx, text)
-		if err != nil {
-			return err
-		}
-		r.Warn(r.answers().SetSkipPrompts(r.repository, yes))
-		r.yolo.Store(yes)
-		if err := r.Team.Change(r.Name, func(spec *agents.Spec) { spec.Yolo = yes }); err != nil {
-			return err
-		}
+const skippingStep = "skipping"
+
+// settleSkipping decides whether the run's agents skip their prompts.
+func (r *Run) settleSkipping(ctx context.Context) error {
+	skips, err := Step(ctx, r, skippingStep, func() (bool, error) { return r.askToSkip(ctx) })
+	if err != nil {
+		return err
 	}
-	if r.yolo.Load() {
+	r.yolo.Store(skips)
+	if skips {
 		r.Note("Agents that write skip their permission prompts.")
 	}
 	return nil
 }
 
+// askToSkip asks a user who is watching, and has not yet said, whether agents may skip prompts here.
+func (r *Run) askToSkip(ctx context.Context) (bool, error) {
+	known, err := r.knownAnswer()
+	if err != nil || known != consent.Unasked || !r.Consent.Watched || r.canSkip() != nil {
+		return known == consent.Yes, err
+	}
+	text := fmt.Sprintf("May the agents of your workflows in %s skip their CLI's permission prompts? They could then run "+
+		"any command as you. With no, their requests come to your inbox. The answer is remembered; ggboss consent forget withdraws it.", r.repository)
+	yes, err := r.askConsent(ctx, text)
+	if err != nil {
+		return false, err
+	}
+	r.Warn(r.answers().SetSkipPrompts(r.repository, yes))
+	return yes, r.Team.Change(r.Name, func(spec *agents.Spec) { spec.Yolo = yes })
+}
+
 func (r *Run) askConsent(ctx context.Context, text string) (bool, error) {
-	choice, err := r.gate(ctx, &agents.Question{ID: agents.NewID(), Kind: agents.ConsentQuestion, Text: text, Choices: []string{"Yes", "No"}})
+	choice, err := r.gate(ctx, "consent", &agents.Question{Kind: agents.ConsentQuestion, Text: text, Choices: []string{"Yes", "No"}})
 	return choice == 'y' && err == nil, err
 }
 

@@ -21,20 +21,23 @@ type Denial struct {
 // attended reports whether a question would reach the user. A script waits for the result, and nothing else.
 func (r *Run) attended() bool { return r.Script == nil || r.unwatched.Load() }
 
-// noteDenials keeps a turn's denials for the result. The turn has failed if one of them was not the user's choice.
-func (r *Run) noteDenials(agent agents.Name, denials []agents.Denial) error {
-	var noted []Denial
-	for _, denial := range denials {
-		noted = append(noted, Denial{agent, denial})
+func (t takenTurn) denials() (denials []Denial) {
+	for _, denial := range t.Denied {
+		denials = append(denials, Denial{t.Agent, denial})
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, denial := range noted {
-		if !slices.Contains(r.denials, denial) {
-			r.denials = append(r.denials, denial)
+	return denials
+}
+
+// denials lists those of all the run's turns, each once.
+func (r *Run) denials() (all []Denial) {
+	for _, turn := range r.record.takenTurns() {
+		for _, denial := range turn.denials() {
+			if !slices.Contains(all, denial) {
+				all = append(all, denial)
+			}
 		}
 	}
-	return unanswered(noted)
+	return all
 }
 
 func unanswered(denials []Denial) error {
@@ -52,9 +55,7 @@ func unanswered(denials []Denial) error {
 
 // withDenials adds to a workflow's error what nobody was asked for, since the run is then no success.
 func (r *Run) withDenials(err error) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	denied := unanswered(r.denials)
+	denied := unanswered(r.denials())
 	if denied == nil {
 		return err
 	}

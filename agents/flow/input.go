@@ -1,34 +1,33 @@
 package flow
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"ggboss/agents"
 	"ggboss/agents/driver"
 	"ggboss/agents/feed"
-	"ggboss/agents/team"
-	"ggboss/config"
 )
+
+// What is said to a run waits in its input, as an accepted message, until a step takes it.
+// The step is kept before the message counts as delivered, so a crash loses none.
 
 // Deliver implements driver.Driver.
 func (r *Run) Deliver(_ context.Context, d driver.Delivery) error {
 	m := d.Message
 	if strings.TrimSpace(m.Text) == "/cancel" {
+		r.stop()
 		r.host.Report(agents.Event{Type: agents.MessageDelivered, ID: m.ID})
-		r.cancel(ErrCancelled)
 		return nil
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if choice := choiceIn(m.Text, r.question); choice > 0 && m.From.Origin != agents.FromAgent {
+		if err := r.choose(choice, m.ID); err != nil {
+			return fmt.Errorf("%w: %w", driver.ErrNotSent, err)
+		}
 		r.host.Report(agents.Event{Type: agents.MessageDelivered, ID: m.ID})
-		r.choose(choice)
 		return nil
 	}
 	if len(r.input) == cap(r.input) {
@@ -39,36 +38,24 @@ func (r *Run) Deliver(_ context.Context, d driver.Delivery) error {
 	return nil
 }
 
-// choiceIn reads a number, a choice's first word or its first letter. It returns 0 for anything else.
-func choiceIn(text string, question *agents.Question) int {
-	if question == nil {
-		return 0
-	}
-	text = strings.ToLower(strings.TrimSpace(text))
-	return 1 + slices.IndexFunc(question.Choices, func(choice string) bool {
-		word, _, _ := strings.Cut(strings.ToLower(choice), " ")
-		word = strings.TrimRight(word, ",")
-		return text == word || text == word[:1] || text == strconv.Itoa(1+slices.Index(question.Choices, choice))
-	})
-}
+// Finish implements driver.Finisher.
+func (r *Run) Finish(context.Context, driver.Delivery) error { return driver.ErrNotSent }
 
-func (r *Run) choose(choice int) {
-	r.question = nil
-	r.chosen <- choice
-}
-
-// Answer implements driver.Answerer.
-func (r *Run) Answer(_ context.Context, id string, choice int) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	switch {
-	case r.question == nil || r.question.ID != id:
-		return agents.Refuse("the question has changed or been answered, so nothing was sent; read it again")
-	case choice < 1 || choice > len(r.question.Choices):
-		return agents.Refuse("the question has no choice %d", choice)
+// inherit takes up what an earlier server has left open: the turn, the question and the unread messages.
+func (r *Run) inherit(self *agents.Agent) {
+	r.inTurn = self.Turn != nil
+	if question := self.Question; question != nil && !r.record.has(answerStep(question), new(int)) {
+		r.question, r.isInherited = question, true
 	}
-	r.choose(choice)
-	return nil
+	for _, m := range self.Inbox {
+		switch {
+		case r.record.taken[m.ID]:
+			r.beginTurn()
+			r.host.Report(agents.Event{Type: agents.MessageDelivered, ID: m.ID})
+		case m.Receipt == agents.Accepted:
+			r.input <- m
+		}
+	}
 }
 
 // Line is something that was said to a run.
@@ -78,163 +65,95 @@ type Line struct {
 	ByAgent bool
 }
 
-func (r *Run) take(m agents.Message) Line {
+// take makes a step of the next message.
+func (r *Run) take(ctx context.Context, step string) (Line, error) {
+	var m agents.Message
+	select {
+	case m = <-r.input:
+	case <-ctx.Done():
+		return Line{}, context.Cause(ctx)
+	}
+	line := Line{m.Text, m.From.Origin == agents.FromAgent}
+	if err := r.persist(ctx, func() error { return r.record.add(entry{Step: step, Message: m.ID}, line) }); err != nil {
+		return line, err
+	}
+	who := m.From.Name
+	if m.From.Origin == agents.FromUser {
+		who = "you"
+	}
+	r.Feed.Add(feed.Entry{Kind: feed.PromptEntry, Who: who, Text: m.Text, Receipt: agents.Delivered})
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.beginTurn()
 	r.host.Report(agents.Event{Type: agents.MessageDelivered, ID: m.ID})
-	who := map[bool]string{true: "you", false: m.From.Name}[m.From.Origin == agents.FromUser]
-	r.Feed.Add(feed.Entry{Kind: feed.PromptEntry, Who: who, Text: m.Text, Receipt: agents.Delivered})
-	return Line{m.Text, m.From.Origin == agents.FromAgent}
-}
-
-// Listen calls hear with each message, until ctx ends. It is for a run that does not wait for any.
-func (r *Run) Listen(ctx context.Context, hear func(Line)) {
-	r.Team.Go("the input of "+string(r.Name), func(context.Context) {
-		for {
-			select {
-			case m := <-r.input:
-				hear(r.take(m))
-			case <-ctx.Done():
-				return
-			}
-		}
-	})
-}
-
-func (r *Run) scriptLine(ctx context.Context) (string, error) {
-	if len(r.unread) == 0 {
-		return r.Script.ReadLine(ctx)
-	}
-	line := r.unread[0]
-	r.unread = r.unread[1:]
 	return line, nil
 }
 
+// Listen returns what an earlier server has heard, and calls hear with each new message until ctx ends.
+// It is for a run that does not wait for any.
+func (r *Run) Listen(ctx context.Context, hear func(Line)) (earlier []Line) {
+	step := func(n int) string { return fmt.Sprint("heard/", n) }
+	for line := (Line{}); r.record.has(step(len(earlier)), &line); line = (Line{}) {
+		earlier = append(earlier, line)
+	}
+	r.Team.Go("the input of "+string(r.Name), func(context.Context) {
+		for n := len(earlier); ; n++ {
+			line, err := r.take(ctx, step(n))
+			if err != nil {
+				return
+			}
+			hear(line)
+		}
+	})
+	return earlier
+}
+
+// scriptLines follows a script's input, which a script that comes back sends from its start.
+type scriptLines struct {
+	// used is how many lines the run has acted on, and got how many this script has sent.
+	used, got int
+	// next is the line after those used, if that has been got.
+	next string
+}
+
+// peekLine returns the script's first line that is not used.
+func (r *Run) peekLine(ctx context.Context) (line string, err error) {
+	for l := &r.lines; l.got <= l.used; l.got++ {
+		if l.next, err = r.Script.ReadLine(ctx); err != nil {
+			return "", err
+		}
+	}
+	return r.lines.next, nil
+}
+
 // Next ends the run's turn, and waits for the next message. It returns io.EOF at the end of a script's input.
-func (r *Run) Next(ctx context.Context) (Line, error) {
+func (r *Run) Next(ctx context.Context, step string) (line Line, err error) {
+	if r.record.has(step, &line) {
+		return line, nil
+	}
 	r.mu.Lock()
 	if r.inTurn {
 		r.host.Report(agents.Event{Type: agents.TurnEnded, Ending: &agents.Ending{Outcome: agents.Completed, Reply: strings.TrimSpace(r.lastAnswer)}})
 	}
 	r.inTurn, r.lastAnswer, r.phase = false, "", ""
+	r.question, r.isInherited = nil, false
 	r.report(agents.Idle, "")
 	r.mu.Unlock()
-	return r.read(ctx)
+	return r.read(ctx, step)
 }
 
-func (r *Run) read(ctx context.Context) (Line, error) {
-	if r.Script != nil {
-		text, err := r.scriptLine(ctx)
-		if err == nil {
-			r.Feed.Add(feed.Entry{Kind: feed.PromptEntry, Who: "you", Text: text, Receipt: agents.Delivered})
-		}
-		return Line{text, r.ByAgent}, err
+func (r *Run) read(ctx context.Context, step string) (line Line, err error) {
+	if r.record.has(step, &line) {
+		return line, nil
 	}
-	select {
-	case m := <-r.input:
-		return r.take(m), nil
-	case <-ctx.Done():
-		return Line{}, context.Cause(ctx)
+	if r.Script == nil {
+		return r.take(ctx, step)
 	}
-}
-
-func (r *Run) ask(question *agents.Question, prompt string) (answered func()) {
-	r.Feed.Add(feed.Entry{Kind: feed.BoxEntry, Who: "question", Tone: feed.Warning, Text: prompt})
-	r.progress(prompt)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	select {
-	case <-r.chosen: // given as an earlier question was being withdrawn
-	default:
+	if line.Text, err = r.peekLine(ctx); err != nil {
+		return line, err
 	}
-	if r.question = question; r.Script == nil { // a script's own input answers, so nobody is called
-		r.report(agents.Blocked, prompt)
-	}
-	return func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.question = nil
-		r.report(agents.Working, r.phase)
-	}
-}
-
-// AskText waits for a line of the user's own.
-func (r *Run) AskText(ctx context.Context, prompt string) (string, error) {
-	defer r.ask(nil, prompt)()
-	for {
-		if line, err := r.read(ctx); err != nil || !line.ByAgent || r.Script != nil {
-			return strings.TrimSpace(line.Text), err
-		}
-	}
-}
-
-// Gate asks the user to pick a choice, and returns its first letter. No agent can answer it.
-// The end of a script's input, an empty line or a slash command there means the choice "no".
-func (r *Run) Gate(ctx context.Context, text string, choices ...string) (rune, error) {
-	return r.gate(ctx, &agents.Question{ID: agents.NewID(), Text: text, Choices: choices})
-}
-
-func (r *Run) gate(ctx context.Context, question *agents.Question) (rune, error) {
-	text, choices, letters := question.Text, question.Choices, ""
-	for _, choice := range choices {
-		letters += "/" + strings.ReplaceAll(strings.ToLower(choice[:1]), "n", "N")
-	}
-	prompt := fmt.Sprintf("%s [%s]", text, letters[1:])
-	if len(choices) > 2 {
-		prompt += "  " + strings.Join(choices, " · ")
-	}
-	defer r.ask(question, prompt)()
-	if r.Script != nil && r.ByAgent {
-		r.Note("Taken as no, since only the user answers. With --detach, they are asked.")
-		return 'n', nil
-	}
-	choice := 0
-	for choice == 0 && r.Script != nil {
-		line, err := r.scriptLine(ctx)
-		if strings.HasPrefix(line, "/") {
-			r.unread = append(r.unread, line)
-		}
-		if choice = choiceIn(line, question); err != nil || strings.TrimSpace(line) == "" || strings.HasPrefix(line, "/") {
-			r.Note("Taken as no.")
-			return 'n', context.Cause(ctx)
-		} else if choice == 0 {
-			r.progress(prompt)
-		}
-	}
-	if choice == 0 {
-		select {
-		case choice = <-r.chosen:
-		case <-ctx.Done():
-			return 'n', context.Cause(ctx)
-		}
-	}
-	r.Feed.Add(feed.Entry{Kind: feed.PromptEntry, Who: "you", Text: choices[choice-1], Receipt: agents.Delivered})
-	return unicode.ToLower(rune(choices[choice-1][0])), nil
-}
-
-// Edit opens a value, as JSON, in the user's editor, in a pane of the run. It reads the value back when the editor exits.
-func Edit[T any](ctx context.Context, r *Run, path string, value T) (edited T, err error) {
-	if err := config.WriteJSON(path, value); err != nil {
-		return edited, err
-	}
-	name, editor := r.Name+"-editor", cmp.Or(r.Env.Get("VISUAL"), r.Env.Get("EDITOR"), "vi")
-	spec := agents.Spec{Name: name, Run: r.Name, Dir: r.Dir, Args: []string{"/bin/sh", "-c", editor + ` "$1"`, "sh", path}}
-	if err := r.Team.Hitch(team.Hitch{Spec: spec, Env: r.Env}); err != nil {
-		return edited, err
-	}
-	defer func() { _ = r.Team.Drop(name) }() // the user may have
-	r.Phase("editing in the pane %s", name)
-	pane, err := r.Team.AwaitAgent(ctx, name, func(a *agents.Agent) bool { return a.State.Ended() })
-	if err == nil && pane.Detail != "exit status 0" {
-		err = fmt.Errorf("the editor %s ended with %s; set EDITOR to one that works", editor, pane.Detail)
-	}
-	var file config.File
-	if err == nil {
-		file, err = config.ReadFile(path)
-	}
-	if err == nil {
-		err = file.DecodeJSON(&edited)
-	}
-	return edited, err
+	line.ByAgent = r.ByAgent
+	r.lines.used++
+	r.Feed.Add(feed.Entry{Kind: feed.PromptEntry, Who: "you", Text: line.Text, Receipt: agents.Delivered})
+	return line, r.persist(ctx, func() error { return r.record.add(entry{Step: step, Read: r.lines.used}, line) })
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"ggboss/agents"
 	"ggboss/agents/feed"
 	"ggboss/agents/flow/gang"
 	"ggboss/agents/flow/reply"
@@ -15,11 +14,11 @@ import (
 var ErrUnreadable = errors.New("its answer could not be read")
 
 // Judge asks for an answer that read can make a value of, and gives one chance to repair it.
-func Judge[T any](ctx context.Context, s *Seat, prompt string, job agents.Job, read func(answer string) (T, error)) (value T, err error) {
+func Judge[T any](ctx context.Context, s *Seat, turn Turn, read func(answer string) (T, error)) (value T, err error) {
 	const mostRetold, mostLogged = 4000, 64 << 10
-	repair := ""
+	prompt := turn.Prompt
 	for range 2 {
-		answer, failure := s.Ask(ctx, prompt+repair, job)
+		answer, failure := s.Ask(ctx, turn)
 		if failure != nil {
 			return value, failure
 		}
@@ -27,11 +26,12 @@ func Judge[T any](ctx context.Context, s *Seat, prompt string, job agents.Job, r
 			return value, nil
 		}
 		s.run.Box(fmt.Sprintf("%s, unreadable (%s)", s.Name, err), feed.Warning, Excerpt(answer, mostRetold))
-		if log := s.run.Log; log != nil {
-			log(gang.Record{Type: gang.UnreadableRecord, Agent: string(s.Name), Status: err.Error(), Text: Excerpt(answer, mostLogged)})
-		}
-		repair = fmt.Sprintf("\n\nYour first answer could not be used: %s. Answer again, in the form that was asked for. It was:\n%s",
-			err, Excerpt(answer, mostRetold))
+		s.run.LogOnce(turn.Step+"/unreadable", gang.Record{
+			Type: gang.UnreadableRecord, Agent: string(s.Name), Status: gang.Status(err.Error()), Text: Excerpt(answer, mostLogged),
+		})
+		turn.Step += "/again"
+		turn.Prompt = fmt.Sprintf("%s\n\nYour first answer could not be used: %s. Answer again, in the form that was asked for. It was:\n%s",
+			prompt, err, Excerpt(answer, mostRetold))
 	}
 	return value, fmt.Errorf("%w: %w", ErrUnreadable, err)
 }

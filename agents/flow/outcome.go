@@ -25,11 +25,11 @@ type annotated struct {
 func (r *Run) annotate(result Result) Result {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	text := deniedText(r.denials) + r.afterword.text()
+	text := deniedText(r.denials()) + r.afterword.text()
 	if result == nil || text == "" {
 		return result
 	}
-	return annotated{result, addenda{slices.Clone(r.denials), r.afterword.allRemarks(), r.afterword.losses}, text}
+	return annotated{result, addenda{r.denials(), r.afterword.allRemarks(), r.afterword.Losses}, text}
 }
 
 // Text implements Result.

@@ -1,51 +1,118 @@
 package flow
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"time"
+	"os"
+	"path/filepath"
+	"sync"
 
 	"ggboss/agents"
-	"ggboss/agents/collar"
-	"ggboss/agents/flow/gang"
+	"ggboss/config"
 )
 
-// Begin starts the session that a pair, a panel or a one-shot is logged in.
-func (r *Run) Begin(meta gang.Metadata) (*gang.Session, error) {
-	session, err := gang.Create(gang.Folder(r.Repo.Dir, r.Env), meta)
-	if err != nil {
-		return nil, fmt.Errorf("start a session: %w", err)
-	}
-	return session, nil
+// record is all that a run has finished, as a file of JSON lines in its team's folder. Like the
+// event log it is only appended to, a line in one write, and a torn line is passed over.
+type record struct {
+	path string
+
+	mu    sync.Mutex
+	steps map[string]json.RawMessage
+	turns []*takenTurn
+	// taken has the messages that steps have used up, and read counts the script's lines that they have.
+	taken map[agents.MessageID]bool
+	read  int
 }
 
-// Stamp is a time and a few random digits, for a branch's name.
-func Stamp() string { return time.Now().Format("20060102-150405-") + agents.NewID()[:6] }
+// entry is one line. A later one of the same step replaces it.
+type entry struct {
+	Step    string           `json:"step"`
+	Value   json.RawMessage  `json:"value"`
+	Turn    bool             `json:"turn,omitempty"`
+	Message agents.MessageID `json:"message,omitempty"`
+	Read    int              `json:"read,omitempty"`
+}
 
-// Roles names each model by its CLI, with a number for a second of the same.
-func Roles(models []collar.Choice) []string {
-	var names []string
-	for _, model := range models {
-		name := model.Collar
-		for n := 2; slices.Contains(names, name); n++ {
-			name = fmt.Sprintf("%s-%d", model.Collar, n)
+func recordsOf(place config.Team) string { return place.Path("runs") }
+
+func newRecord(place config.Team, id agents.RunID) *record {
+	path := filepath.Join(recordsOf(place), string(id)+".jsonl")
+	return &record{path: path, steps: map[string]json.RawMessage{}, taken: map[agents.MessageID]bool{}}
+}
+
+func readRecord(place config.Team, id agents.RunID) (*record, error) {
+	r := newRecord(place, id)
+	lines, err := os.ReadFile(r.path)
+	for line := range bytes.Lines(lines) {
+		var e entry
+		if json.Unmarshal(line, &e) == nil {
+			r.apply(e)
 		}
-		names = append(names, name)
 	}
-	return names
+	return r, err
 }
 
-// Status is an agent's ending, in the words of GitGang's logs.
-func Status(err error) string {
-	switch {
-	case errors.Is(err, ErrTimeout):
-		return "timeout"
-	case err != nil:
-		return "failed"
+func (r *record) apply(e entry) {
+	r.steps[e.Step], r.read = e.Value, max(r.read, e.Read)
+	if e.Message != "" {
+		r.taken[e.Message] = true
 	}
-	return "ok"
+	var turn takenTurn
+	if e.Turn && json.Unmarshal(e.Value, &turn) == nil {
+		turn.Reply = ""
+		r.turns = append(r.turns, &turn)
+	}
 }
 
-// InWorktree is what an agent is told that works on a branch of its own.
-const InWorktree = `You work in a git worktree of your own, on a branch of your own. Stay inside it. Do not push, switch branches or rewrite history, and end no process that you did not start. Nobody can answer a question, so decide for yourself. What you leave in the folder is committed for you.`
+// Recall implements Steps.
+func (r *record) Recall(step string, into any) (bool, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	value, isDone := r.steps[step]
+	if !isDone {
+		return false, nil
+	}
+	if err := json.Unmarshal(value, into); err != nil {
+		return false, fmt.Errorf("read the step %s of %s: %w", step, r.path, err)
+	}
+	return true, nil
+}
+
+// has is Recall for a step that can as well be done again.
+func (r *record) has(step string, into any) bool {
+	isDone, _ := r.Recall(step, into)
+	return isDone
+}
+
+// Keep implements Steps.
+func (r *record) Keep(step string, value any) error { return r.add(entry{Step: step}, value) }
+
+func (r *record) add(e entry, value any) (err error) {
+	if e.Value, err = json.Marshal(value); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := os.MkdirAll(filepath.Dir(r.path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(r.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	// The line end comes first, so that a torn line cannot swallow this one.
+	_, err = file.Write(append([]byte("\n"), config.CompactJSON(e)...))
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	r.apply(e)
+	return nil
+}
+
+func (r *record) takenTurns() []*takenTurn {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.turns
+}

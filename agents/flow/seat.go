@@ -1,23 +1,17 @@
 package flow
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"regexp"
+	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"ggboss/agents"
 	"ggboss/agents/collar"
 	"ggboss/agents/team"
-	"ggboss/agents/worktree"
 	"ggboss/config"
 )
-
-const firstRetry, lastRetry = 2 * time.Second, 90 * time.Second
 
 // Seat is an agent that a run takes turns with.
 type Seat struct {
@@ -25,13 +19,11 @@ type Seat struct {
 	Model collar.Choice
 	// Retries is how often a turn is taken again after a passing failure, such as an overloaded API.
 	Retries int
-	run     *Run
 
+	run  *Run
+	role string
 	// turn is held through a turn, since an agent takes one at a time.
-	turn  sync.Mutex
-	mu    sync.Mutex
-	spent agents.Spent
-	calls int
+	turn sync.Mutex
 }
 
 // Seats says how a run's agents are launched.
@@ -81,92 +73,60 @@ func (r *Run) LiveSeat(role string, model collar.Choice, writes bool, dir string
 }
 
 func (r *Run) seat(role string, model collar.Choice, writes bool, dir string, live bool) (*Seat, error) {
-	name := agents.Name(config.NameFrom(string(r.Name) + "-" + role))
-	for n := 2; r.Team.State().Agent(name) != nil; n++ {
-		name = agents.Name(fmt.Sprintf("%s-%d", config.NameFrom(string(r.Name)+"-"+role), n))
+	seat := &Seat{Model: model, Retries: 2, run: r, role: role}
+	var isThere bool
+	if seat.Name, isThere = r.nameSeat(role); isThere {
+		return seat, nil
 	}
-	hitch := Seats{r.Team, dir, r.agentEnv(model.Collar)}.hitch(name, model, live)
+	hitch := Seats{r.Team, dir, r.agentEnv(model.Collar)}.hitch(seat.Name, model, live)
 	hitch.Run, hitch.Yolo = r.Name, writes && r.yolo.Load()
 	if err := r.Team.Check(hitch); err != nil {
 		return nil, err
 	}
-	return &Seat{Name: name, Model: model, Retries: 2, run: r}, r.Team.Hitch(hitch)
+	return seat, r.persist(r.ctx, func() error { return r.Team.Hitch(hitch) })
+}
+
+// nameSeat returns a free name for a role, or else that of the agent which an earlier server had in it.
+func (r *Run) nameSeat(role string) (name agents.Name, isThere bool) {
+	state, stem := r.Team.State(), config.NameFrom(string(r.Name)+"-"+role)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	isTaken := func(name agents.Name) bool {
+		agent := state.Agent(name)
+		return slices.Contains(r.seats, name) || agent != nil && agent.Run != r.Name
+	}
+	name = agents.Name(stem)
+	for n := 2; isTaken(name); n++ {
+		name = agents.Name(fmt.Sprintf("%s-%d", stem, n))
+	}
+	r.seats = append(r.seats, name)
+	return name, state.Agent(name) != nil
+}
+
+// reviveSeat brings a live seat back, in its conversation.
+func (r *Run) reviveSeat(was *agents.Agent, yolo bool) error {
+	hitch := team.Hitch{Spec: was.Spec, Number: was.Number, Env: r.agentEnv(was.Collar)}
+	hitch.SetYolo(was.Yolo && yolo)
+	if was.Prompted {
+		hitch.Earlier = was.Conversation
+	}
+	_, err := r.Team.Revive(hitch, was)
+	return err
+}
+
+// restSeats leaves no headless turn running and no agent stopped, however the run has ended.
+func (r *Run) restSeats() {
+	for _, seat := range r.Team.State().Agents {
+		if seat.Run == r.Name && seat.Headless {
+			r.Team.Abort(seat.Name)
+		}
+	}
+	r.Warn(r.Resume(context.WithoutCancel(r.ctx)))
 }
 
 // Sender is who a run's messages are from.
 func (r *Run) Sender() agents.Sender {
 	return agents.Sender{Name: string(r.Name), Origin: agents.FromSystem}
-}
-
-// Spent returns what the seat's turns have cost, and how many there were.
-func (s *Seat) Spent() (spent agents.Spent, calls int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.spent, s.calls
-}
-
-var passing = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(429|50[0-4]|529)\b|overloaded|high demand|rate.?limit|ECONN|ETIMEDOUT|network|stream (disconnected|closed)|printed nothing|by signal`)
-})
-
-// Ask takes a turn, and returns the answer. When ctx ends, so has the agent's process.
-func (s *Seat) Ask(ctx context.Context, prompt string, job agents.Job) (string, error) {
-	s.turn.Lock()
-	defer s.turn.Unlock()
-	if job.Writes { // so that its row and its diff show where it works
-		_ = s.run.Team.Change(s.Name, func(spec *agents.Spec) { spec.Dir = job.Dir })
-	}
-	for try, pause := 0, firstRetry; ; try, pause = try+1, min(2*pause, lastRetry) {
-		reply, err := s.once(ctx, prompt, job)
-		if err == nil || try >= s.Retries || ctx.Err() != nil || errors.Is(err, ErrDenied) || !passing().MatchString(err.Error()) {
-			return reply, err
-		}
-		s.run.Note("%s failed, and is tried again in %s: %s", s.Name, pause, agents.Clip(err.Error(), 200))
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
-	}
-}
-
-// Work is Ask for a turn that writes in a worktree.
-func (s *Seat) Work(ctx context.Context, tree *worktree.Tree, prompt string, job agents.Job) (string, error) {
-	if err := tree.Ready(ctx); err != nil {
-		return "", err
-	}
-	job.Writes = true
-	return s.Ask(ctx, prompt, job)
-}
-
-func (s *Seat) once(ctx context.Context, prompt string, job agents.Job) (string, error) {
-	if ctx.Err() != nil {
-		return "", context.Cause(ctx)
-	}
-	t := s.run.Team
-	job.Unattended = !s.run.attended()
-	ticket, err := t.Send(s.Name, agents.Message{From: s.run.Sender(), Text: prompt, Job: &job})
-	if err != nil {
-		return "", err
-	}
-	progress, _ := ticket.Answer(ctx)
-	if progress.Answer == nil {
-		if t.Cancel(progress.ID, "the run no longer needs it") != nil {
-			t.Abort(s.Name)
-			if agent := t.State().Agent(s.Name); agent != nil && agent.Last != nil && agent.Last.Cause().ID == progress.ID {
-				_ = s.run.noteDenials(s.Name, agent.Last.Denied) // the turn fails for its own cause
-			}
-		}
-		return "", cmp.Or(context.Cause(ctx), errors.New("its agent was stopped"))
-	}
-	turn := progress.Answer
-	s.mu.Lock()
-	s.spent, s.calls = s.spent.Plus(turn.Spent), s.calls+1
-	s.mu.Unlock()
-	denied := s.run.noteDenials(s.Name, turn.Denied)
-	if turn.Outcome != agents.Completed {
-		return turn.Reply, errors.New(cmp.Or(turn.Error, "it was interrupted"))
-	}
-	return turn.Reply, denied
 }
 
 // Excerpt cuts the middle out of a text that is longer than so many bytes, and says so.

@@ -69,7 +69,7 @@ func (s *Stats) count(r gang.Record) {
 		}
 	case gang.AgentEndRecord:
 		runs := s.AgentRuns[r.Agent]
-		*cmp.Or(map[string]*int{"ok": &runs.OK, "timeout": &runs.Timeout}[r.Status], &runs.Failed)++
+		*cmp.Or(map[string]*int{"ok": &runs.OK, "timeout": &runs.Timeout}[string(r.Status)], &runs.Failed)++
 		s.AgentRuns[r.Agent] = runs
 	case gang.MergeRecord:
 		m := &s.Merges

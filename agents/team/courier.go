@@ -123,7 +123,7 @@ func next(agent *agents.Agent, now time.Time) (message agents.Message, hold stri
 		return queued[urgent], ""
 	case agent.State == agents.Limited && (queued[0].Priority == agents.Ahead || byPerson && (agent.Until.IsZero() || agent.Kind == agents.BossKind)):
 		return queued[0], "" // with no reset time, only a person can know that it is worth trying
-	case agent.State == agents.Blocked && agent.Evidence == "blocked auth" && byPerson:
+	case agent.Cause == agents.LoggedOut && byPerson:
 		return queued[0], "" // the same goes for a login, if the composer is there
 	case agent.Witness == agents.ByLink && agent.State == agents.Unknown:
 		return queued[0], agents.WaitsFor("out of reach")

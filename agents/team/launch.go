@@ -182,9 +182,11 @@ func (t *Team) launch(m *member, fresh bool, fault error) {
 		d, err = t.start(m, p, host, size)
 	}
 	if err != nil {
-		host.Report(agents.Event{Type: agents.StateChanged, Reading: &agents.Reading{
-			State: agents.Failed, Witness: agents.ByProcess, Evidence: "it could not be launched", Detail: err.Error(),
-		}})
+		reading := agents.Reading{State: agents.Failed, Witness: agents.ByProcess, Evidence: "it could not be launched", Detail: err.Error()}
+		if errors.Is(err, agents.ErrNoCLI) {
+			reading.Cause = agents.NoCLI
+		}
+		host.Report(agents.Event{Type: agents.StateChanged, Reading: &reading})
 		return
 	}
 	t.mu.Lock()
@@ -233,7 +235,7 @@ func (t *Team) start(m *member, p plan, host driver.Host, size vt.Size) (driver.
 	case p.Host != "":
 		return t.Remote(RemoteSpec{Host: host, Agent: t.State().Agent(p.Name), Env: m.hitch.Env, Brief: p.Brief, Starts: true, Size: size, Terminal: t.terminal()}), nil
 	case p.collar != nil && p.collar.RunsHeadless(p.Spec):
-		return driver.StartExec(driver.ExecSpec{Host: host, Collar: p.collar, Launch: p.Launch, Feed: m.hitch.Feed}), nil
+		return driver.StartExec(t.execSpec(m, p, host)), nil
 	}
 	cmd := &exec.Cmd{Path: p.program, Args: p.Args, Dir: p.Dir, Env: p.Env}
 	if p.collar != nil {
@@ -252,6 +254,10 @@ func (t *Team) start(m *member, p plan, host driver.Host, size vt.Size) (driver.
 
 func (t *Team) paneSpec(p plan, host driver.Host) driver.PaneSpec {
 	return driver.PaneSpec{Host: host, Collar: p.collar, Brief: p.Brief, Throttle: t.throttle, Resumed: p.resumed, Terminal: t.terminal(), Scratch: t.Place.Path()}
+}
+
+func (t *Team) execSpec(m *member, p plan, host driver.Host) driver.ExecSpec {
+	return driver.ExecSpec{Host: host, Collar: p.collar, Launch: p.Launch, Feed: m.hitch.Feed, Scratch: t.Place.Path()}
 }
 
 func (t *Team) terminal() vt.Options {

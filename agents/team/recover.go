@@ -93,7 +93,7 @@ func (t *Team) TakeOver(dress func(*Hitch)) {
 		t.mu.Lock()
 		m.launch, t.members[agent.Name] = agent.Launch, m
 		t.mu.Unlock()
-		if !known || agent.Run != "" && agent.Headless { // it was being dropped, or only its run could use it
+		if !known { // it was being dropped
 			dropped = append(dropped, agent.Name)
 		}
 		working <- struct{}{}
@@ -105,6 +105,7 @@ func (t *Team) TakeOver(dress func(*Hitch)) {
 		})
 	}
 	all.Wait()
+	t.settleSeats()
 	for _, name := range dropped {
 		t.logged("drop an agent", t.Drop(name))
 	}
@@ -113,6 +114,27 @@ func (t *Team) TakeOver(dress func(*Hitch)) {
 			t.discard(agents.LaunchID(launch))
 		} else if strings.HasPrefix(string(key), agentSlots) && !kept[key] {
 			t.Keeper.Slot(key).Drop()
+		}
+	}
+}
+
+// settleSeats withdraws the jobs that have not begun, since the log lacks their environment. Their runs send them again.
+// The agents of a run that cannot go on are not left at work for it, or stopped.
+func (t *Team) settleSeats() {
+	state := t.State()
+	for _, seat := range state.Agents {
+		for _, message := range seat.Inbox {
+			if message.Job != nil {
+				t.noteLocking(agents.Event{Type: agents.MessageCancelled, Agent: seat.Name, ID: message.ID, Reason: "the server ended"})
+			}
+		}
+		run := state.Agent(seat.Run)
+		switch {
+		case run == nil || !run.State.Ended():
+		case seat.Headless && (seat.Turn != nil || run.Record == ""):
+			t.logged("drop a seat", t.Drop(seat.Name))
+		case seat.State == agents.Suspended:
+			t.Go("continuing a coder", func(ctx context.Context) { t.logged("continue a coder", t.Resume(ctx, seat.Name)) })
 		}
 	}
 }
@@ -160,7 +182,7 @@ func (t *Team) takeOver(m *member, agent *agents.Agent, memory memberMemory, kno
 	m.life.Lock()
 	defer m.life.Unlock()
 	host := t.host(m, agent.Launch)
-	if agent.Kind == agents.RunKind {
+	if agent.Kind == agents.RunKind && m.hitch.Own == nil {
 		t.interruptRun(m, agent, host)
 		return
 	}
@@ -169,10 +191,8 @@ func (t *Team) takeOver(m *member, agent *agents.Agent, memory memberMemory, kno
 	m.driver = d
 	t.mu.Unlock()
 	switch {
-	case d != nil && agent.Run != "" && agent.State == agents.Suspended: // its reviewer is gone
-		t.Go("continuing a coder", func(ctx context.Context) { t.logged("continue a coder", d.Resume(ctx)) })
 	case d != nil && !memory.Restarting:
-	case d == nil && (!known || agent.Run != "" && agent.Headless || agent.State.Ended() && !memory.Restarting):
+	case d == nil && (!known || agent.State.Ended() && !memory.Restarting):
 		t.discard(agent.Launch)
 	default:
 		t.Log.Info("launching an agent again", "agent", agent.Name, "cause", err)
@@ -183,6 +203,9 @@ func (t *Team) takeOver(m *member, agent *agents.Agent, memory memberMemory, kno
 }
 
 func (t *Team) adopt(m *member, agent *agents.Agent, host driver.Host, prefaced bool) (driver.Driver, error) {
+	if m.hitch.Own != nil {
+		return m.hitch.Own(host), nil
+	}
 	// A collar or a folder that has gone meanwhile is no reason to end what runs.
 	p, err := t.plan(m.hitch, agent.Spec)
 	if agent.Host != "" && agent.Launch != "" && (agent.Mirrored > 0 || !agent.State.Ended()) {
@@ -195,6 +218,9 @@ func (t *Team) adopt(m *member, agent *agents.Agent, host driver.Host, prefaced 
 	}
 	if p.Env = t.environment(m, agent.Spec, agent.Launch); prefaced {
 		m.preface = p.Brief + "\n"
+	}
+	if p.collar != nil && p.collar.RunsHeadless(agent.Spec) {
+		return driver.AdoptExec(t.execSpec(m, p, host), agent), nil
 	}
 	if agent.Kind == agents.BossKind {
 		return asDriver(driver.AdoptHeadless(driver.HeadlessSpec{Host: host, Collar: p.collar, Launch: p.Launch, Stream: m.hitch.Stream}, agent))
@@ -210,10 +236,9 @@ func asDriver[D driver.Driver](d D, err error) (driver.Driver, error) {
 	return d, nil
 }
 
-// interruptRun settles a workflow, which was a part of the server that is gone.
+// interruptRun settles a workflow that has no record to go on from.
 func (t *Team) interruptRun(m *member, run *agents.Agent, host driver.Host) {
 	m.hitch.Own = func(driver.Host) driver.Driver { return nil }
-	t.discard(run.Launch) // its checks
 	if run.State.Ended() {
 		if run.Last != nil {
 			m.hitch.Feed.Add(feed.Entry{Kind: feed.BoxEntry, Who: "summary", Text: strings.TrimSpace(run.Last.Reply + "\n\n" + run.Last.Error)})
@@ -235,7 +260,7 @@ func (t *Team) Revive(h Hitch, was *agents.Agent) (remarks []string, err error) 
 		was = &agents.Agent{}
 	}
 	switch {
-	case h.Run != "" || h.Kind == agents.RunKind:
+	case h.Kind == agents.RunKind || h.Run != "" && t.State().Agent(h.Run) == nil: // a run brings its own seats back
 		return nil, nil
 	case h.IsProgram() && h.Host == "" && !slices.Equal(h.Args, []string{h.Env.Shell()}):
 		return []string{fmt.Sprintf("%s was not started again. It ran: %s", h.Name, shellquote.Join(h.Args...))}, nil

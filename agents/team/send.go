@@ -92,7 +92,7 @@ func (t *Team) reissue(agent *agents.Agent, id agents.MessageID) *Ticket {
 	case agent.Last != nil && slices.ContainsFunc(agent.Last.Messages, it):
 		ticket.progress.Answer = agent.Last
 	default:
-		ticket.progress.Answer = &agents.Turn{Ending: agents.Ending{Outcome: agents.Errored, Error: "It ended while the server was away; its answer is in ggboss log."}}
+		ticket.progress.Answer = &agents.Turn{Ending: agents.Ending{Outcome: agents.Errored, Lost: true, Error: "It ended while the server was away; its answer is in ggboss log."}}
 	}
 	return ticket
 }

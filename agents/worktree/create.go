@@ -40,7 +40,8 @@ func (r *Repository) Create(ctx context.Context, plan Plan) (*Tree, error) {
 		return nil, fmt.Errorf("a worktree needs a commit to start from, and %s has none; make one first", r.checkout.Dir)
 	}
 	t := &Tree{repo: r, Record: Record{
-		ID: agents.NewID(), Run: plan.Run, Name: plan.Name, Base: base, BaseBranch: r.checkout.Branch(ctx), IsScratch: plan.Branch == "",
+		ID: agents.NewID(), Run: plan.Run, Name: plan.Name, Wanted: plan.Branch, IsScratch: plan.Branch == "",
+		Base: base, BaseBranch: r.checkout.Branch(ctx),
 	}}
 	if plan.Like != nil {
 		t.like = plan.Like.Dir
@@ -66,6 +67,9 @@ func (r *Repository) Create(ctx context.Context, plan Plan) (*Tree, error) {
 	return nil, fmt.Errorf("make a worktree: %w", err)
 }
 
+// made reports whether a worktree of the same run is this plan's.
+func (p Plan) made(t *Tree) bool { return t.Name == p.Name && cmp.Or(t.Wanted, p.Branch) == p.Branch }
+
 // takeOver returns the worktree that a run made before. If only its branch is left, this one takes that.
 func (t *Tree) takeOver(ctx context.Context, plan Plan) (*Tree, error) {
 	trees, err := t.repo.Trees(ctx, plan.Run)
@@ -73,11 +77,12 @@ func (t *Tree) takeOver(ctx context.Context, plan Plan) (*Tree, error) {
 		return nil, err
 	}
 	branch := plan.Branch
-	if at := slices.IndexFunc(trees, func(earlier *Tree) bool { return earlier.Name == plan.Name }); at >= 0 {
+	if at := slices.IndexFunc(trees, plan.made); at >= 0 {
 		earlier := trees[at]
 		earlier.Branch, earlier.Base = cmp.Or(earlier.Branch, plan.Branch), t.Base
 		if earlier.isWhole() {
-			return earlier, errors.Join(earlier.writeRecord(), earlier.mend(ctx))
+			earlier.like = t.like
+			return earlier, earlier.writeRecord() // it is not mended, since an agent may still be at work there
 		}
 		if _, err := earlier.Remove(ctx); err != nil {
 			return nil, err

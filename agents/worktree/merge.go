@@ -30,6 +30,12 @@ func (t *Tree) Merge(ctx context.Context, branch string) (conflicts []string, er
 	return nil, t.fillSubmodules(ctx, top)
 }
 
+// HasMerged reports whether the worktree has a branch, or is in the middle of merging it.
+func (t *Tree) HasMerged(ctx context.Context, branch string) bool {
+	top := t.top()
+	return top.Contains(ctx, "HEAD", "refs/heads/"+branch) || top.Contains(ctx, "MERGE_HEAD", "refs/heads/"+branch)
+}
+
 // Abandon ends an open merge, and puts the worktree back on a commit. What an agent did there meanwhile is saved.
 func (t *Tree) Abandon(ctx context.Context, commit string) error {
 	ctx = context.WithoutCancel(ctx)

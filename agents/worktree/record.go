@@ -22,6 +22,8 @@ type Record struct {
 	Name   string `json:"name"`
 	Dir    string `json:"dir"`
 	Branch string `json:"branch"`
+	// Wanted is the branch that its plan has named, which may have been taken.
+	Wanted string `json:"wanted,omitempty"`
 	// IsScratch is set for a worktree that holds nobody's work, and has no branch.
 	IsScratch bool `json:"scratch,omitempty"`
 	// Base is the commit that it began at, and BaseBranch the branch that the checkout was on then.

@@ -66,6 +66,11 @@ func (i *Invocation) Do(ctx context.Context, c *Call) (Result, error) {
 	if err := i.permit(c); err != nil {
 		return nil, err
 	}
+	if c.Again && i.StartsRun {
+		if result, isFound, err := c.rejoin(ctx); isFound {
+			return result, err
+		}
+	}
 	c.enterProject()
 	return i.Command.Do(ctx, c)
 }

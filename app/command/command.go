@@ -80,6 +80,8 @@ type Row struct {
 	Who     Who
 	// Repeats is set if the command may be given again, when a server has died under it.
 	Repeats bool
+	// StartsRun is set for a workflow. Given again, it follows the run that it has started.
+	StartsRun bool
 	// Crosses is set if an agent on another machine may give it to its own team.
 	Crosses bool
 	// EndsFrozen is set if it goes on in the calling process when the server is frozen.
@@ -90,6 +92,8 @@ type Row struct {
 type Host interface {
 	// Boss returns nil for a team that has none.
 	Boss() *boss.Boss
+	// Runs is the engine of the team's workflows.
+	Runs() *flow.Engine
 	// StartBoss returns the boss, and starts it if there is none.
 	StartBoss(options func() (boss.Options, error)) (*boss.Boss, error)
 	// Stop ends the team. The server exits once the caller has its reply.

@@ -49,7 +49,7 @@ type earlierTeam struct {
 func (c *Call) findEarlier(id boss.SessionID) (earlierTeam, error) {
 	logged, _ := journal.Previous(c.Place.Log()) // the boss reports a log that cannot be read
 	hadBoss := logged.Agent(agents.BossName) != nil
-	if id == "" && !hadBoss && !logged.Blank() && slices.ContainsFunc(logged.Agents, outlastsRuns) {
+	if id == "" && !hadBoss && !logged.Blank() && slices.ContainsFunc(logged.Agents, (*agents.Agent).ComesBack) {
 		return earlierTeam{logged: logged}, nil
 	}
 	session, err := boss.FindSession(c.Place, id)
@@ -57,7 +57,7 @@ func (c *Call) findEarlier(id boss.SessionID) (earlierTeam, error) {
 	case id != "" || !errors.Is(err, agents.ErrRefused):
 	case hadBoss:
 		return earlierTeam{boss.SessionOf(c.Place, logged), logged}, nil
-	case slices.ContainsFunc(logged.Agents, outlastsRuns):
+	case slices.ContainsFunc(logged.Agents, (*agents.Agent).ComesBack):
 		return earlierTeam{logged: logged}, nil
 	}
 	return earlierTeam{session, logged}, err
@@ -66,8 +66,6 @@ func (c *Call) findEarlier(id boss.SessionID) (earlierTeam, error) {
 func (e earlierTeam) blank() bool {
 	return e.logged.Blank() && (e.session == nil || e.session.ID == "")
 }
-
-func outlastsRuns(agent *agents.Agent) bool { return agent.Run == "" && agent.Kind != agents.RunKind }
 
 // teamIsBlank reports whether the running team could stop with nothing lost.
 func (c *Call) teamIsBlank() bool {
@@ -83,7 +81,7 @@ func (c *Call) teamIsBlank() bool {
 				return true
 			}
 		}
-		return !outlastsRuns(agent)
+		return agent.Run != "" || agent.Kind == agents.RunKind
 	}
 	return state.Blank() && !slices.ContainsFunc(state.Agents, holdsWork)
 }
@@ -103,7 +101,7 @@ func (c *Call) offerEarlier() {
 	var names []string
 	var last *agents.Agent
 	for _, agent := range logged.Agents {
-		if !outlastsRuns(agent) {
+		if !agent.ComesBack() {
 			continue
 		}
 		names = append(names, string(agent.Name))
@@ -138,8 +136,14 @@ func (s *Start) revive(c *Call, logged agents.Team) (Result, error) {
 		c.remark(remarks...)
 		errs = append(errs, err)
 	}
+	s.reviveRuns(c, logged)
 	if err := errors.Join(errs...); err != nil {
 		return ListAgents(c.Team.State()), err
 	}
 	return c.attachUnless(s.Detach)
+}
+
+func (s *Start) reviveRuns(c *Call, logged agents.Team) {
+	keepsPrompts := s.Yolo != nil && !*s.Yolo
+	c.remark(c.Host.Runs().Revive(logged, c.Env, keepsPrompts)...)
 }

@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -10,7 +11,11 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/collar"
 	"ggboss/agents/flow"
+	"ggboss/agents/flow/fusion"
 	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/oneshot"
+	"ggboss/agents/flow/pair"
+	"ggboss/agents/flow/panel"
 	"ggboss/agents/git"
 	"ggboss/config"
 )
@@ -64,47 +69,82 @@ func (r Running) Text() string {
 	return fmt.Sprintf("Started %s. It goes on in the workspace.", r.Name)
 }
 
+// Workflows has every kind, for the engine.
+func Workflows() map[string]func() flow.Workflow {
+	return map[string]func() flow.Workflow{
+		gang.PairKind:    func() flow.Workflow { return new(pair.Options) },
+		gang.PanelKind:   func() flow.Workflow { return new(panel.Options) },
+		gang.OneshotKind: func() flow.Workflow { return new(oneshot.Options) },
+		fusion.Kind:      func() flow.Workflow { return new(fusion.Options) },
+	}
+}
+
+// runID is the same when a command is given again.
+func (c *Call) runID() agents.RunID {
+	if c.ID == "" {
+		return agents.RunID(agents.NewID())
+	}
+	return agents.RunID(agents.IDOf(c.ID))
+}
+
 // start runs a workflow. With a terminal it opens the workspace on it; without one, it waits for the result.
-func (f Flowing) start(ctx context.Context, c *Call, p place, options flow.Options, body flow.Body, writers ...collar.Choice) (Result, error) {
-	var err error
-	if options.Consent, err = f.consentFor(ctx, c, p, writers); err != nil {
+func (f Flowing) start(ctx context.Context, c *Call, p place, request flow.Request, workflow flow.Workflow, writers ...collar.Choice) (_ Result, err error) {
+	if request.Consent, err = f.consentFor(ctx, c, p, writers); err != nil {
 		return nil, err
 	}
-	byBoss := c.Caller == agents.BossName
-	shown := c.Workspace || c.HasTerminal && !c.FromPane()
-	if options.Dir, options.Env, options.ByAgent = p.Dir, p.Env, c.FromPane(); !shown && !f.Detach && !byBoss {
-		options.Script = c.Script
+	isShown := c.Workspace || c.HasTerminal && !c.FromPane()
+	request.ID, request.Dir, request.ByAgent = c.runID(), p.Dir, c.FromPane()
+	request.Scripted = !isShown && !f.Detach && c.Caller != agents.BossName
+	request.Consent.Watched = isShown && !f.Detach
+	if caller := c.self(); caller != nil {
+		request.Hops = caller.Turn.Cause().Hops + 1
 	}
-	options.Consent.Watched = shown && !f.Detach
-	run, err := flow.Start(c.Team, options, body)
+	var script *flow.Script
+	if request.Scripted {
+		script = c.Script
+	}
+	run, err := c.Host.Runs().Start(request, workflow, c.Env, script)
+	if err != nil {
+		return nil, err
+	}
+	return c.follow(ctx, run)
+}
+
+// rejoin is for a command that has started a run before its server died. It reports false if it has not.
+func (c *Call) rejoin(ctx context.Context) (result Result, isFound bool, err error) {
+	run, outcome := c.Host.Runs().Rejoin(c.runID(), c.Script)
 	switch {
-	case err != nil:
-		return nil, err
-	case options.Script != nil:
-		return await(ctx, c, run)
-	case byBoss:
-		hops := c.Team.State().Agent(agents.BossName).Turn.Cause().Hops + 1
-		c.Team.Go("a run of the boss's", func(context.Context) {
-			result, err := run.Outcome()
-			if reply := Render(result, err, false); c.Team.Context().Err() == nil {
-				c.Host.Boss().TellOfRun(run.Name, reply.Stdout+reply.Stderr, hops)
-			}
-		})
+	case run != nil:
+		result, err = c.follow(ctx, run)
+	case outcome != nil:
+		c.Passing = true
+		result, err = outcome.Unpack()
+	}
+	return result, run != nil || outcome != nil, err
+}
+
+func (c *Call) follow(ctx context.Context, run *flow.Run) (Result, error) {
+	switch {
+	case run.Scripted:
+		return c.await(ctx, run)
 	case c.Workspace:
 		c.Then = "focus " + string(run.Name)
 		return nil, nil
-	case !f.Detach:
+	case run.Consent.Watched:
 		c.Attach = &Attachment{Focus: run.Name}
 		return nil, nil
 	}
 	return Running{run.Name}, nil
 }
 
+// ErrCallerGone is why a command's context ends when its client has left.
+var ErrCallerGone = errors.New("its caller has gone")
+
 // await ends the run if its caller goes away, and closes its panes once it has ended.
 // One that needs a person is left running for them.
-func await(ctx context.Context, c *Call, run *flow.Run) (Result, error) {
+func (c *Call) await(ctx context.Context, run *flow.Run) (Result, error) {
 	var needy *agents.Agent
-	_, _ = c.Team.Await(ctx, func(state agents.Team) bool {
+	_, err := c.Team.Await(ctx, func(state agents.Team) bool {
 		for _, agent := range state.Needy() {
 			if agent.Run == run.Name && agent.State == agents.Blocked {
 				needy = agent
@@ -116,8 +156,10 @@ func await(ctx context.Context, c *Call, run *flow.Run) (Result, error) {
 		run.Unwatch()
 		return nil, agents.NeedUser("the pane %s needs you (%s); answer it with ggboss attach --focus %[1]s, and the run goes on", needy.Name, needy.Detail)
 	}
-	c.Passing = true
-	_ = c.Team.Drop(run.Name) // someone else may have
+	if isStopping := err != nil && !errors.Is(context.Cause(ctx), ErrCallerGone); !isStopping {
+		c.Passing = true
+		_ = c.Team.Drop(run.Name) // someone else may have
+	}
 	return run.Outcome()
 }
 

@@ -64,11 +64,11 @@ func (w *Fuse) Do(ctx context.Context, c *Call) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	share, err := c.share(p.repo.Dir, options.Recipe.Manifest)
+	share, err := options.Recipe.Manifest.ShareAt(p.repo.Dir, c.Env, c.Team.Collars)
 	if err != nil {
 		return nil, agents.Refuse("%w", err)
 	}
-	p.Env, options.Notes = share.Env, append(options.Notes, share.Notes...)
+	p.Env = share.Env
 	for _, lane := range options.Lanes {
 		if err := p.Check(lane.Model, false); err != nil {
 			return nil, agents.Refuse("the lane %s cannot run: %w; choose others with --roster%s", lane.ID, err, p.readyRoster())
@@ -85,7 +85,7 @@ func (w *Fuse) Do(ctx context.Context, c *Call) (Result, error) {
 	for _, lane := range options.Lanes {
 		writers = append(writers, lane.Model)
 	}
-	return w.start(ctx, c, p, flow.Options{Kind: "fusion", ChecksOnly: share.ChecksOnly}, options.Run, writers...)
+	return w.start(ctx, c, p, flow.Request{Kind: fusion.Kind}, options, writers...)
 }
 
 func (w *Fuse) fresh(ctx context.Context, c *Call, p *place, text string) (o fusion.Options, err error) {

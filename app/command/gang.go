@@ -61,7 +61,7 @@ func (w *Pair) Do(ctx context.Context, c *Call) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.start(ctx, c, p.place, flow.Options{Kind: gang.PairKind, Commands: pair.Commands(), Hint: "Add a word for both, or type /"}, options.Run, options.Coder)
+	return w.start(ctx, c, p.place, flow.Request{Kind: gang.PairKind, Commands: pair.Commands(), Hint: "Add a word for both, or type /"}, options, options.Coder)
 }
 
 // OptionalID is a flag that may be given with no value.
@@ -110,12 +110,15 @@ func (w *Panel) Do(ctx context.Context, c *Call) (Result, error) {
 		return nil, err
 	}
 	if w.Resume.given {
-		if options.Session, err = gang.Open(gang.Folder(p.repo.Dir, c.Env), w.Resume.id); err != nil {
+		session, err := gang.Open(gang.Folder(p.repo.Dir, c.Env), w.Resume.id)
+		if err != nil {
 			return nil, err
 		}
+		session.Close()
+		options.Resume = session.ID
 	}
 	options.OneTurn = c.Caller == agents.BossName
-	return w.start(ctx, c, p.place, flow.Options{Kind: gang.PanelKind, Commands: panel.Commands(), Hint: "Ask the panel, or type /"}, options.Run, options.Agents...)
+	return w.start(ctx, c, p.place, flow.Request{Kind: gang.PanelKind, Commands: panel.Commands(), Hint: "Ask the panel, or type /"}, options, options.Agents...)
 }
 
 // Oneshot has several agents do one task, and merges the best.
@@ -184,7 +187,7 @@ func (w *Oneshot) Do(ctx context.Context, c *Call) (Result, error) {
 		}
 		return say("Would have %s do this in %s, for up to %d rounds. Reviewer: %s. Checks: %q.\n%s", options.Agents, p.repo.Dir, w.Rounds, cmp.Or(options.Reviewer.String(), "none"), checks.Commands(), task), nil
 	}
-	return w.start(ctx, c, p.place, flow.Options{Kind: gang.OneshotKind}, options.Run, options.Agents...)
+	return w.start(ctx, c, p.place, flow.Request{Kind: gang.OneshotKind}, options, options.Agents...)
 }
 
 // StartFlow is the parameters of the boss's workflow tools. The rest are the defaults: the boss names no command to run, and nothing to publish.

@@ -13,6 +13,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"ggboss/agents"
+	"ggboss/agents/collar"
 	"ggboss/agents/flow/dotenv"
 	"ggboss/agents/flow/recipe"
 	"ggboss/agents/git"
@@ -67,7 +68,7 @@ func (a *Agents) Do(ctx context.Context, c *Call) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	share, err := c.share(root, r.Manifest)
+	share, err := r.Manifest.ShareAt(root, c.Env, collar.Set{Home: c.Place.Home})
 	if err != nil {
 		return nil, err
 	}

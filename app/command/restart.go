@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-
-	"ggboss/agents"
 )
 
 // Restart hands a running team to the caller's binary.
 type Restart struct {
-	Force bool `help:"Do it even though a workflow would be interrupted."`
+	Force bool `help:"Let the server of an earlier release interrupt its workflows."`
 }
 
 // Do implements Command. The server that gets it leaves, and so the caller asks its successor.
@@ -20,11 +18,6 @@ func (r *Restart) Do(ctx context.Context, c *Call) (Result, error) {
 		return nil, fmt.Errorf("%s could not take the team over, so %s has it again; see debug.log", c.Program, self)
 	} else if c.Again {
 		return (&Server{}).Do(ctx, c)
-	}
-	for _, run := range c.Team.State().Agents {
-		if run.Kind == agents.RunKind && !run.State.Ended() && !r.Force {
-			return nil, agents.Refuse("the workflow %s would be interrupted; let it end, or add --force", run.Name)
-		}
 	}
 	c.Host.Restart(c.Program)
 	return nil, nil

@@ -36,13 +36,6 @@ func (r Rostering) load(c *Call, root string) (recipe.Recipe, []recipe.Lane, err
 	return loaded, lanes, err
 }
 
-// share divides a repository's .env for a run.
-func (c *Call) share(root string, manifest recipe.Manifest) (recipe.Share, error) {
-	file, err := dotenv.Read(root, c.Env)
-	collars, _ := collar.Set{Home: c.Place.Home}.All() // a broken collar is reported when it is used
-	return manifest.Share(file, c.Env, collars), err
-}
-
 // readyRoster suggests a roster that would run here.
 func (p place) readyRoster() string {
 	ready := recipe.InstalledRoster(p.Team.Collars, p.Env, p.Team.Self)

@@ -48,6 +48,7 @@ func (s *Start) Do(_ context.Context, c *Call) (Result, error) { return s.start(
 func (s *Start) start(c *Call, resumes bool) (Result, error) {
 	var projects []config.Project
 	var earlier *boss.Session
+	var logged agents.Team
 	var err error
 	running, isNew := c.Host.Boss(), len(c.Team.State().Agents) == 0
 	if s.Yolo == nil && c.yoloByVariable() {
@@ -76,6 +77,9 @@ func (s *Start) start(c *Call, resumes bool) (Result, error) {
 		if earlier = found.session; earlier == nil {
 			return s.revive(c, found.logged)
 		}
+		if s.Resume == "" {
+			logged = found.logged
+		}
 	}
 	if len(s.Project) > 0 || running == nil && (earlier == nil || len(earlier.Team.Agents) == 0) {
 		projects, err = s.projects(c)
@@ -89,6 +93,7 @@ func (s *Start) start(c *Call, resumes bool) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.reviveRuns(c, logged)
 	if isNew {
 		c.tellOfIgnored()
 	}

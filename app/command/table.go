@@ -14,6 +14,11 @@ func (r Row) repeats() Row {
 	return r
 }
 
+func (r Row) startsRun() Row {
+	r.StartsRun = true
+	return r.repeats()
+}
+
 func (r Row) crosses() Row {
 	r.Crosses = true
 	return r
@@ -31,7 +36,7 @@ func opens(name, help string, aliases ...string) Row {
 
 // starts is the boss's tool for a workflow.
 func starts(name, workflow, help string) Row {
-	return Row{Name: name, Help: help + " Returns at once.", On: BossTool, Needs: Team, New: func() Command { return &StartFlow{workflow: workflow} }}
+	return Row{Name: name, Help: help + " Returns at once.", On: BossTool, Needs: Team, New: func() Command { return &StartFlow{workflow: workflow} }}.startsRun()
 }
 
 // Table lists every command. Help, the / menu, MCP schemas and the reference are made from it.
@@ -67,11 +72,11 @@ func Table() []Row {
 		row[Server]("info", both, Team, "Show the version of the team's server, and what it uses.").repeats(),
 		row[Teams]("teams", both, Nothing, "List the teams."),
 
-		row[Pair]("pair", both, NewTeam, "Have one agent code while another reviews, and pauses it when it objects. Outside git, open a panel."),
-		row[Panel]("panel", both, NewTeam, "Put each message to several agents, and get one checked answer.", "-i", "--interactive"),
-		row[Oneshot]("oneshot", both, NewTeam, "Have several agents do one task, and put the best on a merge branch."),
+		row[Pair]("pair", both, NewTeam, "Have one agent code while another reviews, and pauses it when it objects. Outside git, open a panel.").startsRun(),
+		row[Panel]("panel", both, NewTeam, "Put each message to several agents, and get one checked answer.", "-i", "--interactive").startsRun(),
+		row[Oneshot]("oneshot", both, NewTeam, "Have several agents do one task, and put the best on a merge branch.").startsRun(),
 
-		row[Fuse]("run", both, NewTeam, "Have several models plan, code and review one change, and keep the best by its tests.", "fusion", "fuse"),
+		row[Fuse]("run", both, NewTeam, "Have several models plan, code and review one change, and keep the best by its tests.", "fusion", "fuse").startsRun(),
 		row[RunApply]("run apply", both, Nothing, "Merge the result of a run of any kind into your checkout.", "fusion apply").by(UserOnly),
 		row[RunDiff]("run diff", both, Nothing, "Print the diff of a run's result.", "fusion diff"),
 		row[RunPR]("run pr", both, Nothing, "Push a run's result, and open a pull request.", "fusion pr").by(UserOnly),

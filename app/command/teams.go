@@ -151,5 +151,14 @@ func Remove(place config.Team, removal Removal) error {
 	if removal == RemoveAll {
 		return os.RemoveAll(place.Path())
 	}
-	return errors.Join(os.RemoveAll(place.Path("agents")), os.RemoveAll(place.Path("bin")), os.RemoveAll(place.Path("snapshots")), os.RemoveAll(place.Path("scratch")))
+	folders := []string{"agents", "bin", "scratch"}
+	logged, _ := journal.Replay(place.Log()) // continue could not read it either
+	if !slices.ContainsFunc(logged.Agents, (*agents.Agent).IsUnfinishedRun) {
+		folders = append(folders, "snapshots")
+	}
+	var errs []error
+	for _, folder := range folders {
+		errs = append(errs, os.RemoveAll(place.Path(folder)))
+	}
+	return errors.Join(errs...)
 }

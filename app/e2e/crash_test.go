@@ -180,21 +180,6 @@ func TestABossAndItsTasksGoOnThroughACrash(t *testing.T) {
 	equal(t, "the processes", s.pids(), pids)
 }
 
-func TestACrashInterruptsAWorkflowAndFreesItsCoder(t *testing.T) {
-	s := start(t)
-	s.enter("app")
-	s.model("c", answering, "<<hang:../never>>", "", looping)
-	s.model("r", watching, "<<hang:../pid>>"+says(objects))
-	s.run(append(scriptedPair, "--detach")...)
-	s.untilPrints([]string{"roster"}, "suspended")
-	s.try("restart").exits(3).prints("--force")
-	s.crash()
-	s.untilPrints([]string{"roster"}, "interrupted when the server ended")
-	s.write("../go", "")
-	s.untilFile("../ended", "whole")
-	equal(t, "the coder's work", s.read("new.txt"), "wrong")
-}
-
 func TestANewBinaryTakesOverInPlace(t *testing.T) {
 	s := start(t)
 	s.installRelease(oldVersion, "")

@@ -82,5 +82,5 @@ func TestRealFusionOverTwoRoundsWithAKill(t *testing.T) {
 		equal(t, "tokens are counted for "+lane, cost.Input > 0, true)
 	}
 	equal(t, "OpenRouter's key was used", slices.ContainsFunc(l.models.Requests(), func(r mock.Request) bool { return r.Keys == "Bearer from-the-file" }), true)
-	equal(t, "files with the key", l.shell("grep -rl from-the-file .pangloss "+l.home.Path()+" || true"), "")
+	equal(t, "files with the key, but for the copy of .env", l.shell("grep -rl --exclude=.env from-the-file .pangloss "+l.home.Path()+" || true"), "")
 }

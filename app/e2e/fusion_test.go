@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -51,18 +50,19 @@ func (s *session) artifact(id, name string, into any) {
 	s.must(json.Unmarshal([]byte(s.read(filepath.Join(".pangloss/runs", id, name))), into))
 }
 
-// fuseAndResume kills the server in round two, resumes the run, and checks what it comes to.
+// fuseAndResume kills the server in round two, cancels the run that goes on, resumes it, and checks what it comes to.
 func (s *session) fuseAndResume(roster string, lanes [3]string) fusion.Result {
 	s.Helper()
 	first := s.background("run", "--non-interactive", "--roster", roster, "--request", "greet", "--run-id", "one")
 	s.untilFile("../../gate.pid", "\n")
-	s.must(syscall.Kill(decode[command.TeamList](s.run("teams", "--json"))[0].PID, syscall.SIGKILL))
-	first().exits(5).prints("Model calls: 16 to")
+	s.crash()
+	s.try("send", "fusion", "/cancel") // the team may be gone before it has answered
+	first().exits(1).prints("Model calls: 16 to", "cancelled")
 	s.write("../../resumed", "")
 	result := decode[fusion.Result](s.run("run", "--resume", "one", "--json"))
 	equal(s, "the result", fmt.Sprint(result.Converged, result.Rounds, result.WinnerAgentID), "true 2"+lanes[1])
 	orphan, _ := strconv.Atoi(strings.TrimSpace(s.read("../../gate.pid")))
-	equal(s, "the killed run's tool lives", proc.Alive(orphan), false)
+	equal(s, "the cancelled run's tool lives", proc.Alive(orphan), false)
 
 	var selection fusion.Selection
 	s.artifact("one", "round-0/selection.json", &selection)

@@ -140,13 +140,13 @@ func (s *Server) identify(call *command.Call, launch agents.LaunchID, tool bool)
 
 // do runs a command, which is withdrawn if its client goes away.
 func (s *Server) do(conn *wire.Conn, invocation *command.Invocation, call *command.Call) (command.Result, error) {
-	ctx, cancel := context.WithCancel(s.stopping)
+	ctx, cancel := context.WithCancelCause(s.stopping)
 	watched := make(chan struct{})
 	script := newScript(conn, invocation.JSON)
 	call.Script = &flow.Script{Progress: script.progress, Answer: script.answer, ReadLine: script.readLine}
 	go func() {
 		defer close(watched)
-		defer cancel()
+		defer cancel(command.ErrCallerGone)
 		script.receive()
 	}()
 	defer func() {

@@ -96,6 +96,7 @@ func (s *Server) inherit() (err error) {
 		if b != nil {
 			b.Dress(h)
 		}
+		s.runs.Adopt(h)
 	})
 	s.hearWaiting()
 	if s.team.CatchUp(); b != nil {

@@ -43,7 +43,11 @@ func (s *script) print(kind wire.Kind, text string) {
 func (s *script) progress(text string) { s.print(wire.StderrFrame, text) }
 
 func (s *script) answer(text string) {
-	s.print(map[bool]wire.Kind{true: wire.StderrFrame, false: wire.StdoutFrame}[s.asJSON], text+"\n")
+	stream := wire.StdoutFrame
+	if s.asJSON {
+		stream = wire.StderrFrame
+	}
+	s.print(stream, text+"\n")
 }
 
 // receive collects input, and returns when the client has gone.

@@ -16,8 +16,10 @@ import (
 	"syscall"
 	"time"
 
+	"ggboss/agents"
 	"ggboss/agents/boss"
 	"ggboss/agents/driver"
+	"ggboss/agents/flow"
 	"ggboss/agents/team"
 	"ggboss/app/client"
 	"ggboss/app/command"
@@ -39,6 +41,7 @@ type Server struct {
 	self   string
 	keeper *keeper.Link
 	hub    *remote.Hub
+	runs   *flow.Engine
 	lock   *os.File
 	// stopping ends when the team is told to stop.
 	stopping context.Context
@@ -111,6 +114,7 @@ func (s *Server) openTeam(open func(team.Options) (*team.Team, error)) (err erro
 	})
 	if err == nil {
 		s.hub = remote.NewHub(s.team)
+		s.runs = &flow.Engine{Team: s.team, Kinds: command.Workflows(), Ended: s.runEnded}
 		s.shared.Serve(s.stopping, s.team)
 	}
 	return err
@@ -152,6 +156,17 @@ func (s *Server) accept(listener net.Listener) {
 			continue
 		}
 		s.clients.Go(func() { s.serve(conn, func() {}) })
+	}
+}
+
+// Runs implements command.Host.
+func (s *Server) Runs() *flow.Engine { return s.runs }
+
+func (s *Server) runEnded(run *flow.Run, outcome flow.Outcome) {
+	if b := s.Boss(); b != nil && run.Consent.Starter == agents.BossName {
+		result, err := outcome.Unpack()
+		reply := command.Render(result, err, false)
+		b.TellOfRun(run, reply.Stdout+reply.Stderr)
 	}
 }
 

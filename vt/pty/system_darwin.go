@@ -13,4 +13,4 @@ const (
 )
 
 // memoryFile is an ordinary file, since shared memory with a descriptor takes cgo here.
-func memoryFile(dir string) (*os.File, error) { return nameless(dir) }
+func memoryFile(dir string) (*os.File, error) { return Nameless(dir) }

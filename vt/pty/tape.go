@@ -64,7 +64,8 @@ const headerSize = int(unsafe.Sizeof(header{}))
 // Follower takes output. With a size, it is for a new terminal of that size.
 type Follower func(size vt.Size, output []byte)
 
-func nameless(dir string) (*os.File, error) {
+// Nameless returns a file on a folder's disk that no other process can open.
+func Nameless(dir string) (*os.File, error) {
 	file, err := os.CreateTemp(dir, ".screen")
 	if err == nil {
 		err = os.Remove(file.Name())
@@ -73,7 +74,7 @@ func nameless(dir string) (*os.File, error) {
 }
 
 func newTape(dir string, size vt.Size, slave string) (t *tape, err error) {
-	body, err := nameless(dir)
+	body, err := Nameless(dir)
 	if err != nil {
 		return nil, err
 	}

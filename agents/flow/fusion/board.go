@@ -35,9 +35,11 @@ func (f *fusion) board() [][]string {
 		}
 		cells := []string{"of " + mark}
 		for _, l := range f.lanes {
-			cell := map[bool]string{true: "✓ ", false: "✗ "}[o.CrossTests[l.ID]]
-			if _, ran := o.CrossTests[l.ID]; !ran {
-				cell = "· "
+			cell := "· "
+			if passed, ran := o.CrossTests[l.ID]; passed {
+				cell = "✓ "
+			} else if ran {
+				cell = "✗ "
 			}
 			if i := slices.IndexFunc(t.reviews, func(r Review) bool { return r.Reviewer == l.ID }); i >= 0 {
 				cell += fmt.Sprintf("%.0f", t.reviews[i].OverallScore)

@@ -55,7 +55,7 @@ func (f *fusion) crossTest(ctx context.Context, o *Outcome, others []*Outcome, e
 		if other == o || tree == nil || !o.Green || !other.Green || len(other.Weakened) > 0 {
 			continue
 		}
-		finding, err := step(f.folder, fmt.Sprintf("r%d/tests-%s-%s", f.round, o.AgentID, other.AgentID), func() (evidence.Finding, error) {
+		finding, err := step(ctx, f, fmt.Sprintf("r%d/tests-%s-%s", f.round, o.AgentID, other.AgentID), func() (evidence.Finding, error) {
 			return f.checker.CrossTest(ctx, tree, o.Commit, other.Commit, env...), ctx.Err()
 		})
 		f.run.Warn(err)

@@ -85,47 +85,65 @@ func (f *fusion) hideProvisions(ctx context.Context) (err error) {
 	return err
 }
 
+// progress is a lane's work after some tries.
+type progress struct {
+	Outcome Outcome
+	// Feedback is what it is told for its next try. With none, it has no more.
+	Feedback string
+}
+
 // code has one lane work until its checks pass. Only the run's own end is an error; a lane's failure is in its outcome.
-func (f *fusion) code(ctx context.Context, l *lane, o Outcome, s site, start, prompt string) (Outcome, error) {
-	r, began, feedback := f.run, time.Now(), ""
-	for try := 1; try <= f.Recipe.MaxIterations && ctx.Err() == nil; try++ {
-		f.update(func() { l.doing = fmt.Sprintf("coding %d/%d", try, f.Recipe.MaxIterations) })
-		limited, cancel := flow.Within(ctx, f.callTime(l))
-		said, failure := l.seat.Work(limited, s.tree, prompt+l.persona()+feedback, agents.Job{Dir: s.tree.Dir, Env: s.env})
-		cancel()
-		before := o.Commit
-		work, unsaved := r.Commit(ctx, s.tree, fmt.Sprintf("%s (round %d, try %d)", agents.Clip(vt.Plain(f.Text), 50), f.round, try))
-		unsaved = cmp.Or(unsaved, work.Unresolved())
-		if o.Commit = work.Commit; unsaved != nil {
-			o.Commit, o.Green = "", false
+func (f *fusion) code(ctx context.Context, l *lane, o Outcome, s site, start, prompt string) (_ Outcome, err error) {
+	now := progress{Outcome: o}
+	for try := 1; try <= f.Recipe.MaxIterations && err == nil && (try == 1 || now.Feedback != ""); try++ {
+		turn := flow.Turn{
+			Step: fmt.Sprintf("r%d/code-%s/%d", f.round, l.ID, try), Prompt: prompt + l.persona() + now.Feedback,
+			Job: agents.Job{Dir: s.tree.Dir, Env: s.env}, Tree: s.tree,
 		}
-		if o.Summary, o.Error = cmp.Or(flow.Excerpt(said, 2000), o.Summary), ""; cmp.Or(unsaved, failure) != nil {
-			o.Error = cmp.Or(unsaved, failure).Error()
-		}
-		if ctx.Err() != nil || unsaved != nil {
-			break
-		}
-		if o.Commit == start { // it has changed nothing, or has taken its change back
-			o.FilesChanged, o.DiffStat, o.Green, o.Evidence = nil, "", false, evidence.Verdict{}
-		} else if o.Commit != before {
-			f.update(func() { l.doing = "checking" })
-			r.Warn(f.measure(ctx, &o, s))
-		}
-		f.update(func() { l.outcome = new(o) })
-		if o.Green || failure != nil || o.Commit == cmp.Or(before, start) && try > 1 {
-			break
-		}
-		feedback = "\n\nYour last try changed nothing. Make the change now."
-		if len(o.FilesChanged) > 0 {
-			feedback = "\n\nYour work so far is in this folder, and it does not pass. Mend that: " + o.Evidence.Complaint()
-		}
-		if lacks := work.Lacks(); lacks != "" {
-			feedback += "\n\n" + lacks
-		}
+		now, err = flow.Step(ctx, f.run, turn.Step, func() (progress, error) { return f.try(ctx, l, now.Outcome, s, turn, start, try), nil })
+		f.update(func() { l.outcome = new(now.Outcome) })
 	}
-	o.readStatus()
-	o.DurationMs = time.Since(began).Milliseconds()
-	return o, context.Cause(ctx)
+	now.Outcome.WorktreePath = s.tree.Dir
+	now.Outcome.readStatus()
+	return now.Outcome, err
+}
+
+// try has a lane take one turn, and commits and checks what it has left.
+func (f *fusion) try(ctx context.Context, l *lane, o Outcome, s site, turn flow.Turn, start string, try int) progress {
+	r, began, before := f.run, time.Now(), o.Commit
+	f.update(func() { l.doing = fmt.Sprintf("coding %d/%d", try, f.Recipe.MaxIterations) })
+	limited, cancel := flow.Within(ctx, f.callTime(l))
+	said, failure := l.seat.Ask(limited, turn)
+	cancel()
+	work, unsaved := r.Commit(ctx, s.tree, fmt.Sprintf("%s (round %d, try %d)", agents.Clip(vt.Plain(f.Text), 50), f.round, try))
+	unsaved = cmp.Or(unsaved, work.Unresolved())
+	o.Commit, o.Summary, o.Error = work.Commit, cmp.Or(flow.Excerpt(said, 2000), o.Summary), ""
+	if err := cmp.Or(unsaved, failure); err != nil {
+		o.Error = err.Error()
+	}
+	switch {
+	case unsaved != nil:
+		o.Commit, o.Green = "", false
+	case ctx.Err() != nil:
+	case o.Commit == start: // it has changed nothing, or has taken its change back
+		o.FilesChanged, o.DiffStat, o.Green, o.Evidence = nil, "", false, evidence.Verdict{}
+	case o.Commit != before:
+		f.update(func() { l.doing = "checking" })
+		r.Warn(f.measure(ctx, &o, s))
+	}
+	o.DurationMs += time.Since(began).Milliseconds()
+	isStuck := try > 1 && o.Commit == before
+	if o.Green || o.Error != "" || isStuck {
+		return progress{Outcome: o}
+	}
+	feedback := "\n\nYour last try changed nothing. Make the change now."
+	if len(o.FilesChanged) > 0 {
+		feedback = "\n\nYour work so far is in this folder, and it does not pass. Mend that: " + o.Evidence.Complaint()
+	}
+	if lacks := work.Lacks(); lacks != "" {
+		feedback += "\n\n" + lacks
+	}
+	return progress{o, feedback}
 }
 
 // readStatus takes what the agent says of its own work, if it has said anything.

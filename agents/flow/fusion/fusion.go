@@ -27,6 +27,9 @@ import (
 	"ggboss/vt/proc"
 )
 
+// Kind names this workflow.
+const Kind = "fusion"
+
 // runVar marks a run's processes, so that a resumed run can end those that a crash left.
 const runVar = "GGBOSS_RUN"
 
@@ -160,16 +163,21 @@ type fusion struct {
 	winning   string
 }
 
-// Run is the workflow.
+// Run implements flow.Workflow.
 func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 	if o.Text == "" {
-		if o.Text, _ = r.AskText(ctx, "What change do you want? /cancel leaves."); o.Text == "" {
+		if o.Text, _ = r.AskText(ctx, "request-text", "What change do you want? /cancel leaves."); o.Text == "" {
 			return nil, cmp.Or(context.Cause(ctx), agents.Refuse("no change was asked for; give --request"))
 		}
 	}
 	if err := r.Repo.Exclude(ctx, filepath.Join(r.Repo.Dir, ".pangloss")); err != nil {
 		return nil, err
 	}
+	share, err := o.Recipe.Manifest.ShareAt(r.Repo.Dir, r.Env, r.Team.Collars)
+	if err != nil {
+		return nil, agents.Refuse("%w", err)
+	}
+	r.Env, r.ChecksOnly = share.Env, share.ChecksOnly
 	release, err := o.Folder.Hold()
 	if err != nil {
 		return nil, err
@@ -180,9 +188,9 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 		return nil, err
 	}
 	defer releaseTrees()
-	f := &fusion{Request: o.Request, run: r, folder: o.Folder, isResumed: o.IsResumed, scratch: r.Team.Place.Path("scratch", agents.NewID())}
+	f := &fusion{Request: o.Request, run: r, folder: o.Folder, isResumed: o.IsResumed, scratch: r.Team.Place.Path("scratch", string(r.ID))}
 	defer func() { r.Warn(os.RemoveAll(f.scratch)) }()
-	if err := f.begin(o.Notes); err != nil {
+	if err := f.begin(ctx, slices.Concat(o.Notes, share.Notes)); err != nil {
 		return nil, err
 	}
 	if err := f.prepareChecks(ctx); err != nil {
@@ -192,7 +200,10 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 	result := Result{ID: f.folder.ID(), Costs: f.costs(), ended: err == nil}
 	if last != nil {
 		s := last.Selection
-		result.Converged, result.Rounds, result.Green = s.Converged, f.round+map[bool]int{true: 1}[err == nil], s.Green
+		result.Converged, result.Rounds, result.Green = s.Converged, f.round, s.Green
+		if err == nil {
+			result.Rounds++
+		}
 		result.WinnerAgentID, result.WinnerBranch, result.WinnerWorktree = s.WinnerAgentID, s.WinnerBranch, s.WinnerWorktree
 		result.Rejected, result.Evidence = s.Rejected, last.Winner.verdict()
 		f.save(finalFile, final{result.Rounds, &s, nil})
@@ -203,15 +214,24 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 	return result, err
 }
 
-func (f *fusion) begin(notes []string) error {
+func (f *fusion) begin(ctx context.Context, notes []string) (err error) {
 	r, mark := f.run, fmt.Sprintf("%s=%.8x", runVar, sha256.Sum256([]byte(f.folder)))
-	r.Warn(errors.Join(proc.End(proc.Tree{Mark: mark}), stack.Reap(f.folder.path("stacks"), r.Env)))
+	r.Once("reaped", func() { r.Warn(proc.End(proc.Tree{Mark: mark})) }) // after a takeover, what has the mark is at work for this run
+	r.Warn(stack.Reap(f.folder.path("stacks"), r.Env))
 	r.Env = append(slices.Clone(r.Env), mark)
-	_ = f.folder.read("costs.json", &f.spent) // a new run has none
-	if err := config.WriteJSON(f.folder.path("run.json"), f.Request); err != nil {
+	f.spent, err = flow.Step(ctx, r, "begun", func() (spent map[string]Cost, err error) {
+		_ = f.folder.read("costs.json", &spent) // a new run has none
+		if err := config.WriteJSON(f.folder.path("run.json"), f.Request); err != nil {
+			return nil, err
+		}
+		if !f.isResumed {
+			f.saveAnswers(nil)
+		}
+		return spent, nil
+	})
+	if err != nil {
 		return err
 	}
-	f.saveAnswers(nil)
 	r.Log = func(record gang.Record) { f.save(filepath.Join(UnreadableFolder, flow.Stamp()+".json"), record) }
 	var names []string
 	for i, l := range f.Lanes {
@@ -228,8 +248,12 @@ func (f *fusion) begin(notes []string) error {
 	if len(checks) == 0 {
 		notes = append(notes, "There is no build or test command, so nothing is measured. Name them in pangloss.config.json.")
 	}
-	r.Box("run "+f.folder.ID(), feed.Plain, fmt.Sprintf("%s\n\nRounds: at most %d. Model calls: %d to %d, retries aside.", f.Text, rounds, least, most)+flow.Bullets("Lanes", names)+
-		flow.Bullets(map[bool]string{true: "Checks, proposed from the repository", false: "Checks"}[f.Recipe.Proposed], checks)+flow.Bullets("Notes", notes))
+	heading := "Checks"
+	if f.Recipe.Proposed {
+		heading = "Checks, proposed from the repository"
+	}
+	text := fmt.Sprintf("%s\n\nRounds: at most %d. Model calls: %d to %d, retries aside.", f.Text, rounds, least, most)
+	r.Box("run "+f.folder.ID(), feed.Plain, text+flow.Bullets("Lanes", names)+flow.Bullets(heading, checks)+flow.Bullets("Notes", notes))
 	f.update(func() {})
 	return nil
 }
@@ -289,22 +313,27 @@ func (f *fusion) callTime(l *lane) time.Duration {
 // rounds returns the verdict of the last round that was finished.
 func (f *fusion) rounds(ctx context.Context) (last *verdict, err error) {
 	for ; ; f.round++ {
-		v, err := step(f.folder, fmt.Sprintf("r%d/verdict", f.round), func() (*verdict, error) { return f.play(ctx, last) })
+		v, err := step(ctx, f, fmt.Sprintf("r%d/verdict", f.round), func() (*verdict, error) { return f.play(ctx, last) })
 		if err != nil {
 			return last, err
 		}
-		f.tidy(ctx, v)
-		s := v.Selection
-		f.run.Box(fmt.Sprintf("round %d: %s wins", f.round+1, v.Winner.AgentID), map[bool]feed.Tone{true: feed.Good, false: feed.Bad}[v.fault() == nil], s.Reason+s.Brief.markdown())
+		f.run.Once(fmt.Sprintf("r%d/tidied", f.round), func() { f.tidy(ctx, v) })
+		s, tone := v.Selection, feed.Good
+		if v.fault() != nil {
+			tone = feed.Bad
+		}
+		f.run.Box(fmt.Sprintf("round %d: %s wins", f.round+1, v.Winner.AgentID), tone, s.Reason+s.Brief.markdown())
 		stands := last != nil && v.Winner.Commit == last.Winner.Commit
-		if last = v; s.Converged || stands || f.round+1 >= f.Recipe.MaxRounds {
+		last = v
+		if s.Converged || stands || f.round+1 >= f.Recipe.MaxRounds {
 			return last, nil
 		}
 	}
 }
 
-// tidy removes every worktree so far but the winner's. All their work is on branches.
+// tidy removes the round's copies, and every worktree so far but the winner's. All their work is on branches.
 func (f *fusion) tidy(ctx context.Context, v *verdict) {
+	f.run.Warn(os.RemoveAll(f.scratch))
 	if f.KeepWorktrees {
 		return
 	}

@@ -20,11 +20,11 @@ const planShape = `You cannot change anything. Read the code first. Answer with 
 {"summary": "", "scope": ["files or areas"], "steps": [""], "acceptance_criteria": ["each one checkable"]}`
 
 // askPlan has one lane write a plan, in a copy of the code that is not the user's checkout.
-func (f *fusion) askPlan(ctx context.Context, l *lane, task, dir string) (Plan, error) {
+func (f *fusion) askPlan(ctx context.Context, step string, l *lane, task, dir string) (Plan, error) {
 	ctx, cancel := flow.Within(ctx, f.callTime(l))
 	defer cancel()
 	prompt := fmt.Sprintf("%s\n%s\n\n# The request\n\n%s%s", task, planShape, f.Text, l.persona())
-	plan, err := flow.Judge(ctx, l.seat, prompt, agents.Job{Dir: dir}, flow.JSON(checkPlan))
+	plan, err := flow.Judge(ctx, l.seat, flow.Turn{Step: step, Prompt: prompt, Job: agents.Job{Dir: dir}}, flow.JSON(checkPlan))
 	plan.OriginalRequest, plan.SynthesizedBy, plan.Round = f.Text, l.ID, f.round
 	return plan, err
 }
@@ -48,18 +48,26 @@ func (f *fusion) synthesizer() *lane {
 }
 
 // view writes a commit's files to a folder that says nothing of whose they are. They go when the run ends.
+// One that is there is left alone, since an agent may be reading it.
 func (f *fusion) view(ctx context.Context, name, commit string) (string, error) {
-	dir := filepath.Join(f.scratch, name)
-	return dir, errors.Join(os.RemoveAll(dir), f.run.Repo.Export(ctx, commit, dir))
+	dir := filepath.Join(f.scratch, fmt.Sprintf("%s-%d", name, f.round))
+	if _, err := os.Stat(dir); err == nil {
+		return dir, nil
+	}
+	partial := dir + "." + agents.NewID()
+	if err := f.run.Repo.Export(ctx, commit, partial); err != nil {
+		return dir, err
+	}
+	return dir, os.Rename(partial, dir)
 }
 
 func (f *fusion) firstPlan(ctx context.Context) (Plan, error) {
-	return step(f.folder, "r0/approved", func() (Plan, error) {
+	return step(ctx, f, "r0/approved", func() (Plan, error) {
 		dir, err := f.view(ctx, "code", f.Base)
 		if err != nil {
 			return Plan{}, err
 		}
-		plan, err := step(f.folder, "r0/plan", func() (Plan, error) { return f.draftAndMerge(ctx, dir) })
+		plan, err := step(ctx, f, "r0/plan", func() (Plan, error) { return f.draftAndMerge(ctx, dir) })
 		if err != nil {
 			return plan, err
 		}
@@ -72,8 +80,10 @@ func (f *fusion) draftAndMerge(ctx context.Context, dir string) (Plan, error) {
 	drafts := make([]Plan, len(f.lanes))
 	f.eachLane(func(l *lane) {
 		f.update(func() { l.doing = "drafting" })
-		draft, err := step(f.folder, "r0/draft-"+l.ID, func() (Plan, error) { return f.askPlan(ctx, l, "Draft a plan for the request below.", dir) })
-		if f.update(func() { l.doing = "" }); err != nil {
+		name := "r0/draft-" + l.ID
+		draft, err := step(ctx, f, name, func() (Plan, error) { return f.askPlan(ctx, name, l, "Draft a plan for the request below.", dir) })
+		f.update(func() { l.doing = "" })
+		if err != nil {
 			f.run.Warn(fmt.Errorf("%s has no draft: %w", l.ID, err))
 			return
 		}
@@ -88,13 +98,13 @@ func (f *fusion) draftAndMerge(ctx context.Context, dir string) (Plan, error) {
 		task += fmt.Sprintf("\n\n# Draft %d\n\n%s", i+1, flow.Excerpt(draft.Markdown(), 6000))
 	}
 	f.phase("merging the drafts")
-	return f.rewrite(ctx, drafts[0], task, dir), context.Cause(ctx)
+	return f.rewrite(ctx, "r0/plan", drafts[0], task, dir), context.Cause(ctx)
 }
 
 // rewrite has the round's synthesizer write a plan. If that fails, the fallback stands.
-func (f *fusion) rewrite(ctx context.Context, fallback Plan, task, dir string) Plan {
+func (f *fusion) rewrite(ctx context.Context, step string, fallback Plan, task, dir string) Plan {
 	l := f.synthesizer()
-	plan, err := f.askPlan(ctx, l, task+"\n", dir)
+	plan, err := f.askPlan(ctx, step, l, task+"\n", dir)
 	if err != nil {
 		f.run.Warn(fmt.Errorf("%s wrote no plan, so the earlier one stands: %w", l.ID, err))
 		plan = fallback
@@ -105,24 +115,27 @@ func (f *fusion) rewrite(ctx context.Context, fallback Plan, task, dir string) P
 }
 
 func (f *fusion) approve(ctx context.Context, plan Plan, dir string) (Plan, error) {
-	for r := f.run; ; {
-		if r.Box("plan, by "+plan.SynthesizedBy, feed.Coder, plan.Markdown()); f.Yes {
+	r := f.run
+	for n := 1; ; n++ {
+		step := fmt.Sprint("r0/approve-", n)
+		r.Box("plan, by "+plan.SynthesizedBy, feed.Coder, plan.Markdown())
+		if f.Yes {
 			return plan, nil
 		}
-		choice, err := r.Gate(ctx, "Have every lane code this plan?", "Yes", "Changes: say what you want", "Edit it yourself", "No, abort")
+		choice, err := r.Gate(ctx, step, "Have every lane code this plan?", "Yes", "Changes: say what you want", "Edit it yourself", "No, abort")
 		switch choice {
 		case 'y':
 			return plan, nil
 		case 'c':
 			var wish string
-			if wish, err = r.AskText(ctx, "What should change in the plan?"); err != nil {
+			if wish, err = r.AskText(ctx, step+"/wish", "What should change in the plan?"); err != nil {
 				return plan, err
 			}
 			f.phase("changing the plan")
 			plan.Clarifications = append(plan.Clarifications, Answer{"What should change in the plan?", wish})
-			plan = f.rewrite(ctx, plan, fmt.Sprintf("Change this plan as the user asks: %s\n\n# The plan\n\n%s", wish, plan.Markdown()), dir)
+			plan = f.rewrite(ctx, step+"/change", plan, fmt.Sprintf("Change this plan as the user asks: %s\n\n# The plan\n\n%s", wish, plan.Markdown()), dir)
 		case 'e':
-			edited, err := flow.Edit(ctx, r, f.folder.path("plan.json"), plan)
+			edited, err := flow.Edit(ctx, r, step+"/edit", f.folder.path("plan.json"), plan)
 			if err = cmp.Or(err, checkPlan(&edited)); err == nil {
 				plan = edited
 			}
@@ -139,7 +152,8 @@ func (b Brief) markdown() string {
 
 // nextPlan turns the last round's brief into a plan.
 func (f *fusion) nextPlan(ctx context.Context, last *verdict) (Plan, error) {
-	return step(f.folder, fmt.Sprintf("r%d/plan", f.round), func() (Plan, error) {
+	name := fmt.Sprintf("r%d/plan", f.round)
+	return step(ctx, f, name, func() (Plan, error) {
 		f.phase("planning the revision")
 		dir, err := f.view(ctx, "code", last.Winner.Commit)
 		if err != nil {
@@ -147,7 +161,7 @@ func (f *fusion) nextPlan(ctx context.Context, last *verdict) (Plan, error) {
 		}
 		task := "Plan a revision of the code in this folder, which is the best attempt so far. Keep the acceptance criteria." +
 			last.Selection.Brief.markdown() + "\n\n# The plan so far\n\n" + last.Plan.Markdown()
-		plan := f.rewrite(ctx, last.Plan, task, dir)
+		plan := f.rewrite(ctx, name, last.Plan, task, dir)
 		f.run.Box("plan, by "+plan.SynthesizedBy, feed.Coder, plan.Markdown())
 		return plan, context.Cause(ctx)
 	})

@@ -3,6 +3,7 @@ package fusion
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -64,7 +65,8 @@ func (f *fusion) exhibit(ctx context.Context, o *Outcome, label string, plan Pla
 // review has every lane review every candidate, under labels that are shuffled.
 func (f *fusion) review(ctx context.Context, candidates []*Outcome, plan Plan) {
 	var exhibits []exhibit
-	for i, at := range rand.Perm(len(candidates)) {
+	seed := sha256.Sum256(fmt.Append(nil, f.run.ID, f.round)) // a replay must give the same labels
+	for i, at := range rand.New(rand.NewChaCha8(seed)).Perm(len(candidates)) {
 		o := candidates[at]
 		var job agents.Job
 		var prompt string
@@ -81,7 +83,8 @@ func (f *fusion) review(ctx context.Context, candidates []*Outcome, plan Plan) {
 		for i := range exhibits {
 			e := exhibits[(i+l.index)%len(exhibits)] // so that the lanes prepare different folders at first
 			f.update(func() { l.doing = fmt.Sprintf("reviewing %d/%d", i+1, len(exhibits)) })
-			review, err := step(f.folder, fmt.Sprintf("r%d/review-%s-%s", f.round, l.ID, e.AgentID), func() (Review, error) { return f.askReview(ctx, l, e) })
+			name := fmt.Sprintf("r%d/review-%s-%s", f.round, l.ID, e.AgentID)
+			review, err := step(ctx, f, name, func() (Review, error) { return f.askReview(ctx, name, l, e) })
 			if err == nil {
 				f.update(func() { f.reviews = append(f.reviews, review) })
 			} else if ctx.Err() == nil {
@@ -98,14 +101,14 @@ func (f *fusion) review(ctx context.Context, candidates []*Outcome, plan Plan) {
 	})
 }
 
-func (f *fusion) askReview(ctx context.Context, l *lane, e exhibit) (Review, error) {
+func (f *fusion) askReview(ctx context.Context, step string, l *lane, e exhibit) (Review, error) {
 	job, prompt, err := e.prepare()
 	if err != nil {
 		return Review{}, err
 	}
 	ctx, cancel := flow.Within(ctx, f.callTime(l))
 	defer cancel()
-	said, err := flow.Judge(ctx, l.seat, prompt, job, flow.JSON(func(o *opinion) error {
+	said, err := flow.Judge(ctx, l.seat, flow.Turn{Step: step, Prompt: prompt, Job: job}, flow.JSON(func(o *opinion) error {
 		if o.Score == nil || *o.Score < 0 || *o.Score > 100 {
 			return errors.New("overall_score must be a number from 0 to 100")
 		}

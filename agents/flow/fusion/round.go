@@ -57,7 +57,8 @@ func (f *fusion) play(ctx context.Context, last *verdict) (*verdict, error) {
 		v.Selection.Reason = "No lane has changed it."
 	default:
 		f.phase("reviewing")
-		if f.review(ctx, candidates, plan); ctx.Err() != nil {
+		f.review(ctx, candidates, plan)
+		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
 		v.Reviews = orEmpty(f.reviews)
@@ -73,7 +74,7 @@ func (f *fusion) play(ctx context.Context, last *verdict) (*verdict, error) {
 func (f *fusion) build(ctx context.Context, start, prompt string) (outcomes, candidates []*Outcome) {
 	r, sites := f.run, make([]site, len(f.lanes))
 	defer flow.Each(r, sites, len(sites), func(s site) { r.Warn(s.stack.Down()) })
-	defer r.WorkBesideCheckout(ctx)()
+	defer r.WorkBesideCheckout(ctx, fmt.Sprintf("r%d/protect", f.round))()
 	before, _ := r.Repo.Status(ctx)
 	f.phase("coding")
 	outcomes = make([]*Outcome, len(f.lanes))
@@ -82,7 +83,7 @@ func (f *fusion) build(ctx context.Context, start, prompt string) (outcomes, can
 		outcomes[l.index] = &o
 		var err error
 		if sites[l.index], err = f.open(ctx, l, &o, start); err == nil {
-			o, err = step(f.folder, fmt.Sprintf("r%d/code-%s", f.round, l.ID), func() (Outcome, error) {
+			o, err = step(ctx, f, fmt.Sprintf("r%d/code-%s", f.round, l.ID), func() (Outcome, error) {
 				coded, err := f.code(ctx, l, o, sites[l.index], start, prompt)
 				if err == nil && coded.Error != "" && len(coded.FilesChanged) == 0 { // it has nothing to show, so a resumed run tries it again
 					err = errors.New(coded.Error)
@@ -95,7 +96,8 @@ func (f *fusion) build(ctx context.Context, start, prompt string) (outcomes, can
 			o.Error = err.Error()
 			o.readStatus()
 		}
-		if f.update(func() { l.doing, l.outcome = "", &o }); ctx.Err() == nil {
+		f.update(func() { l.doing, l.outcome = "", &o })
+		if ctx.Err() == nil {
 			r.Note("%s", strings.TrimSpace(fmt.Sprintf("%s: %s. %s %s", l.ID, o.state(), o.DiffStat, agents.Clip(o.Error, 300))))
 		}
 	})

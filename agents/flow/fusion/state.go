@@ -2,6 +2,7 @@ package fusion
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -94,16 +95,23 @@ func (f Folder) Hold() (release func(), err error) {
 	return func() { _ = lock.Close() }, nil
 }
 
-// step does a piece of work once. Its result is kept under a name, and a resumed run reads that instead.
-func step[T any](f Folder, name string, work func() (T, error)) (value T, err error) {
-	name = filepath.Join("steps", name+".json")
-	if err := f.read(name, &value); !errors.Is(err, os.ErrNotExist) {
-		return value, err
+// Recall implements flow.Steps.
+func (f Folder) Recall(step string, into any) (bool, error) {
+	err := f.read(filepath.Join("steps", step+".json"), into)
+	if errors.Is(err, os.ErrNotExist) {
+		return false, nil
 	}
-	if value, err = work(); err != nil {
-		return value, err
-	}
-	return value, config.WriteJSON(f.path(name), value)
+	return err == nil, err
+}
+
+// Keep implements flow.Steps.
+func (f Folder) Keep(step string, value any) error {
+	return config.WriteJSON(f.path("steps", step+".json"), value)
+}
+
+// step is one that is kept among the artifacts, so that --resume finds it even after a cancel.
+func step[T any](ctx context.Context, f *fusion, name string, work func() (T, error)) (T, error) {
+	return flow.StepIn(ctx, f.run, f.folder, name, work)
 }
 
 // Plan is plan.json.

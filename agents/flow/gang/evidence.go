@@ -12,5 +12,5 @@ const (
 
 // ChecksOf is a verdict as a record.
 func ChecksOf(v evidence.Verdict) Record {
-	return Record{Type: ChecksRecord, Status: string(v.Finding), Text: v.Account()}
+	return Record{Type: ChecksRecord, Status: Status(v.Finding), Text: v.Account()}
 }

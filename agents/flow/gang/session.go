@@ -40,6 +40,19 @@ const (
 	ClearRecord        = "clear"
 )
 
+// Status is how an agent's work stands, in the words of GitGang's logs.
+type Status string
+
+// The statuses.
+const (
+	Waiting  Status = "waiting"
+	Working  Status = "working"
+	Checking Status = "checking"
+	OK       Status = "ok"
+	Failed   Status = "failed"
+	TimedOut Status = "timeout"
+)
+
 // LockFile is locked, in a session's folder, for as long as the session runs.
 const LockFile = "lock"
 
@@ -67,7 +80,7 @@ type Record struct {
 	Text        string          `json:"text,omitempty"`
 	ForcedMode  string          `json:"forcedMode,omitempty"`
 	Agent       string          `json:"agent,omitempty"`
-	Status      string          `json:"status,omitempty"`
+	Status      Status          `json:"status,omitempty"`
 	DiffSummary string          `json:"diffSummary,omitempty"`
 	Branch      string          `json:"branch,omitempty"`
 	Outcome     string          `json:"outcome,omitempty"`

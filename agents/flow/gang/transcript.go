@@ -59,7 +59,7 @@ func (p *page) record(r Record) {
 		p.add("**" + cmp.Or(r.Agent, "You") + labelled(" /", r.ForcedMode) + "**")
 	case AgentStartRecord:
 	case AgentEndRecord:
-		p.add("**" + r.Agent + "** ended" + labelled(": ", r.Status) + labelled(", on ", r.Branch))
+		p.add("**" + r.Agent + "** ended" + labelled(": ", string(r.Status)) + labelled(", on ", r.Branch))
 		if stat := strings.TrimRight(r.DiffSummary, "\n"); stat != "" {
 			p.add("    " + strings.ReplaceAll(stat, "\n", "\n    "))
 		}
@@ -72,7 +72,7 @@ func (p *page) record(r Record) {
 	case ClearRecord:
 		p.add("*The conversation was cleared.*")
 	default:
-		what, result := strings.ReplaceAll(r.Type, "_", " "), cmp.Or(r.Status, r.Outcome)
+		what, result := strings.ReplaceAll(r.Type, "_", " "), cmp.Or(string(r.Status), r.Outcome)
 		if r.Text+result != "" {
 			p.add("**" + strings.TrimPrefix(r.Agent+", "+what, ", ") + "**" + labelled(": ", result))
 		}

@@ -45,79 +45,21 @@ type Options struct {
 	WorkRoot string
 }
 
-// Report is the result.
-type Report struct {
-	ID          string   `json:"id"`
-	Task        string   `json:"task"`
-	Base        string   `json:"base"`
-	BaseBranch  string   `json:"baseBranch"`
-	Outcome     string   `json:"outcome"`
-	MergeBranch string   `json:"mergeBranch"`
-	PullRequest string   `json:"pullRequest,omitempty"`
-	Rounds      int      `json:"rounds"`
-	Notes       string   `json:"notes,omitempty"`
-	Agents      []*Entry `json:"agents"`
-	DurationMs  int64    `json:"durationMs"`
-	// Evidence is the verdict on the merge branch.
-	Evidence evidence.Verdict `json:"evidence,omitzero"`
-}
-
-// Entry is one agent's work.
-type Entry struct {
-	Agent  string          `json:"agent"`
-	Model  string          `json:"model"`
-	Branch string          `json:"branch"`
-	Status string          `json:"status"`
-	Reason string          `json:"reason,omitempty"`
-	Stats  string          `json:"stats"`
-	Checks []*evidence.Run `json:"checks,omitempty"`
-
-	seat    *flow.Seat
-	tree    *worktree.Tree
-	work    worktree.Work
-	files   []git.FileChange
-	said    string
-	verdict evidence.Verdict
-}
-
-// ReportFile has the report, in the session's folder.
-const ReportFile = "report.json"
-
-// The outcomes.
-const approved, didNotFinish = "approved", "dnf"
-
-// IsApproved reports whether the merge branch has work that was reviewed and checked.
-func (r Report) IsApproved() bool { return r.Outcome == approved }
-
-// Text implements flow.Result.
-func (r Report) Text() string {
-	var lines []string
-	for _, e := range r.Agents {
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s: %s, %s. %s", e.Agent, e.Status, e.Stats, vt.Plain(agents.Clip(e.Reason, 200)))))
-	}
-	text := fmt.Sprintf("Not finished. Rounds: %d. The agents' branches stay.", r.Rounds)
-	if r.Outcome == approved {
-		text = fmt.Sprintf("Approved, on the branch %s. To merge it, run: ggboss run apply %s\n\n%s", r.MergeBranch, r.ID, r.PullRequest)
-	}
-	return strings.TrimSpace(strings.TrimSpace(text)+"\n\n"+r.Description()) + flow.Bullets("Agents", lines)
-}
-
-// Description is the reviewer's notes, and what the checks have found.
-func (r Report) Description() string {
-	if r.Evidence.Finding == "" {
-		return r.Notes
-	}
-	return strings.TrimSpace(r.Notes + "\n\n" + r.Evidence.Text())
+// beginning is what a run settles once, as it starts.
+type beginning struct {
+	Base, BaseBranch string
+	// Stamp ends the names of its branches.
+	Stamp string
+	At    time.Time
 }
 
 type oneshot struct {
 	Options
+	beginning
 	run      *flow.Run
 	session  *gang.Session
 	reviewer *flow.Seat
 	checker  *flow.Checker
-	base     string
-	stamp    string
 	// root is the folder of its worktrees.
 	root string
 	// mu guards the entries while agents work.
@@ -125,57 +67,76 @@ type oneshot struct {
 	report Report
 }
 
-// Run is the workflow.
-func (options Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
-	o, began := &oneshot{Options: options, run: r, stamp: flow.Stamp()}, time.Now()
-	roles, models := flow.Roles(o.Agents), map[string]string{}
-	for i, name := range roles {
-		models[name] = o.Agents[i].Model
-	}
-	var err error
-	if o.base, err = r.Repo.Resolve(ctx, "HEAD"); err != nil {
-		return nil, err
-	}
-	if o.checker, err = r.FindChecker(ctx, o.base, o.Checks, o.Settings.Timeout); err != nil {
-		return nil, err
-	}
-	if err := o.checker.MayRun(ctx); err != nil {
-		return nil, err
-	}
-	if o.session, err = r.Begin(gang.Metadata{Kind: gang.OneshotKind, Models: models, Reviewer: o.Reviewer.Collar}); err != nil {
+// Run implements flow.Workflow.
+func (options Options) Run(ctx context.Context, r *flow.Run) (_ flow.Result, err error) {
+	o := &oneshot{Options: options, run: r}
+	if err := o.begin(ctx); err != nil {
 		return nil, err
 	}
 	defer o.session.Close()
-	r.Log = o.log
-	o.root = r.Repository.Folder(o.session.ID)
-	if o.WorkRoot != "" {
-		o.root = filepath.Join(o.WorkRoot, o.stamp)
-	}
 	release, err := r.UseWorktrees(o.session.ID, o.root)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	end := r.WorkBesideCheckout(ctx)
-	o.report = Report{ID: o.session.ID, Task: o.Task, Base: o.base, BaseBranch: r.Repo.Branch(ctx), Outcome: didNotFinish}
-	o.log(gang.Record{Type: gang.UserRecord, Text: o.Task})
+	r.Heartbeat(ctx, o.Settings.Heartbeat)
+	if o.report, err = flow.Step(ctx, r, "approved", func() (Report, error) { return o.compete(ctx) }); err == nil {
+		err = o.publish(ctx)
+	}
+	o.report.DurationMs = time.Since(o.At).Milliseconds()
+	r.LogOnce("result", gang.Record{Type: gang.OrchestratorRecord, Payload: &gang.Synthesis{Intent: "code", BestAnswer: o.report.Text() + r.Afterword()}})
+	r.Warn(config.WriteJSON(filepath.Join(o.session.Dir, ReportFile), o.report))
+	return o.report, err
+}
+
+// begin finds the checks, and opens the session.
+func (o *oneshot) begin(ctx context.Context) (err error) {
+	r := o.run
+	o.beginning, err = flow.Step(ctx, r, "begin", func() (beginning, error) {
+		base, err := r.Repo.Resolve(ctx, "HEAD")
+		return beginning{Base: base, BaseBranch: r.Repo.Branch(ctx), Stamp: flow.Stamp(), At: time.Now()}, err
+	})
+	if err != nil {
+		return err
+	}
+	if o.checker, err = r.FindChecker(ctx, o.Base, o.Checks, o.Settings.Timeout); err != nil {
+		return err
+	}
+	if err := o.checker.MayRun(ctx); err != nil {
+		return err
+	}
+	models := map[string]string{}
+	for i, name := range flow.Roles(o.Agents) {
+		models[name] = o.Agents[i].Model
+	}
+	if o.session, err = r.Begin(ctx, gang.Metadata{Kind: gang.OneshotKind, Models: models, Reviewer: o.Reviewer.Collar}); err != nil {
+		return err
+	}
+	o.root = r.Repository.Folder(o.session.ID)
+	if o.WorkRoot != "" {
+		o.root = filepath.Join(o.WorkRoot, o.Stamp)
+	}
+	r.Log = o.log
+	r.LogOnce("task", gang.Record{Type: gang.UserRecord, Text: o.Task})
 	r.Box("task", feed.Plain, o.Task)
 	if len(o.Missing) > 0 {
 		r.Note("Not installed: %s.", strings.Join(o.Missing, ", "))
 	}
-	r.Heartbeat(ctx, o.Settings.Heartbeat)
-	if err = o.seat(ctx, roles); err == nil {
+	return nil
+}
+
+// compete plays the rounds, with the agents' worktrees there for just that long.
+func (o *oneshot) compete(ctx context.Context) (Report, error) {
+	defer o.run.WorkBesideCheckout(ctx, "protect")()
+	o.report = Report{ID: o.session.ID, Task: o.Task, Base: o.Base, BaseBranch: o.BaseBranch, Outcome: didNotFinish}
+	err := o.seat(ctx)
+	if err == nil {
 		err = o.rounds(ctx)
 	}
 	o.tidy(ctx)
-	end()
 	if err == nil {
 		o.report.Outcome = approved
-		err = o.publish(ctx)
 	}
-	o.report.DurationMs = time.Since(began).Milliseconds()
-	o.log(gang.Record{Type: gang.OrchestratorRecord, Payload: &gang.Synthesis{Intent: "code", BestAnswer: o.report.Text() + r.Afterword()}})
-	r.Warn(config.WriteJSON(filepath.Join(o.session.Dir, ReportFile), o.report))
 	return o.report, err
 }
 
@@ -184,13 +145,16 @@ func (o *oneshot) log(record gang.Record) {
 	o.run.Warn(o.session.Append(record))
 }
 
-func (o *oneshot) seat(ctx context.Context, roles []string) (err error) {
-	for i, name := range roles {
-		e := &Entry{Agent: name, Model: o.Agents[i].Model, Status: "waiting", Stats: git.Size(nil)}
+// step names one of this round's.
+func (o *oneshot) step(name string) string { return fmt.Sprintf("round-%d/%s", o.report.Rounds, name) }
+
+func (o *oneshot) seat(ctx context.Context) (err error) {
+	for i, name := range flow.Roles(o.Agents) {
+		e := &Entry{Agent: name, Model: o.Agents[i].Model, Status: gang.Waiting, Stats: git.Size(nil)}
 		if e.seat, err = o.run.Seat(name, o.Agents[i], true); err != nil {
 			return err
 		}
-		plan := worktree.Plan{Name: name, Branch: "agents/" + name + "/" + o.stamp, Base: o.base, Root: o.root}
+		plan := worktree.Plan{Name: name, Branch: "agents/" + name + "/" + o.Stamp, Base: o.Base, Root: o.root}
 		if e.tree, err = o.run.Worktree(ctx, plan); err != nil {
 			return err
 		}
@@ -215,7 +179,7 @@ func (o *oneshot) update(change func()) {
 	change()
 	rows := [][]string{{"agent", "status", "diff", "checks"}}
 	for _, e := range o.report.Agents {
-		rows = append(rows, []string{e.Agent, e.Status, e.Stats, mark(e.verdict)})
+		rows = append(rows, []string{e.Agent, string(e.Status), e.Stats, mark(e.last.Verdict)})
 	}
 	o.run.Feed.Pin(rows)
 }
@@ -232,34 +196,55 @@ func mark(v evidence.Verdict) string {
 	return "✗ " + v.Last().Command
 }
 
+// attempt is one agent's work in one round.
+type attempt struct {
+	Status gang.Status
+	// Reason says why the status is not OK.
+	Reason  string
+	Said    string
+	Work    worktree.Work
+	Files   []git.FileChange
+	Verdict evidence.Verdict
+}
+
 func (o *oneshot) work(ctx context.Context, e *Entry, instructions string) {
-	r := o.run
-	o.update(func() { e.Status = "working" })
-	limited, cancel := flow.Within(ctx, o.Settings.Timeout)
-	defer cancel()
-	prompt := strings.TrimSpace(o.Task+"\n\n"+instructions+"\n"+e.work.Lacks()) + "\n\n---\nDo the task above completely, and check your work. " + flow.InWorktree
-	prompt += o.checker.Brief()
-	said, err := e.seat.Work(limited, e.tree, prompt, agents.Job{Dir: e.tree.Inside(r.Dir), Silence: o.Settings.IdleTimeout})
-	work, unsaved := r.Commit(ctx, e.tree, worktree.Subject(vt.Plain(o.Task)))
-	var files []git.FileChange
-	var verdict evidence.Verdict
-	if unsaved == nil {
-		files, unsaved = r.Repo.Changed(context.WithoutCancel(ctx), o.base, work.Commit)
-	}
-	if err = cmp.Or(err, unsaved, work.Unresolved()); err == nil && len(files) > 0 {
-		o.update(func() { e.Status = "checking" })
-		verdict = o.checker.InWorktree(ctx, e.tree, work.Commit)
+	step := o.step("work-" + e.Agent)
+	made, err := flow.Step(ctx, o.run, step, func() (attempt, error) { return o.attempt(ctx, step, e, instructions), nil })
+	if err != nil && made.Reason == "" {
+		made.Status, made.Reason = flow.StatusOf(err), err.Error()
 	}
 	o.update(func() {
-		e.Status, e.Reason, e.Stats = flow.Status(err), "", git.Size(files)
-		e.verdict, e.Checks = verdict, verdict.Runs
-		e.work, e.files, e.said = work, files, said
-		if err != nil {
-			e.Reason = err.Error()
-		}
+		e.last, e.Status, e.Reason = made, made.Status, made.Reason
+		e.Stats, e.Checks = git.Size(made.Files), made.Verdict.Runs
 	})
-	r.Note("%s", strings.TrimSpace(fmt.Sprintf("%s: %s, %s. %s", e.Agent, e.Status, e.Stats, agents.Clip(e.Reason, 200))))
-	o.log(gang.Record{Type: gang.AgentEndRecord, Agent: e.Agent, Status: e.Status, DiffSummary: e.Stats, Branch: e.Branch})
+	o.run.Note("%s", e.line())
+	o.run.LogOnce(step+"/logged", gang.Record{Type: gang.AgentEndRecord, Agent: e.Agent, Status: e.Status, DiffSummary: e.Stats, Branch: e.Branch})
+}
+
+// attempt has an agent take its turn. What it leaves is committed even if that fails.
+func (o *oneshot) attempt(ctx context.Context, step string, e *Entry, instructions string) (a attempt) {
+	r := o.run
+	o.update(func() { e.Status = gang.Working })
+	limited, cancel := flow.Within(ctx, o.Settings.Timeout)
+	defer cancel()
+	prompt := strings.TrimSpace(o.Task + "\n\n" + instructions + "\n" + e.last.Work.Lacks())
+	prompt += "\n\n---\nDo the task above completely, and check your work. " + flow.InWorktree + o.checker.Brief()
+	job := agents.Job{Dir: e.tree.Inside(r.Dir), Silence: o.Settings.IdleTimeout}
+	var err, unsaved error
+	a.Said, err = e.seat.Ask(limited, flow.Turn{Step: step, Prompt: prompt, Job: job, Tree: e.tree})
+	a.Work, unsaved = r.Commit(ctx, e.tree, worktree.Subject(vt.Plain(o.Task)))
+	if unsaved == nil {
+		a.Files, unsaved = r.Repo.Changed(context.WithoutCancel(ctx), o.Base, a.Work.Commit)
+	}
+	err = cmp.Or(err, unsaved, a.Work.Unresolved())
+	a.Status = flow.StatusOf(err)
+	if err != nil {
+		a.Reason = err.Error()
+	} else if len(a.Files) > 0 {
+		o.update(func() { e.Status = gang.Checking })
+		a.Verdict = o.checker.InWorktree(ctx, e.tree, a.Work.Commit)
+	}
+	return a
 }
 
 func (o *oneshot) rounds(ctx context.Context) error {
@@ -270,7 +255,7 @@ func (o *oneshot) rounds(ctx context.Context) error {
 	for o.report.Rounds = 1; ; o.report.Rounds++ {
 		o.run.Phase("coding · round %d of %d", o.report.Rounds, o.Rounds)
 		flow.Each(o.run, slices.Collect(maps.Keys(orders)), len(orders), func(e *Entry) { o.work(ctx, e, orders[e]) })
-		usable := slices.DeleteFunc(slices.Clone(o.report.Agents), func(e *Entry) bool { return e.Status != "ok" || len(e.files) == 0 })
+		usable := slices.DeleteFunc(slices.Clone(o.report.Agents), func(e *Entry) bool { return e.Status != gang.OK || len(e.last.Files) == 0 })
 		if ctx.Err() != nil || len(usable) == 0 {
 			return cmp.Or(context.Cause(ctx), errors.New("no agent has finished with a change"))
 		}
@@ -298,15 +283,21 @@ func (o *oneshot) rounds(ctx context.Context) error {
 func (o *oneshot) publish(ctx context.Context) (err error) {
 	r, wanted := o.run, o.PR != nil && *o.PR
 	if o.PR == nil && r.Script == nil {
-		choice, _ := r.Gate(ctx, "Push "+o.report.MergeBranch+" and open a pull request?", "Yes", "No") // the work is approved either way
+		choice, err := r.Gate(ctx, "publish", "Push "+o.report.MergeBranch+" and open a pull request?", "Yes", "No")
+		if r.IsSuspended() { // after a cancel, the work is still approved
+			return err
+		}
 		wanted = choice == 'y'
 	}
-	if wanted {
-		r.Phase("opening a pull request")
-		o.report.PullRequest, err = r.Repo.Open(ctx, git.PullRequest{
+	if !wanted {
+		return nil
+	}
+	r.Phase("opening a pull request")
+	o.report.PullRequest, err = flow.Step(ctx, r, "pull-request", func() (string, error) {
+		return r.Repo.Open(ctx, git.PullRequest{
 			Commit: "refs/heads/" + o.report.MergeBranch, Branch: o.report.MergeBranch, Base: o.report.BaseBranch,
 			Title: o.Task, Body: o.Task + "\n\n" + o.report.Description(),
 		})
-	}
+	})
 	return err
 }

@@ -1,7 +1,6 @@
 package oneshot
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +13,6 @@ import (
 	"ggboss/agents/flow/gang"
 	"ggboss/agents/flow/reply"
 	"ggboss/agents/git"
-	"ggboss/agents/worktree"
 )
 
 const (
@@ -28,8 +26,6 @@ Read the diffs below, and the files in each agent's folder. Answer with one JSON
  "revisions": [{"agent": "", "instructions": ""}]}
 
 To approve, list in order the branches to merge, which is usually just the best one. parts may add whole files from other branches, such as better tests. To revise, say what each agent that you name must change.`
-
-	conflictPrompt = `Resolve the merge conflicts in this folder. Two solutions to one task are being merged; keep the best of both, and remove every conflict marker. Do not commit or abort.`
 )
 
 // decision is the reviewer's reply.
@@ -99,7 +95,7 @@ func (d *decision) check(usable, all []*Entry) error {
 		if err != nil {
 			return err
 		}
-		if at := slices.IndexFunc(part.Paths, func(path string) bool { return !slices.Contains(git.Paths(e.files), path) }); at >= 0 || len(part.Paths) == 0 {
+		if at := slices.IndexFunc(part.Paths, func(path string) bool { return !slices.Contains(git.Paths(e.last.Files), path) }); at >= 0 || len(part.Paths) == 0 {
 			return fmt.Errorf("the paths of a part must be files that %s has changed", e.Agent)
 		}
 		d.MergePlan.Parts[i].Branch = e.Branch
@@ -124,89 +120,24 @@ func (o *oneshot) review(ctx context.Context, usable []*Entry) (d decision, err 
 			prompt += fmt.Sprintf("\n\n# Agent %s\n\nIt cannot be merged: %s, %s.", e.Agent, e.Status, e.Stats)
 			continue
 		}
-		prompt += fmt.Sprintf("\n\n# Agent %s\n\nBranch: %s\nFolder: %s\nIt said: %s\n", e.Agent, e.Branch, e.tree.Dir, flow.Excerpt(e.said, 2000))
-		if lacks := e.work.Lacks(); lacks != "" {
+		prompt += fmt.Sprintf("\n\n# Agent %s\n\nBranch: %s\nFolder: %s\nIt said: %s\n", e.Agent, e.Branch, e.tree.Dir, flow.Excerpt(e.last.Said, 2000))
+		if lacks := e.last.Work.Lacks(); lacks != "" {
 			prompt += lacks + "\n"
 		}
-		prompt += e.verdict.Account() + "\n"
-		patch, _ := r.Repo.Diff(ctx, o.base, "refs/heads/"+e.Branch) // one that is too large is read in the folder
+		prompt += e.last.Verdict.Account() + "\n"
+		patch, _ := r.Repo.Diff(ctx, o.Base, "refs/heads/"+e.Branch) // one that is too large is read in the folder
 		prompt += "\n" + flow.Excerpt(patch, mostDiffs/len(usable))
 	}
 	ctx, cancel := flow.Within(ctx, o.Settings.ReviewerTimeout)
 	defer cancel()
-	d, err = flow.Judge(ctx, o.reviewer, prompt, agents.Job{Dir: o.root}, flow.JSON(func(d *decision) error { return d.check(usable, o.report.Agents) }))
+	d, err = flow.Judge(ctx, o.reviewer, flow.Turn{Step: o.step("review"), Prompt: prompt, Job: agents.Job{Dir: o.root}}, flow.JSON(func(d *decision) error { return d.check(usable, o.report.Agents) }))
 	if err == nil {
 		text := d.MergePlan.Notes + flow.Bullets("Merge", d.MergePlan.Order) + flow.Bullets("Suggested checks, which are not run", d.MergePlan.Checks)
 		for _, revision := range d.Revisions {
 			text += fmt.Sprintf("\n\n%s: %s", revision.Agent, revision.Instructions)
 		}
 		r.Box("reviewer: "+d.Status, feed.Reviewer, strings.TrimSpace(text))
-		o.log(gang.Record{Type: "reviewer_verdict", Agent: "reviewer", Text: d.Status + "\n" + text})
+		r.LogOnce(o.step("review/logged"), gang.Record{Type: "reviewer_verdict", Agent: "reviewer", Text: d.Status + "\n" + text})
 	}
 	return d, err
-}
-
-// integrate makes the merge branch, and has it judged.
-func (o *oneshot) integrate(ctx context.Context, d decision) error {
-	r := o.run
-	r.Phase("merging")
-	tree, err := r.Worktree(ctx, worktree.Plan{Name: "merge", Branch: "ai-merge-" + flow.Stamp(), Base: o.base, Root: o.root, Like: d.picked[0].tree})
-	if err != nil {
-		return err
-	}
-	defer r.Remove(ctx, tree)
-	o.report.Notes = d.MergePlan.Notes
-	head := o.base
-	for _, e := range d.picked {
-		if head, err = o.merge(ctx, tree, head, e); err != nil {
-			return err
-		}
-	}
-	for _, part := range d.MergePlan.Parts {
-		if err := tree.Borrow(ctx, "refs/heads/"+part.Branch, part.Paths); err != nil {
-			return err
-		}
-	}
-	work, err := r.Commit(ctx, tree, "Take parts of other solutions")
-	if err != nil {
-		return err
-	}
-	r.Phase("checking the merge")
-	o.report.MergeBranch = tree.Branch
-	o.report.Evidence = o.checker.InWorktree(ctx, tree, work.Commit)
-	o.log(gang.ChecksOf(o.report.Evidence))
-	return context.Cause(ctx)
-}
-
-// merge adds one agent's work to the merge branch, and returns the new head. Work whose conflicts stay is left out.
-func (o *oneshot) merge(ctx context.Context, tree *worktree.Tree, head string, e *Entry) (string, error) {
-	conflicts, err := tree.Merge(ctx, e.Branch)
-	if err != nil {
-		return "", err
-	}
-	if unresolved := o.resolve(ctx, tree, e, conflicts); unresolved != nil {
-		note := fmt.Sprintf("%s is left out, since its conflicts were not resolved: %s", e.Branch, unresolved)
-		o.report.Notes += "\n\n" + note
-		o.run.Warn(errors.New(note))
-		return head, cmp.Or(tree.Abandon(ctx, head), context.Cause(ctx))
-	}
-	work, err := o.run.Commit(ctx, tree, "Merge "+e.Branch)
-	return work.Commit, cmp.Or(err, context.Cause(ctx))
-}
-
-func (o *oneshot) resolve(ctx context.Context, tree *worktree.Tree, e *Entry, conflicts []string) error {
-	if len(conflicts) == 0 {
-		return nil
-	}
-	o.run.Note("%s conflicts in %s, and %s resolves that.", e.Branch, strings.Join(conflicts, ", "), e.Agent)
-	ctx, cancel := flow.Within(ctx, o.Settings.Timeout)
-	defer cancel()
-	prompt := conflictPrompt + flow.Bullets("Files", conflicts) + "\n\n# The task\n\n" + o.Task
-	if _, err := e.seat.Ask(ctx, prompt, agents.Job{Dir: tree.Dir, Writes: true, Silence: o.Settings.IdleTimeout}); err != nil {
-		return err
-	}
-	if at := slices.IndexFunc(conflicts, tree.HasMarkers); at >= 0 {
-		return fmt.Errorf("%s still has conflict markers", conflicts[at])
-	}
-	return nil
 }

@@ -6,7 +6,9 @@ import (
 	"fmt"
 
 	"ggboss/agents/feed"
+	"ggboss/agents/flow"
 	"ggboss/agents/flow/gang"
+	"ggboss/agents/git"
 	"ggboss/agents/worktree"
 	"ggboss/vt"
 )
@@ -15,7 +17,8 @@ var errUnverified = errors.New("the work is not approved")
 
 // takeBase notes the tree that the work begins from, and finds its checks.
 func (p *pair) takeBase(ctx context.Context) (err error) {
-	if p.base, err = p.snapshots.Take(ctx); err != nil {
+	p.base, err = flow.Step(ctx, p.run, "base", func() (git.Snapshot, error) { return p.snapshots.Take(ctx) })
+	if err != nil {
 		return err
 	}
 	if p.checker, err = p.run.FindChecker(ctx, p.base.Tree, nil, 0); err != nil { // the run's own limit holds
@@ -31,33 +34,33 @@ func (p *pair) check(ctx context.Context) (instruction string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("the work is not approved, since it could not be read: %w", err)
 	}
-	if now.Tree == p.checked {
+	if now.Tree == p.Checked {
 		return "", nil
 	}
 	p.phase("checking")
 	var work worktree.Work
 	if p.tree == nil {
-		p.summary.Evidence = p.checker.InCheckout(ctx, now)
+		p.Summary.Evidence = p.checker.InCheckout(ctx, now)
 		now, err = p.snapshots.Take(ctx) // with what the checks have left there
 	} else if work, err = p.commitWork(ctx); err == nil {
 		// The coder's pane is live, so its folder is not borrowed.
-		p.summary.Evidence = p.checker.InScratch(ctx, work.Commit)
+		p.Summary.Evidence = p.checker.InScratch(ctx, work.Commit)
 	}
 	if err := errors.Join(err, context.Cause(ctx)); err != nil {
 		return "", err
 	}
-	v := p.summary.Evidence
-	p.log(gang.ChecksOf(v))
+	v := p.Summary.Evidence
+	p.run.LogOnce(p.move+"/checks", gang.ChecksOf(v))
 	if v.Holds() {
-		p.checked = now.Tree
+		p.Checked = now.Tree
 		p.run.Box("checks", feed.Good, v.Text())
 		return "", nil
 	}
 	p.run.Box("checks", feed.Bad, v.Text())
-	if p.followUps >= p.run.Team.Config().MaxFollowUps {
+	if p.FollowUps >= p.run.Team.Config().MaxFollowUps {
 		return "", fmt.Errorf("%w: %s", errUnverified, v.Reason)
 	}
-	p.followUps++
+	p.FollowUps++
 	return fmt.Sprintf("Your work does not pass the project's checks. Mend that, and loosen no test. %s\n\n%s", work.Lacks(), v.Complaint()), nil
 }
 

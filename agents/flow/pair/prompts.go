@@ -66,7 +66,7 @@ func retell(remarks []remark) (text string) {
 func (p *pair) dossier(ctx context.Context) (string, error) {
 	const mostCalls = 100
 	text := "\n\n# The task\n\n" + flow.Excerpt(p.Task, mostInline/2)
-	for _, d := range p.summary.Disagreements {
+	for _, d := range p.Summary.Disagreements {
 		text += fmt.Sprintf("\n\nSettled earlier, so do not raise it again: %s\nOutcome: %s", agents.Clip(d.Topic, 600), agents.Clip(d.Resolution, 600))
 	}
 	if words := p.userWords(0); len(words) > 0 {

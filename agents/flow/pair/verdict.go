@@ -28,9 +28,9 @@ const (
 
 // review is an answer of the reviewer's.
 type review struct {
-	verdict                                            Verdict
-	concern, suggestion, direction, summary, decisions string
-	followUps, text                                    string
+	Verdict                                            Verdict
+	Concern, Suggestion, Direction, Summary, Decisions string
+	FollowUps, Text                                    string
 }
 
 var verdicts = map[reply.Stance]Verdict{reply.Approve: Complete, reply.Object: Pause, reply.Proceed: Continue, reply.Agree: Agreed}
@@ -44,16 +44,16 @@ func readReview(answer string) (review, error) {
 		return read.Fields[label]
 	}
 	return review{
-		verdict: verdicts[read.Stance], text: answer,
-		concern: field("concern"), suggestion: field("suggestion"), direction: field("direction"),
-		summary: field("summary"), decisions: field("decisions"), followUps: field("follow-ups"),
+		Verdict: verdicts[read.Stance], Text: answer,
+		Concern: field("concern"), Suggestion: field("suggestion"), Direction: field("direction"),
+		Summary: field("summary"), Decisions: field("decisions"), FollowUps: field("follow-ups"),
 	}, err
 }
 
 // readFinalReview refuses CONTINUE, which says that the work may go on, and not that it is done.
 func readFinalReview(answer string) (review, error) {
 	r, err := readReview(answer)
-	if err == nil && r.verdict == Continue {
+	if err == nil && r.Verdict == Continue {
 		err = errors.New("a final verdict is COMPLETE or PAUSE")
 	}
 	return r, err
@@ -61,8 +61,8 @@ func readFinalReview(answer string) (review, error) {
 
 // words is what the reviewer has said, less its labels.
 func (r review) words() string {
-	parts := slices.DeleteFunc([]string{r.concern, r.suggestion, r.direction, r.summary}, func(part string) bool { return part == "" })
-	return cmp.Or(strings.Join(parts, "\n\n"), strings.TrimSpace(r.text))
+	parts := slices.DeleteFunc([]string{r.Concern, r.Suggestion, r.Direction, r.Summary}, func(part string) bool { return part == "" })
+	return cmp.Or(strings.Join(parts, "\n\n"), strings.TrimSpace(r.Text))
 }
 
 func items(text string) []string { return reply.Items(text) }

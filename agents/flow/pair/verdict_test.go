@@ -14,12 +14,12 @@ func TestAVerdictIsReadInAnyMarkdownAndNeverGuessed(t *testing.T) {
 		"I would say VERDICT: COMPLETE if it were.": "",
 		"": "",
 	} {
-		if got, err := readReview(reply); (err != nil) != (want == "") || err == nil && got.verdict != want {
-			t.Errorf("%q reads as %q (%v), want %q", reply, got.verdict, err, want)
+		if got, err := readReview(reply); (err != nil) != (want == "") || err == nil && got.Verdict != want {
+			t.Errorf("%q reads as %q (%v), want %q", reply, got.Verdict, err, want)
 		}
 	}
-	if got, _ := readReview("VERDICT: PAUSE\n**Concern:** `Get` has\nno lock"); got.concern != "`Get` has\nno lock" {
-		t.Errorf("the concern is %q", got.concern)
+	if got, _ := readReview("VERDICT: PAUSE\n**Concern:** `Get` has\nno lock"); got.Concern != "`Get` has\nno lock" {
+		t.Errorf("the concern is %q", got.Concern)
 	}
 	if _, err := readFinalReview("VERDICT: CONTINUE"); err == nil {
 		t.Error("CONTINUE was taken as a final verdict")

@@ -1,23 +1,16 @@
 package pair
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"ggboss/agents"
-	"ggboss/agents/feed"
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/gang"
-	"ggboss/vt"
 )
-
-// maxExchanges bounds one discussion, in remarks after the concern.
-const maxExchanges = 6
 
 // calls returns all of the coder's tool calls so far.
 func (p *pair) calls() []agents.Tool {
@@ -51,63 +44,92 @@ func (p *pair) awaitCoder(ctx context.Context) error {
 	return nil
 }
 
-// watch reviews at each interval in which the coder has done something, until it has finished.
-func (p *pair) watch(ctx context.Context) error {
-	for reviewed := p.activity(ctx); ; {
-		p.phase("coding")
-		coding, cancel := context.WithCancel(ctx)
-		finished := make(chan error, 1)
-		go func() {
-			finished <- p.awaitCoder(coding)
-			cancel()
-		}()
-		concern := p.awaitConcern(coding, &reviewed)
-		if cancel(); concern == nil {
-			return <-finished
+// whileCoding returns a context that ends when the coder has finished. over ends it too, and says how the coder stands.
+func (p *pair) whileCoding(ctx context.Context) (coding context.Context, over func() (hasFinished bool, err error)) {
+	coding, cancel := context.WithCancel(ctx)
+	ended := make(chan error, 1)
+	go func() {
+		ended <- p.awaitCoder(coding)
+		cancel()
+	}()
+	return coding, func() (bool, error) {
+		cancel()
+		err := <-ended
+		if errors.Is(err, context.Canceled) {
+			return false, context.Cause(ctx)
 		}
-		if err := <-finished; err != nil && !errors.Is(err, context.Canceled) {
-			return err
-		}
-		if err := p.intervene(ctx, *concern); err != nil {
-			return err
-		}
+		return err == nil, err
 	}
+}
+
+// watch waits until the coder has finished, or has done something in an interval.
+func (p *pair) watch(ctx context.Context) (stage, error) {
+	p.phase("coding")
+	if err := p.remind(); err != nil {
+		return watching, err
+	}
+	coding, over := p.whileCoding(ctx)
+	p.awaitActivity(coding)
+	if hasFinished, err := over(); hasFinished || err != nil {
+		return checking, err
+	}
+	return reviewing, nil
+}
+
+// remind is for a coder that has come back after a reboot, and has nothing to do.
+func (p *pair) remind() error {
+	coder := p.run.Team.State().Agent(p.coder.Name)
+	if coder == nil || coder.Last != nil || coder.Turn != nil || len(coder.Inbox) > 0 {
+		return nil
+	}
+	text := "You were cut off. Look at what is already done, and go on with this:\n\n" + p.Instruction
+	return p.run.Tell(p.move+"/reminder", p.coder, agents.Message{From: p.run.Sender(), Text: text})
 }
 
 // activity changes whenever the coder has called a tool or a file has changed.
 func (p *pair) activity(ctx context.Context) string {
 	now, _ := p.snapshots.Take(ctx) // the review itself reports a failure
 	calls := p.calls()
-	return fmt.Sprint(now, len(calls), calls[max(len(calls)-1, 0):])
+	return agents.IDOf(now, len(calls), calls[max(len(calls)-1, 0):])
 }
 
-func (p *pair) awaitConcern(ctx context.Context, reviewed *string) *review {
+func (p *pair) awaitActivity(ctx context.Context) {
 	for {
 		select {
 		case <-time.After(p.Interval):
 		case <-ctx.Done():
-			return nil
+			return
 		}
-		activity := p.activity(ctx)
-		if activity == *reviewed || p.summary.InterventionCount >= p.MaxInterventions || ctx.Err() != nil {
-			continue
+		if activity := p.activity(ctx); activity != p.Reviewed && p.Summary.InterventionCount < p.MaxInterventions {
+			p.Reviewed = activity
+			return
 		}
-		*reviewed = activity
-		p.phase("coding, and reviewing")
-		verdict, err := p.review(ctx, watchPrompt, readReview)
-		switch {
-		case err == nil && verdict.verdict == Pause:
-			return &verdict
-		case err == nil:
-			p.run.Note("Reviewed: no concern.")
-		case ctx.Err() == nil:
-			p.run.Warn(fmt.Errorf("a review failed, and the coder goes on: %w", err))
-		}
-		p.phase("coding")
 	}
 }
 
-func (p *pair) review(ctx context.Context, prompt string, read func(string) (review, error), more ...remark) (review, error) {
+// look reviews the work while it goes on.
+func (p *pair) look(ctx context.Context) (stage, error) {
+	p.phase("coding, and reviewing")
+	coding, over := p.whileCoding(ctx)
+	verdict, failure := p.review(coding, "review", watchPrompt, readReview)
+	wasCut := coding.Err() != nil
+	if _, err := over(); err != nil {
+		return reviewing, err
+	}
+	switch {
+	case failure == nil && verdict.Verdict == Pause:
+		p.passWords(func() { p.paused, p.Heard = true, len(p.words) })
+		p.Concern = verdict
+		return pausing, nil
+	case failure == nil:
+		p.run.Note("Reviewed: no concern.")
+	case !wasCut:
+		p.run.Warn(fmt.Errorf("a review failed, and the coder goes on: %w", failure))
+	}
+	return watching, nil
+}
+
+func (p *pair) review(ctx context.Context, step, prompt string, read func(string) (review, error), more ...remark) (review, error) {
 	dossier, err := p.dossier(ctx)
 	if err != nil {
 		return review{}, err
@@ -117,136 +139,10 @@ func (p *pair) review(ctx context.Context, prompt string, read func(string) (rev
 	}
 	ctx, cancel := flow.Within(ctx, p.ReviewTimeout)
 	defer cancel()
-	verdict, err := flow.Judge(ctx, p.reviewer, prompt+dossier, agents.Job{Dir: p.dir}, read)
-	if err == nil && verdict.verdict != Pause { // a concern is logged once the coder has stopped
-		p.log(gang.Record{Type: "reviewer_verdict", Agent: "reviewer", Text: verdict.text})
+	turn := flow.Turn{Step: p.move + "/" + step, Prompt: prompt + dossier, Job: agents.Job{Dir: p.dir}}
+	verdict, err := flow.Judge(ctx, p.reviewer, turn, read)
+	if err == nil && verdict.Verdict != Pause { // a concern is logged once the coder has stopped
+		p.run.LogOnce(turn.Step+"/logged", gang.Record{Type: "reviewer_verdict", Agent: "reviewer", Text: verdict.Text})
 	}
 	return verdict, err
-}
-
-// intervene stops the coder for a discussion. Whatever happens, it is not left stopped.
-func (p *pair) intervene(ctx context.Context, concern review) error {
-	t, name, began := p.run.Team, p.coder.Name, time.Now()
-	p.passWords(func() { p.paused = true })
-	defer p.passWords(func() { p.paused = false })
-	if err := t.Suspend(ctx, name); err != nil {
-		p.run.Warn(fmt.Errorf("the coder could not be paused: %w", err))
-		return context.Cause(ctx)
-	}
-	took := time.Since(began)
-	resume := sync.OnceFunc(func() {
-		if coder := t.State().Agent(name); coder != nil && coder.State == agents.Suspended {
-			p.run.Warn(t.Resume(context.WithoutCancel(ctx), name))
-		}
-	})
-	defer resume()
-	p.run.Note("The coder's whole process tree stopped in %d ms. Add a word below, or /overrule.", took.Milliseconds())
-	talking, overrule := context.WithCancelCause(ctx)
-	defer overrule(nil)
-	go func() {
-		_, _ = t.AwaitAgent(talking, name, func(a *agents.Agent) bool { return a.State != agents.Suspended })
-		overrule(errOverruled)
-	}()
-	instruction, err := p.discuss(talking, concern)
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	} else if instruction == "" {
-		if !errors.Is(err, errOverruled) {
-			p.run.Warn(err)
-		}
-		resume()
-		p.run.Note("The coder continues where it stood.")
-		return nil
-	}
-	// Queued first, so that nothing else takes the idle that the interrupt brings.
-	if err := p.instruct(instruction, agents.Ahead); err != nil {
-		return err
-	}
-	p.summary.RoundCount++
-	stopped := t.State().Agent(name)
-	if resume(); stopped.Turn != nil {
-		_, err = t.InterruptTurn(ctx, stopped)
-		p.run.Warn(err)
-	}
-	return nil
-}
-
-var errOverruled = errors.New("overruled by the user")
-
-// discuss returns what the coder is to be told, or "" if it is to go on as it was.
-func (p *pair) discuss(ctx context.Context, concern review) (instruction string, err error) {
-	p.summary.InterventionCount++
-	p.phase("paused, discussing")
-	var remarks []remark
-	heard, resolution := len(p.userWords(0)), ""
-	say := func(who string, tone feed.Tone, text string) {
-		words := p.userWords(heard)
-		remarks, heard = append(append(remarks, words...), remark{who, text}), heard+len(words)
-		p.run.Box(who, tone, text)
-		p.log(gang.Record{Type: "conversation_turn", Agent: who, Text: text})
-	}
-	defer func() {
-		if err != nil {
-			resolution = "not settled: " + cmp.Or(context.Cause(ctx), err).Error()
-			err = cmp.Or(context.Cause(ctx), err)
-		}
-		p.summary.Disagreements = append(p.summary.Disagreements, Disagreement{cmp.Or(concern.concern, concern.words()), resolution})
-	}()
-	say("reviewer", feed.Reviewer, concern.words())
-	last := concern
-	for exchanges := 0; exchanges < maxExchanges && last.verdict == Pause || exchanges == 0; exchanges += 2 {
-		answer, err := p.speakForCoder(ctx, append(remarks, p.userWords(heard)...))
-		if ctx.Err() != nil {
-			return "", context.Cause(ctx)
-		} else if err != nil {
-			p.run.Warn(fmt.Errorf("the coder could not answer, so it gets the concern as it is: %w", err))
-			break
-		}
-		say("coder", feed.Coder, answer)
-		if last, err = p.review(ctx, rejoinderPrompt, readReview, remarks...); err != nil {
-			return "", fmt.Errorf("the reviewer has failed: %w", err)
-		}
-		if last.verdict != Pause && last.verdict != Agreed && last.direction+last.suggestion == "" {
-			say("reviewer", feed.Reviewer, "I withdraw the concern.")
-			resolution = "withdrawn, after the coder said: " + answer
-			return "", nil
-		}
-		if last.verdict == Agreed && last.direction == "" {
-			last.direction = answer
-		}
-		say("reviewer", feed.Reviewer, last.words())
-	}
-	resolution = last.words()
-	heading := "You and your reviewer have agreed on this"
-	if last.verdict == Pause {
-		heading, resolution = "You and your reviewer have not agreed, and its last word stands", "no agreement; the reviewer's word stood: "+resolution
-	}
-	p.summary.MajorDecisions = append(p.summary.MajorDecisions, vt.Plain(last.words()))
-	p.run.Box("direction", feed.Good, last.words())
-	p.passWords(func() { p.passed = max(p.passed, heard) }) // the instruction retells them
-	return fmt.Sprintf("Your work was paused for a review, in which a copy of you took part:\n%s\n%s:\n%s\n\nGo on with the task accordingly.", retell(remarks), heading, last.words()), nil
-}
-
-// speakForCoder asks a read-only fork of the coder's conversation. A CLI that cannot fork is shown the dossier instead.
-func (p *pair) speakForCoder(ctx context.Context, remarks []remark) (answer string, err error) {
-	if p.voice == nil {
-		if p.voice, err = p.run.Seat("voice", p.Coder, false); err != nil {
-			return "", err
-		}
-	}
-	ctx, cancel := flow.Within(ctx, p.ReviewTimeout)
-	defer cancel()
-	discussion := "\n\n# The discussion\n" + retell(remarks)
-	coder := p.run.Team.State().Agent(p.coder.Name)
-	if c, err := p.run.Team.Collars.Get(p.Coder.Collar); err == nil && len(c.Exec.Fork) > 0 && coder != nil && coder.Conversation.ID != "" {
-		if answer, err = p.voice.Ask(ctx, coderPrompt+discussion, agents.Job{Dir: p.dir, Fork: coder.Conversation}); err == nil || ctx.Err() != nil {
-			return answer, err
-		}
-		p.run.Warn(fmt.Errorf("the coder's conversation could not be forked, so it answers from the diff: %w", err))
-	}
-	dossier, err := p.dossier(ctx)
-	if err != nil {
-		return "", err
-	}
-	return p.voice.Ask(ctx, coderPrompt+dossier+discussion, agents.Job{Dir: p.dir})
 }

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"strings"
 
+	"ggboss/agents"
 	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
+	"ggboss/agents/flow"
 	"ggboss/agents/flow/gang"
 )
 
@@ -25,8 +27,15 @@ func (p *panel) checkAnswer(ctx context.Context, a *answer, commit string) {
 
 // checkPlan judges what merging a plan would give, and tells the user.
 func (p *panel) checkPlan(ctx context.Context, plan gang.MergePlan) evidence.Verdict {
-	p.run.Phase("checking the merge")
-	v, err := p.judgeMerge(ctx, plan.Branches)
+	step := p.step("check-" + agents.IDOf(plan.Branches))
+	v, err := flow.Step(ctx, p.run, step, func() (evidence.Verdict, error) {
+		p.run.Phase("checking the merge")
+		v, err := p.judgeMerge(ctx, plan.Branches)
+		if err != nil {
+			return evidence.CannotJudge("", err), nil
+		}
+		return v, nil
+	})
 	if err != nil {
 		v = evidence.CannotJudge("", err)
 	}
@@ -34,8 +43,8 @@ func (p *panel) checkPlan(ctx context.Context, plan gang.MergePlan) evidence.Ver
 	if v.Holds() {
 		tone = feed.Good
 	}
-	p.run.Reply("checks", tone, v.Text())
-	p.log(gang.ChecksOf(v))
+	p.reply("checks", tone, v.Text())
+	p.run.LogOnce(step+"/logged", gang.ChecksOf(v))
 	p.result.Evidence = v
 	return v
 }

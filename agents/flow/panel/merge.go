@@ -27,25 +27,26 @@ func (p *panel) offer(ctx context.Context, plan gang.MergePlan) error {
 		p.run.Note("It is not merged. /merge applies it.")
 		return failed
 	}
-	for p.Settings.Automerge != "on" || p.byAgent {
+	for n := 1; p.Settings.Automerge != "on" || p.byAgent; n++ {
+		step := p.step(fmt.Sprint("offer-", n))
 		question := "Merge " + strings.Join(plan.Branches, ", ") + " into your checkout?"
 		if failed != nil {
 			question = "Its checks do not pass. " + question
 		}
-		choice, err := p.run.Gate(ctx, question, "Yes", "No", "Edit the plan")
+		choice, err := p.run.Gate(ctx, step, question, "Yes", "No", "Edit the plan")
 		if choice == 'y' {
 			break
 		} else if choice == 'n' {
-			p.log(gang.Record{Type: gang.MergeRecord, Branch: strings.Join(plan.Branches, " "), Outcome: declined})
+			p.run.LogOnce(step+"/declined", gang.Record{Type: gang.MergeRecord, Branch: strings.Join(plan.Branches, " "), Outcome: declined})
 			return cmp.Or(err, failed)
 		}
-		edited, err := flow.Edit(ctx, p.run, filepath.Join(p.Session.Dir, "merge-plan.json"), plan)
+		edited, err := flow.Edit(ctx, p.run, step+"/edit", filepath.Join(p.session.Dir, "merge-plan.json"), plan)
 		if edited.Pick = "hybrid"; err == nil { // the user's list is taken as it stands
 			err = resolve(&edited, p.branches())
 		}
 		if p.run.Warn(err); err == nil {
 			plan = edited
-			p.log(gang.Record{Type: editedRecord, Payload: &gang.Synthesis{MergePlan: &edited}})
+			p.run.LogOnce(step+"/edited", gang.Record{Type: editedRecord, Payload: &gang.Synthesis{MergePlan: &edited}})
 			failed = failure(plan, p.checkPlan(ctx, plan))
 		}
 	}
@@ -57,7 +58,7 @@ const editedRecord = "plan_edited"
 // branches has each agent's newest branch with work on it.
 func (p *panel) branches() map[string]string {
 	all := map[string]string{}
-	for _, record := range p.Session.Records {
+	for _, record := range p.session.Records {
 		if record.Type == gang.AgentEndRecord && record.Branch != "" && record.DiffSummary != "" {
 			all[record.Agent] = record.Branch
 		}
@@ -77,7 +78,7 @@ func NewestPlan(records []gang.Record) (plan gang.MergePlan, isMerged bool) {
 }
 
 func (p *panel) newestPlan(ctx context.Context) (plan gang.MergePlan, isMerged bool, err error) {
-	plan, isMerged = NewestPlan(p.Session.Records)
+	plan, isMerged = NewestPlan(p.earlier())
 	if len(plan.Branches) == 0 || p.run.Repository == nil {
 		return plan, false, errors.New("there is no merge plan yet; ask for a change first")
 	}
@@ -107,12 +108,15 @@ func (p *panel) merge(ctx context.Context, plan gang.MergePlan) error {
 	}
 	p.run.Phase("merging")
 	record := gang.Record{Type: gang.MergeRecord, Branch: strings.Join(plan.Branches, " "), Outcome: mergeFailed}
-	advice, err := p.run.Repository.Take(ctx, plan.Branches)
+	// What has been merged stays so, even if the turn is stopped meanwhile.
+	advice, err := flow.Step(context.WithoutCancel(ctx), p.run, p.step("merge"), func() (string, error) {
+		return p.run.Repository.Take(ctx, plan.Branches)
+	})
 	if err == nil {
 		record.Outcome = merged
-		p.run.Reply("merged", feed.Good, strings.TrimSpace(strings.Join(plan.Branches, ", ")+"\n\n"+advice))
+		p.reply("merged", feed.Good, strings.TrimSpace(strings.Join(plan.Branches, ", ")+"\n\n"+advice))
 	}
-	p.log(record)
+	p.run.LogOnce(p.step("merge/logged"), record)
 	return err
 }
 
@@ -120,24 +124,28 @@ func (p *panel) merge(ctx context.Context, plan gang.MergePlan) error {
 func (p *panel) pullRequest(ctx context.Context) error {
 	r := p.run
 	plan, isMerged, err := p.newestPlan(ctx)
-	pr := git.PullRequest{Branch: "ai-merge-" + flow.Stamp(), Base: r.Repo.Branch(ctx)}
-	if err == nil {
-		pr.Commit, err = r.Repository.Combine(ctx, plan.Branches)
-	}
 	if err != nil {
 		return err
 	}
-	pr.Title, pr.Body = Describe(p.Session.Records, plan)
+	pr, err := flow.Step(ctx, r, p.step("combined"), func() (git.PullRequest, error) {
+		commit, err := r.Repository.Combine(ctx, plan.Branches)
+		return git.PullRequest{Commit: commit, Branch: "ai-merge-" + flow.Stamp(), Base: r.Repo.Branch(ctx)}, err
+	})
+	if err != nil {
+		return err
+	}
+	pr.Title, pr.Body = Describe(p.session.Records, plan)
 	if !isMerged {
 		pr.Body += "\n\n" + p.checkPlan(ctx, plan).Text()
 	}
 	r.Phase("opening a pull request")
-	address, err := r.Repo.Open(ctx, pr)
+	address, err := flow.Step(ctx, r, p.step("pull-request"), func() (string, error) { return r.Repo.Open(ctx, pr) })
 	if err != nil {
 		return err
 	}
-	if r.Reply("pull request", feed.Good, address); !isMerged {
-		p.log(gang.Record{Type: gang.MergeRecord, Branch: pr.Branch, Outcome: prOnly})
+	p.reply("pull request", feed.Good, address)
+	if !isMerged {
+		r.LogOnce(p.step("pull-request/logged"), gang.Record{Type: gang.MergeRecord, Branch: pr.Branch, Outcome: prOnly})
 	}
 	return nil
 }
@@ -166,10 +174,10 @@ func (p *panel) diff(ctx context.Context, agent string) error {
 	for _, branch := range plan.Branches {
 		var patch string
 		if err == nil {
-			patch, err = p.run.Repo.BranchDiff(ctx, BaseOf(p.Session.Records, branch), branch)
+			patch, err = p.run.Repo.BranchDiff(ctx, BaseOf(p.session.Records, branch), branch)
 		}
 		if err == nil {
-			p.run.Reply(branch, feed.Plain, "````diff\n"+flow.Excerpt(patch, 200<<10)+"````")
+			p.reply(branch, feed.Plain, "````diff\n"+flow.Excerpt(patch, 200<<10)+"````")
 		}
 	}
 	return err

@@ -31,8 +31,8 @@ type Options struct {
 	Settings gang.Settings
 	// OneTurn ends the panel after First.
 	OneTurn bool
-	// Session is one to go on with. The run closes it.
-	Session *gang.Session
+	// Resume is a session to go on with.
+	Resume string
 }
 
 // Result is what a panel ends with.
@@ -65,9 +65,15 @@ type member struct {
 type panel struct {
 	Options
 	run          *flow.Run
+	session      *gang.Session
 	members      []member
 	orchestrator *flow.Seat
 	result       Result
+	// synthesis is what the line in hand has come to.
+	synthesis *gang.Synthesis
+	// line is the step of the line in hand, and logged how many records the session had before it.
+	line   string
+	logged int
 	// byAgent is set while the line in hand is not the user's.
 	byAgent bool
 }
@@ -93,71 +99,106 @@ func Commands() []feed.Command {
 	}
 }
 
-// Run is the workflow. A script's panel fails if any of its lines did.
+// standing is all that the lines so far leave for the next, beside the session's log.
+type standing struct {
+	Settings gang.Settings
+	Logged   int
+	// Turn is what the last line came to, if it was a message.
+	Turn     *gang.Synthesis
+	Evidence evidence.Verdict
+	Failure  *agents.Failure
+}
+
+// Run implements flow.Workflow. A script's panel fails if any of its lines did.
 func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 	p := &panel{Options: o, run: r}
-	err := p.begin()
-	if p.Session != nil {
-		defer p.Session.Close()
-	}
-	if err != nil {
+	if err := p.begin(ctx); err != nil {
 		return nil, err
 	}
+	defer p.session.Close()
 	r.Log = p.log
 	if r.Repository != nil {
-		release, err := r.UseWorktrees(p.Session.ID)
+		release, err := r.UseWorktrees(p.session.ID)
 		if err != nil {
 			return nil, err
 		}
 		defer release()
 	}
-	if err := p.open(); err != nil {
+	if err := p.open(ctx); err != nil {
 		return nil, err
 	}
 	r.Heartbeat(ctx, o.Settings.Heartbeat)
-	var failure error
-	for line := (flow.Line{Text: o.First, ByAgent: r.ByAgent}); ; {
+	err := p.converse(ctx)
+	p.result.withAnswer = o.OneTurn
+	return p.result, err
+}
+
+// converse takes line after line, each as a step.
+func (p *panel) converse(ctx context.Context) (failure error) {
+	line := flow.Line{Text: p.First, ByAgent: p.run.ByAgent}
+	for n := 1; ; n++ {
 		text := strings.TrimSpace(line.Text)
 		if text == "/quit" || text == "/exit" {
-			return p.result, failure
+			return failure
 		}
-		if p.byAgent = line.ByAgent; text != "" {
-			step, done := r.Step(ctx)
-			err := p.do(step, text)
-			if step.Err() != nil && ctx.Err() == nil {
-				err = errors.New("the turn was cancelled")
-			}
-			done()
-			if r.Warn(err); err != nil && (r.Script != nil || o.OneTurn) {
-				failure = errors.New("not every line succeeded; the last error: " + err.Error())
-			}
+		p.line, p.byAgent = fmt.Sprint("line-", n), line.ByAgent
+		isReplayed := true
+		after, err := flow.Step(ctx, p.run, p.line, func() (standing, error) {
+			isReplayed = false
+			return p.take(ctx, text), nil
+		})
+		if isReplayed {
+			p.show(p.session.Records[min(p.logged, len(p.session.Records)):min(after.Logged, len(p.session.Records))])
 		}
-		if o.OneTurn {
-			p.result.withAnswer = true
-			return p.result, failure
+		p.Settings, p.logged, p.result.Evidence = after.Settings, after.Logged, after.Evidence
+		if after.Turn != nil {
+			p.result.Turns = append(p.result.Turns, *after.Turn)
 		}
-		if line, err = r.Next(ctx); errors.Is(err, io.EOF) {
-			return p.result, failure
+		if after.Failure != nil && (p.run.Script != nil || p.OneTurn) {
+			failure = errors.New("not every line succeeded; the last error: " + after.Failure.Text)
+		}
+		if err != nil || p.OneTurn {
+			return cmp.Or(err, failure)
+		}
+		if line, err = p.run.Next(ctx, fmt.Sprint("input-", n)); errors.Is(err, io.EOF) {
+			return failure
 		} else if err != nil {
-			return p.result, err
+			return err
 		}
 	}
 }
 
+// take does what a line says. Interrupting the run stops only that.
+func (p *panel) take(ctx context.Context, text string) standing {
+	stoppable, done := p.run.Stoppable(ctx)
+	defer done()
+	var err error
+	p.synthesis = nil
+	if text != "" {
+		err = p.do(stoppable, text)
+	}
+	if stoppable.Err() != nil && ctx.Err() == nil {
+		err = errors.New("the turn was cancelled")
+	}
+	p.run.Warn(err)
+	return standing{p.Settings, len(p.session.Records), p.synthesis, p.result.Evidence, agents.FailureOf(err)}
+}
+
 // begin starts a session, unless there is one to go on with.
-func (p *panel) begin() (err error) {
-	if p.Session != nil {
-		return nil
+func (p *panel) begin(ctx context.Context) (err error) {
+	if p.Resume != "" {
+		p.session, err = gang.Open(p.run.Sessions(), p.Resume)
+		return err
 	}
 	models := map[string]string{}
 	for i, name := range flow.Roles(p.Agents) {
 		models[name] = p.Agents[i].Model
 	}
-	p.Session, err = p.run.Begin(gang.Metadata{Kind: gang.PanelKind, Models: models, Reviewer: p.Orchestrator.Collar, Automerge: p.Settings.Automerge})
+	p.session, err = p.run.Begin(ctx, gang.Metadata{Kind: gang.PanelKind, Models: models, Reviewer: p.Orchestrator.Collar, Automerge: p.Settings.Automerge})
 	return err
 }
 
-func (p *panel) open() error {
+func (p *panel) open(ctx context.Context) (err error) {
 	r := p.run
 	for i, name := range flow.Roles(p.Agents) {
 		seat, err := r.Seat(name, p.Agents[i], true)
@@ -166,25 +207,43 @@ func (p *panel) open() error {
 		}
 		p.members = append(p.members, member{name, seat})
 	}
-	p.result = Result{ID: p.Session.ID, Turns: []gang.Synthesis{}}
+	p.result = Result{ID: p.session.ID, Turns: []gang.Synthesis{}}
 	if len(p.Missing) > 0 {
 		r.Note("Not installed: %s. The panel is %s.", strings.Join(p.Missing, ", "), strings.Join(flow.Roles(p.Agents), ", "))
 	}
 	if r.Repo.Dir == "" {
 		r.Note("This is no git repository, so the agents can only read.")
 	}
-	for _, exchange := range p.history() {
-		r.Feed.Add(feed.Entry{Kind: feed.PromptEntry, Who: "you", Text: exchange.User, Receipt: agents.Delivered})
-		r.Feed.Add(feed.Entry{Kind: feed.BoxEntry, Who: "answer", Tone: feed.Good, Text: exchange.Assistant})
-	}
-	if p.First != "" {
+	p.logged, err = flow.Step(ctx, r, "opened", func() (int, error) { return len(p.session.Records), nil })
+	p.show(p.earlier())
+	if p.First != "" && !r.IsReplayed {
 		r.Feed.Add(feed.Entry{Kind: feed.PromptEntry, Who: "you", Text: p.First, Receipt: agents.Delivered})
 	}
-	return nil
+	return err
+}
+
+// earlier is the session's records from before the line in hand.
+func (p *panel) earlier() []gang.Record {
+	return p.session.Records[:min(p.logged, len(p.session.Records))]
+}
+
+// show puts past turns in the run's pane.
+func (p *panel) show(records []gang.Record) {
+	for _, exchange := range history(records) {
+		p.run.Feed.Add(feed.Entry{Kind: feed.PromptEntry, Who: "you", Text: exchange.User, Receipt: agents.Delivered})
+		p.run.Feed.Add(feed.Entry{Kind: feed.BoxEntry, Who: "answer", Tone: feed.Good, Text: exchange.Assistant})
+	}
+}
+
+// step names one of the line in hand.
+func (p *panel) step(name string) string { return p.line + "/" + name }
+
+func (p *panel) reply(title string, tone feed.Tone, text string) {
+	p.run.Reply(p.line, title, tone, text)
 }
 
 func (p *panel) log(record gang.Record) {
-	for _, earlier := range p.Session.Records {
+	for _, earlier := range p.session.Records {
 		if earlier.Type == gang.UserRecord {
 			record.Turn++
 		}
@@ -192,17 +251,17 @@ func (p *panel) log(record gang.Record) {
 	if record.Type == gang.UserRecord {
 		record.Turn++
 	}
-	p.run.Warn(p.Session.Append(record))
+	p.run.Warn(p.session.Append(record))
 }
 
-// latest returns the newest record that matches, and its place, or -1.
-func (p *panel) latest(matches func(gang.Record) bool) (gang.Record, int) {
-	for i, record := range slices.Backward(p.Session.Records) {
-		if matches(record) {
-			return record, i
+// lastMessage returns the user's record before the line in hand, if there is one.
+func (p *panel) lastMessage() gang.Record {
+	for _, record := range slices.Backward(p.earlier()) {
+		if record.Type == gang.UserRecord {
+			return record
 		}
 	}
-	return gang.Record{}, -1
+	return gang.Record{}
 }
 
 type exchange struct {
@@ -211,9 +270,9 @@ type exchange struct {
 }
 
 // history is the complete turns since the last /clear.
-func (p *panel) history() (all []exchange) {
+func history(records []gang.Record) (all []exchange) {
 	asked := ""
-	for _, record := range p.Session.Records {
+	for _, record := range records {
 		switch {
 		case record.Type == gang.ClearRecord:
 			all = nil
@@ -244,7 +303,7 @@ func (p *panel) do(ctx context.Context, line string) error {
 		}
 		return p.turn(ctx, message, "", slices.DeleteFunc(slices.Clone(p.members), func(m member) bool { return (m.name == name) == (command == "/skip") }))
 	case "/redo":
-		last, _ := p.latest(func(r gang.Record) bool { return r.Type == gang.UserRecord })
+		last := p.lastMessage()
 		return p.turn(ctx, last.Text, last.ForcedMode, p.members)
 	case "/merge":
 		return p.mergeNewest(ctx)
@@ -255,7 +314,7 @@ func (p *panel) do(ctx context.Context, line string) error {
 	case "/set":
 		return p.set(cutWord(rest))
 	}
-	return p.show(command)
+	return p.tell(command)
 }
 
 func cutWord(text string) (word, rest string) {
@@ -265,7 +324,7 @@ func cutWord(text string) (word, rest string) {
 	return text, ""
 }
 
-func (p *panel) show(command string) error {
+func (p *panel) tell(command string) error {
 	var lines []string
 	switch command {
 	case "/clear":
@@ -273,7 +332,7 @@ func (p *panel) show(command string) error {
 		p.run.Feed.Restore(nil)
 		lines = []string{"The conversation is forgotten. Its log stays."}
 	case "/history":
-		lines = []string{p.Session.Markdown()}
+		lines = []string{p.session.Markdown()}
 	case "/agents":
 		for _, m := range p.members {
 			lines = append(lines, fmt.Sprintf("- %s: %s", m.name, cmp.Or(m.seat.Model.Model, "its own default")))
@@ -286,7 +345,7 @@ func (p *panel) show(command string) error {
 	default:
 		return fmt.Errorf("%s is not a command of the panel; see /help", command)
 	}
-	p.run.Reply(command[1:], feed.Plain, strings.Join(lines, "\n"))
+	p.reply(command[1:], feed.Plain, strings.Join(lines, "\n"))
 	return nil
 }
 
@@ -300,6 +359,6 @@ func (p *panel) set(key, value string) error {
 	default:
 		return errors.New("write /set automerge on, off or ask, or /set timeout 25m")
 	}
-	p.run.Reply("set", feed.Plain, key+" is "+value+", for this panel.")
+	p.reply("set", feed.Plain, key+" is "+value+", for this panel.")
 	return nil
 }

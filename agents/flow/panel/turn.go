@@ -46,14 +46,14 @@ The intent is code if the user asked for a change. Give merge_plan only then, an
 
 // answer is one agent's part in a turn, as the orchestrator is shown it.
 type answer struct {
-	ID          string   `json:"id"`
-	Model       string   `json:"model"`
-	Status      string   `json:"status"`
-	Branch      string   `json:"branch,omitempty"`
-	Said        string   `json:"stdoutTail"`
-	DiffSummary string   `json:"diffSummary,omitempty"`
-	DiffPaths   []string `json:"diffPaths,omitempty"`
-	Diff        string   `json:"diff,omitempty"`
+	ID          string      `json:"id"`
+	Model       string      `json:"model"`
+	Status      gang.Status `json:"status"`
+	Branch      string      `json:"branch,omitempty"`
+	Said        string      `json:"stdoutTail"`
+	DiffSummary string      `json:"diffSummary,omitempty"`
+	DiffPaths   []string    `json:"diffPaths,omitempty"`
+	Diff        string      `json:"diff,omitempty"`
 	// Checks is what ggboss has found on its branch.
 	Checks string `json:"checks,omitempty"`
 	// Worktree has its files, until the turn ends.
@@ -74,7 +74,7 @@ type verdict struct {
 }
 
 func (p *panel) recent() []exchange {
-	all, size := p.history(), 0
+	all, size := history(p.earlier()), 0
 	for i, e := range slices.Backward(all) {
 		if size += len(e.User) + len(e.Assistant); size > mostHistory {
 			all[i].Assistant, all[i].User = flow.Excerpt(e.Assistant, mostAnswer), flow.Excerpt(e.User, mostAnswer)
@@ -84,56 +84,82 @@ func (p *panel) recent() []exchange {
 	return all
 }
 
-func (p *panel) turn(ctx context.Context, message, mode string, members []member) error {
-	r := p.run
-	base, noCommit := r.Repo.Resolve(ctx, "HEAD")
-	canWrite := r.Repo.Dir != "" && noCommit == nil
-	switch {
-	case message == "" || len(members) == 0:
-		return errors.New("there is no message, or nobody to put it to")
-	case mode == codeMode && !canWrite:
-		return errors.New("a change needs a git repository with a commit")
+// question is one message, as every agent gets it.
+type question struct {
+	Message, Mode string
+	// Base is the commit for the agents' worktrees, or "" if they may only read. Stamp ends the names of their branches.
+	Base, Stamp string
+}
+
+func (p *panel) pose(ctx context.Context, message, mode string) (question, error) {
+	r, q := p.run, question{Message: message, Mode: mode, Stamp: flow.Stamp()}
+	if r.Repo.Dir != "" && mode != askMode {
+		q.Base, _ = r.Repo.Resolve(ctx, "HEAD") // with no commit they only read
 	}
-	writes := canWrite && mode != askMode
-	if dirty, _ := r.Repo.Status(ctx, flow.OwnPaths()...); writes && dirty != "" {
+	if mode == codeMode && q.Base == "" {
+		return q, errors.New("a change needs a git repository with a commit")
+	}
+	if dirty, _ := r.Repo.Status(ctx, flow.OwnPaths()...); q.Base != "" && dirty != "" {
 		r.Note("Your uncommitted changes are not in the agents' worktrees. /ask reads the checkout as it is.")
 	}
-	history := p.recent()
-	p.log(gang.Record{Type: gang.UserRecord, Text: message, ForcedMode: mode})
-	answers, stamp := make([]*answer, len(members)), flow.Stamp()
-	for i, m := range members {
-		if answers[i] = (&answer{ID: m.name, Model: m.seat.Model.Model, Status: "failed", member: m}); writes {
-			answers[i].Branch = "agents/" + m.name + "/" + stamp
-		}
+	return q, nil
+}
+
+func (p *panel) turn(ctx context.Context, message, mode string, members []member) error {
+	r := p.run
+	if message == "" || len(members) == 0 {
+		return errors.New("there is no message, or nobody to put it to")
 	}
-	defer p.tidy(ctx, answers)
-	r.Phase("asking %d agents", len(members))
-	end := func() {}
-	if writes {
-		end = r.WorkBesideCheckout(ctx)
-	}
-	flow.Each(r, answers, len(answers), func(a *answer) { p.consult(ctx, a, base, prompt(message, mode, writes, history)) })
-	end()
-	for _, a := range answers {
-		p.log(gang.Record{Type: gang.AgentEndRecord, Agent: a.ID, Status: a.Status, DiffSummary: a.DiffSummary, Branch: a.Branch, Detail: config.CompactJSON(map[string]string{"base": base})})
-	}
-	if !slices.ContainsFunc(answers, func(a *answer) bool { return a.Status == "ok" }) {
-		return cmp.Or(context.Cause(ctx), errors.New("every agent failed"))
-	}
-	synthesis, err := p.synthesize(ctx, message, mode, history, answers)
+	q, err := flow.Step(ctx, r, p.step("question"), func() (question, error) { return p.pose(ctx, message, mode) })
 	if err != nil {
-		for _, a := range answers {
-			r.Reply(a.ID+", unchecked", feed.Warning, strings.TrimSpace(a.Said+"\n\n"+a.Branch))
-		}
-		return fmt.Errorf("the orchestrator gave no verdict: %w", err)
+		return err
 	}
-	p.log(gang.Record{Type: gang.OrchestratorRecord, Payload: &synthesis})
-	p.result.Turns = append(p.result.Turns, synthesis)
+	r.LogOnce(p.step("asked"), gang.Record{Type: gang.UserRecord, Text: message, ForcedMode: mode})
+	synthesis, err := flow.Step(ctx, r, p.step("synthesis"), func() (gang.Synthesis, error) { return p.deliberate(ctx, q, members) })
+	if err != nil {
+		return err
+	}
+	r.LogOnce(p.step("answered"), gang.Record{Type: gang.OrchestratorRecord, Payload: &synthesis})
+	p.synthesis = &synthesis
 	p.present(synthesis)
 	if synthesis.MergePlan == nil {
 		return nil
 	}
 	return p.offer(ctx, *synthesis.MergePlan)
+}
+
+// deliberate has every member answer, and the orchestrator weigh the answers while their worktrees are still there.
+func (p *panel) deliberate(ctx context.Context, q question, members []member) (gang.Synthesis, error) {
+	r, history := p.run, p.recent()
+	var answers []*answer
+	for _, m := range members {
+		answers = append(answers, &answer{ID: m.name, Model: m.seat.Model.Model, Status: gang.Failed, member: m})
+	}
+	defer p.tidy(ctx, answers)
+	r.Phase("asking %d agents", len(members))
+	end := func() {}
+	if q.Base != "" {
+		end = r.WorkBesideCheckout(ctx, p.step("protect"))
+	}
+	flow.Each(r, answers, len(answers), func(a *answer) { p.consult(ctx, a, q, history) })
+	end()
+	for _, a := range answers {
+		r.LogOnce(p.step("ended-"+a.ID), gang.Record{
+			Type: gang.AgentEndRecord, Agent: a.ID, Status: a.Status, DiffSummary: a.DiffSummary, Branch: a.Branch,
+			Detail: config.CompactJSON(map[string]string{"base": q.Base}),
+		})
+	}
+	if !slices.ContainsFunc(answers, func(a *answer) bool { return a.Status == gang.OK }) {
+		return gang.Synthesis{}, cmp.Or(context.Cause(ctx), errors.New("every agent failed"))
+	}
+	synthesis, err := p.synthesize(ctx, q.Message, q.Mode, history, answers)
+	if err == nil {
+		return synthesis, nil
+	}
+	for _, a := range answers {
+		p.reply(a.ID+", unchecked", feed.Warning, strings.TrimSpace(a.Said+"\n\n"+a.Branch))
+	}
+	return synthesis, fmt.Errorf("the orchestrator gave no verdict: %w", err)
 }
 
 func prompt(message, mode string, writes bool, history []exchange) string {
@@ -155,23 +181,41 @@ func prompt(message, mode string, writes bool, history []exchange) string {
 	return text
 }
 
-func (p *panel) consult(ctx context.Context, a *answer, base, prompt string) {
-	r, job := p.run, agents.Job{Dir: p.run.Dir, Silence: p.Settings.IdleTimeout}
-	var err error
-	if a.Branch != "" {
-		if a.tree, err = r.Worktree(ctx, worktree.Plan{Name: a.ID, Branch: a.Branch, Base: base}); err != nil {
+func (p *panel) consult(ctx context.Context, a *answer, q question, history []exchange) {
+	r := p.run
+	turn := flow.Turn{
+		Step: p.step("answer-" + a.ID), Prompt: prompt(q.Message, q.Mode, q.Base != "", history),
+		Job: agents.Job{Dir: r.Dir, Silence: p.Settings.IdleTimeout},
+	}
+	if q.Base != "" {
+		tree, err := r.Worktree(ctx, worktree.Plan{Name: a.ID, Branch: "agents/" + a.ID + "/" + q.Stamp, Base: q.Base})
+		if err != nil {
 			r.Warn(err)
-			a.Branch = ""
 			return
 		}
-		a.Branch, a.Worktree = a.tree.Branch, a.tree.Dir
-		job.Dir, job.Writes = a.tree.Inside(r.Dir), true
+		a.tree, a.Branch = tree, tree.Branch
+		turn.Job.Dir, turn.Tree = tree.Inside(r.Dir), tree
 	}
+	given, err := flow.Step(ctx, r, turn.Step, func() (answer, error) {
+		p.hear(ctx, a, turn)
+		return *a, nil
+	})
+	r.Warn(err)
+	given.ID, given.member, given.tree = a.ID, a.member, a.tree
+	if a.tree != nil {
+		given.Worktree = a.tree.Dir
+	}
+	*a = given
+}
+
+// hear has an agent take its turn, and checks what it has changed.
+func (p *panel) hear(ctx context.Context, a *answer, turn flow.Turn) {
+	r, began := p.run, time.Now()
 	limited, cancel := flow.Within(ctx, p.Settings.Timeout)
 	defer cancel()
-	began := time.Now()
-	a.Said, err = a.member.seat.Ask(limited, prompt, job)
-	if a.Status, a.Said = flow.Status(err), flow.Excerpt(a.Said, mostAnswer); err != nil {
+	said, err := a.member.seat.Ask(limited, turn)
+	a.Status, a.Said = flow.StatusOf(err), flow.Excerpt(said, mostAnswer)
+	if err != nil {
 		r.Warn(fmt.Errorf("%s: %w", a.ID, err))
 	} else {
 		r.Note("%s has answered, in %s.", a.ID, time.Since(began).Round(time.Second))
@@ -181,10 +225,10 @@ func (p *panel) consult(ctx context.Context, a *answer, base, prompt string) {
 	}
 	commit, err := p.commit(ctx, a)
 	if err != nil {
-		a.Status = flow.Status(err)
+		a.Status = flow.StatusOf(err)
 		r.Warn(fmt.Errorf("%s: %w", a.ID, err))
 	}
-	if a.Status == "ok" && len(a.DiffPaths) > 0 {
+	if a.Status == gang.OK && len(a.DiffPaths) > 0 {
 		p.checkAnswer(ctx, a, commit)
 	}
 }
@@ -230,17 +274,18 @@ func (p *panel) synthesize(ctx context.Context, message, mode string, history []
 	}{message, mode, history, answers})
 	offered := map[string]string{}
 	for _, a := range answers {
-		if a.Status == "ok" && len(a.DiffPaths) > 0 {
+		if a.Status == gang.OK && len(a.DiffPaths) > 0 {
 			offered[a.ID] = a.Branch
 		}
 	}
 	dir := cmp.Or(r.Repo.Dir, r.Dir)
 	if len(offered) > 0 { // a CLI may read only below its own folder, and the worktrees are there
-		dir = r.Repository.Folder(p.Session.ID)
+		dir = r.Repository.Folder(p.session.ID)
 	}
 	ctx, cancel := flow.Within(ctx, p.Settings.ReviewerTimeout)
 	defer cancel()
-	v, err := flow.Judge(ctx, p.orchestrator, orchestratorPrompt+string(input), agents.Job{Dir: dir}, flow.JSON(func(v *verdict) error {
+	turn := flow.Turn{Step: p.step("synthesis"), Prompt: orchestratorPrompt + string(input), Job: agents.Job{Dir: dir}}
+	v, err := flow.Judge(ctx, p.orchestrator, turn, flow.JSON(func(v *verdict) error {
 		v.BestAnswer, v.MergePlan, v.Intent = cmp.Or(v.Best, v.BestAnswer), cmp.Or(v.Plan, v.MergePlan), cmp.Or(mode, v.Intent)
 		if v.Intent != codeMode || len(offered) == 0 {
 			v.MergePlan = nil
@@ -309,18 +354,18 @@ func (p *panel) doubt(cited string, answers []*answer) string {
 }
 
 func (p *panel) present(s gang.Synthesis) {
-	r := p.run
-	if r.Reply("answer", feed.Good, s.BestAnswer); len(s.Agreement) > 0 {
-		r.Reply("agreed", feed.Coder, "- "+strings.Join(s.Agreement, "\n- "))
+	p.reply("answer", feed.Good, s.BestAnswer)
+	if len(s.Agreement) > 0 {
+		p.reply("agreed", feed.Coder, "- "+strings.Join(s.Agreement, "\n- "))
 	}
 	for _, d := range s.Disagreement {
 		text := d.Topic + "\n"
 		for _, name := range slices.Sorted(maps.Keys(d.Positions)) {
 			text += fmt.Sprintf("\n- %s: %s", name, d.Positions[name])
 		}
-		r.Reply("disagreed", feed.Reviewer, text+"\n\n**Verdict** "+d.Verdict+flow.Bullets("Evidence", d.Evidence))
+		p.reply("disagreed", feed.Reviewer, text+"\n\n**Verdict** "+d.Verdict+flow.Bullets("Evidence", d.Evidence))
 	}
 	if plan := s.MergePlan; plan != nil {
-		r.Reply("merge plan", feed.Warning, plan.Rationale+flow.Bullets("Branches", plan.Branches)+flow.Bullets("Afterwards", plan.Followups))
+		p.reply("merge plan", feed.Warning, plan.Rationale+flow.Bullets("Branches", plan.Branches)+flow.Bullets("Afterwards", plan.Followups))
 	}
 }

@@ -28,6 +28,13 @@ type Share struct {
 	Notes []string
 }
 
+// ShareAt divides the .env of a repository.
+func (m Manifest) ShareAt(root string, shell config.Environment, collars collar.Set) (Share, error) {
+	file, err := dotenv.Read(root, shell)
+	all, _ := collars.All() // a broken collar is reported when it is used
+	return m.Share(file, shell, all), err
+}
+
 // Share gives the commands the variables that they refer to, and them and the agents those in manifest.env.
 // A CLI's key is for the commands alone even then, so that it replaces no login.
 func (m Manifest) Share(file dotenv.File, shell config.Environment, collars []*collar.Collar) Share {
