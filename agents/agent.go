@@ -89,7 +89,7 @@ type Spec struct {
 	Role   string   `json:"role,omitempty"`
 	Yolo   bool     `json:"yolo,omitempty"`
 	Args   []string `json:"args,omitempty"`
-	// YoloByArgs is set when it asks for no permission even without Yolo, by its arguments or its collar.
+	// YoloByArgs is set when it asks for no permission even without Yolo, by its arguments, its collar or the user's settings.
 	YoloByArgs bool `json:"yoloByArgs,omitempty"`
 	// HadYolo is set when its conversation began with Yolo, which some CLIs take up again when they resume one.
 	HadYolo bool `json:"hadYolo,omitempty"`
@@ -107,8 +107,8 @@ type Spec struct {
 	Headless bool `json:"headless,omitempty"`
 	// Branch is set when Dir is in a worktree made for this agent.
 	Branch string `json:"branch,omitempty"`
-	// Saved names the entry that has the user's uncommitted work, from before the agent started in their checkout.
-	Saved string `json:"saved,omitempty"`
+	// Checkout is the one that its worktree was made from.
+	Checkout string `json:"checkout,omitempty"`
 	// Account says where its CLI keeps its login and its history, so that it finds them again after a reboot.
 	Account Account `json:"account,omitzero"`
 	// Size holds while no client shows the pane.
@@ -265,6 +265,8 @@ type Agent struct {
 	Inbox []Message `json:"inbox,omitempty"`
 	// Hold is why the inbox waits.
 	Hold string `json:"hold,omitempty"`
+	// Vanished says what the user has lost in its turns, until they have seen that.
+	Vanished string `json:"vanished,omitempty"`
 	// Capped is set from when a loop of messages was stopped at this agent until its next turn.
 	Capped bool `json:"capped,omitempty"`
 	// Compaction is how the latest one stands.

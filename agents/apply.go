@@ -115,6 +115,8 @@ func (a *Agent) applyLife(e Event) {
 		a.Usage = *e.Usage
 	case e.Type == LoopCapped || e.Type == TurnStarted:
 		a.Capped = e.Type == LoopCapped
+	case e.Type == WorkVanished:
+		a.Vanished = e.Reason
 	case e.Type == CompactionFailed:
 		a.Compaction = "failed: " + e.Reason
 	case e.Type == Compacted:

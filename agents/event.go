@@ -38,6 +38,8 @@ const (
 	CompactionFailed   EventType = "compaction_failed"
 	QuestionAnswered   EventType = "question_answered"
 	LoopCapped         EventType = "loop_capped"
+	WorkVanished       EventType = "work_vanished"
+	TaskScheduled      EventType = "task_scheduled"
 	Tick               EventType = "tick"
 )
 
@@ -47,7 +49,7 @@ func EventTypes() []EventType {
 		TeamStarted, TeamStopped, TeamState, AgentHitched, AgentChanged, AgentLaunched, AgentSpawned, AgentDropped,
 		StateChanged, ConversationKnown, UsageRead, TurnStarted, ToolStarted, ToolEnded, TurnEnded,
 		MessageQueued, MessageHeld, MessageTyping, MessageAccepted, MessageDelivered, MessageUnverified, MessageCancelled,
-		InterruptRequested, Compacted, CompactionFailed, QuestionAnswered, LoopCapped, Tick,
+		InterruptRequested, Compacted, CompactionFailed, QuestionAnswered, LoopCapped, WorkVanished, TaskScheduled, Tick,
 	}
 }
 
@@ -75,6 +77,7 @@ type Event struct {
 	Ending       *Ending       `json:"ending,omitempty"`
 	Message      *Message      `json:"message,omitempty"`
 	ID           MessageID     `json:"id,omitempty"`
+	Task         TaskID        `json:"task,omitempty"`
 	Reason       string        `json:"reason,omitempty"`
 	Source       string        `json:"source,omitempty"`
 	Agents       []*Agent      `json:"agents,omitempty"`

@@ -29,10 +29,11 @@ const (
 // Act is what a choice does.
 type Act uint8
 
-// The acts. The first three are on an agent, and the rest are the boss's to carry out.
+// The acts. The first four are on an agent, and the rest are the scheduler's to carry out.
 const (
 	Pick Act = iota // the choice of that number in the agent's own dialog
 	Resume
+	Acknowledge // that work has vanished
 	Interrupt
 
 	Allow
@@ -94,9 +95,20 @@ func List(team agents.Team, ofBoss []Item) []Item {
 		if item, waits := ofAgent(agent); waits {
 			items = append(items, item)
 		}
+		if agent.Vanished != "" {
+			items = append(items, vanished(agent))
+		}
 	}
 	slices.SortStableFunc(items, func(a, b Item) int { return a.Since.Compare(b.Since) })
 	return items
+}
+
+func vanished(a *agents.Agent) Item {
+	item := Item{ID: IDOf(a.Name, a.Vanished), Kind: Check, Agent: a.Name, Text: a.Vanished, Choices: []Choice{{"I have seen this", Acknowledge}}, Since: a.Since}
+	if a.Last != nil {
+		item.Since = a.Last.Ended
+	}
+	return item
 }
 
 func ofAgent(a *agents.Agent) (item Item, waits bool) {

@@ -317,7 +317,7 @@ func (w *work) learn(summary evidence.Summary, seen *evidence.Evidence, guarded 
 	seen.Unguarded = cmp.Or(seen.Unguarded, guarded.Failure)
 	if w.Seen != nil {
 		for _, loss := range w.Seen.Lost {
-			if loss.ID != guarded.Saved {
+			if loss.ID != guarded.Saved && loss.ID != "" {
 				seen.Lost = append(seen.Lost, loss)
 			}
 		}

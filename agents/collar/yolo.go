@@ -1,8 +1,10 @@
 package collar
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,6 +18,10 @@ type Skipping struct {
 	Always bool `toml:"always"`
 	// Args matches arguments, joined by spaces, that make it skip them.
 	Args Pattern `toml:"args"`
+	// Setting matches the user's own File if that makes it skip them. The file is in the account's folder, or else in Folder.
+	Setting Pattern `toml:"setting"`
+	File    string  `toml:"file"`
+	Folder  string  `toml:"folder"`
 	// RootNeeds are NAME=VALUE settings, of which the CLI wants one before it lets root skip them.
 	RootNeeds []string `toml:"root_needs"`
 }
@@ -30,6 +36,16 @@ func (c *Collar) SkipsWithoutYolo(spec agents.Spec) bool {
 		args = append(args, c.Pane.Args...)
 	}
 	return c.Skipping.Always || c.Skipping.Args.Matches(strings.Join(args, " "))
+}
+
+// SkipsBySettings reports whether the user's own settings leave the CLI no permission prompts.
+func (c *Collar) SkipsBySettings(env config.Environment) bool {
+	if c.Skipping.File == "" {
+		return false
+	}
+	folder := env.Folder("/", cmp.Or(env.Get(c.Account), c.Skipping.Folder))
+	file, _ := config.ReadFile(filepath.Join(folder, c.Skipping.File)) // the CLI could not read it either
+	return c.Skipping.Setting.Matches(string(file.Text))
 }
 
 // IsScripted reports whether the CLI is ggboss's own stand-in, which has no permissions to work within.

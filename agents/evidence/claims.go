@@ -15,6 +15,8 @@ func pattern(expression string) func() *regexp.Regexp {
 
 var (
 	codeSpan = pattern("`+([^`]+)`+")
+	// passedOver is a command that another has taken the place of.
+	passedOver = pattern("(?i)\\b(?:in for|instead of|in place of|rather than|equivalent to|same as) `[^`]+`")
 	// wellKnown finds a usual check in prose, where its end cannot be told.
 	wellKnown = pattern(`\b(?:go (?:test|build|vet|run)|cargo (?:test|build|check|clippy|run)|(?:npm|pnpm|yarn|bun) (?:run [\w:-]+\w|test|build|lint)|` +
 		`make (?:test|check|build|lint|all)|(?:mvn|gradle|dotnet|swift|mix|deno) (?:test|build|verify|check)|` +
@@ -119,6 +121,7 @@ func affirmed(prose string) string {
 
 // claimsIn finds the commands that a line names, or else the kinds of check.
 func claimsIn(line string, isProgram func(string) bool) (claims []claim) {
+	line = passedOver().ReplaceAllString(line, "")
 	for _, span := range codeSpan().FindAllStringSubmatch(line, -1) {
 		words := strings.Fields(span[1])
 		if len(words) == 0 {
@@ -166,6 +169,8 @@ func proseClaims(prose string, isProgram func(string) bool) (claims []claim) {
 		return claims
 	case strings.HasPrefix(words[0], "./"):
 		return commandClaims(trim(words[0]), false)
+	case len(words) > 2 && words[1] == "-m" && isProgram(words[0]):
+		return commandClaims(words[0]+" -m "+trim(words[2]), false)
 	case len(words) > 1 && isProgram(words[0]) && strings.ContainsAny(trim(words[1]), "-./"):
 		return commandClaims(words[0]+" "+trim(words[1]), false)
 	}

@@ -64,6 +64,8 @@ func (e *Evidence) CheckText() string {
 	switch run := e.Verify; {
 	case e.Unchecked != "":
 		return "Nothing checked it: " + e.Unchecked + "."
+	case run != nil && run.Exit == 0 && !e.Checked:
+		return fmt.Sprintf("`%s` ended with exit 0, but that does not show the work to be done.", run.Command)
 	case run != nil && run.Remembered:
 		return fmt.Sprintf("`%s` passed on this tree before, and was not run again.", run.Command)
 	case run != nil:

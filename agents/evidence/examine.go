@@ -94,10 +94,10 @@ func (h Here) Examine(ctx context.Context, in Inquiry) *Evidence {
 		x.weigh(ctx)
 	}
 	seen := x.conclude()
-	if in.Saved == "" {
+	if in.Saved == "" && (in.Base.Head == "" || seen.NoDiff != "") {
 		return seen
 	}
-	if loss, err := h.vanished(ctx, in.Saved); err != nil {
+	if loss, err := h.vanished(ctx, in.Saved, in.Base.Head); err != nil {
 		seen.Unguarded = fmt.Sprintf("It is not known whether your uncommitted work, saved as %s, is still in place: %v", in.Saved, err)
 	} else if loss.Text() != "" {
 		seen.Lost = append(seen.Lost, loss)

@@ -119,7 +119,7 @@ func (j Judge) runIn(ctx context.Context, place folder, commands []string) Verdi
 		case run.foundNoTests(): // the base decides whether that is honest
 			continue
 		case run.lacksProgram():
-			v.Finding, v.Reason = Unproven, fmt.Sprintf("`%s` %s, as when a program is not installed", command, run.Outcome())
+			v.Finding, v.Reason = Unproven, fmt.Sprintf("`%s` %s, as when a program is not installed; [verify] in config.toml can name another check", command, run.Outcome())
 			return v
 		case run.Exit > 0:
 			v.Finding = Fail

@@ -79,11 +79,14 @@ func (h Here) Protect(ctx context.Context, why string) (string, error) {
 	return saved.ID, err
 }
 
-// vanished tells what the folder has lost of a saved entry.
-func (h Here) vanished(ctx context.Context, saved string) (worktree.Loss, error) {
+// vanished tells what the folder has lost of a saved entry or, with none, of the commit that it was on.
+func (h Here) vanished(ctx context.Context, saved, head string) (worktree.Loss, error) {
 	repo, err := h.repository(ctx)
 	if err != nil {
 		return worktree.Loss{}, err
+	}
+	if saved == "" {
+		return repo.Vanished(ctx, worktree.Saved{Base: head})
 	}
 	entry, err := repo.Find(saved)
 	if err != nil {

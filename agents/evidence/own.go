@@ -160,6 +160,9 @@ func (o *OwnRuns) Failures() (doubts []Doubt) {
 		if !isCheck(failed.attempt) || failed.outcome() != RunFailed {
 			continue
 		}
+		if failed.kind == lintCheck && failed.cause == CauseNotStarted { // a linter that is not installed says nothing of the code
+			continue
+		}
 		later := o.attempts[i+1:]
 		if slices.ContainsFunc(later, failed.clearedBy) {
 			continue

@@ -34,6 +34,9 @@ var (
 	// pronoun is an I that begins a sentence.
 	pronoun  = pattern(`(?i)^\W*I(?:['’]| +\pL)`)
 	labelled = pattern("(?i)^(?:[\\s*_`#>•+|-]|\\d+[.)])*(changed|skipped|verified|notes|status)[*_` ]*(?:[:：|][*_ \t]*(.*))?$")
+	// takenBack is a second status later in the line, unless that is denied.
+	takenBack = pattern(`\b(BLOCKED|PARTIAL|UNVERIFIED)\b`)
+	denied    = pattern(`(?i:\b(?:no|not|nothing|longer|was|were)\b|n't)(?: \w+)? (?:BLOCKED|PARTIAL|UNVERIFIED)\b`)
 	// ruled is a code fence, a rule, or the line under a table's head.
 	ruled = pattern("^\\s*(?:```|[|: -]*---[|: -]*\\s*$)")
 )
@@ -75,6 +78,9 @@ func readStatus(text string) Status {
 	}
 	if named = slices.Compact(named); len(named) != 1 {
 		return ""
+	}
+	if taken := takenBack().FindStringSubmatch(denied().ReplaceAllString(line, "")); taken != nil && named[0] == Done {
+		return Status(taken[1])
 	}
 	return named[0]
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +25,13 @@ type Snapshots struct {
 // Snapshot is a working tree at one moment. Head is empty before the first commit.
 type Snapshot struct {
 	Tree, Head string
+	// Submodules has each one that is checked out, by its path from the top. Tree has only their commits.
+	Submodules map[string]Snapshot `json:",omitempty"`
+}
+
+// Same reports whether two have the same files, in their submodules too.
+func (s Snapshot) Same(other Snapshot) bool {
+	return s.Tree == other.Tree && maps.EqualFunc(s.Submodules, other.Submodules, Snapshot.Same)
 }
 
 // FileChange is one file of a diff.
@@ -88,7 +96,10 @@ func (s Snapshots) Take(ctx context.Context) (Snapshot, error) {
 		if err := top.addAll(ctx, env); err != nil {
 			return err
 		}
-		snapshot.Tree, err = top.runWith(ctx, env, "write-tree")
+		if snapshot.Tree, err = top.runWith(ctx, env, "write-tree"); err != nil {
+			return err
+		}
+		snapshot.Submodules, err = s.takeSubmodules(ctx, top, env)
 		return err
 	})
 	if err == nil {
@@ -156,7 +167,15 @@ func (r Repo) unhide(ctx context.Context, env []string) error {
 
 // addAll fills the index that env names.
 func (r Repo) addAll(ctx context.Context, env []string) error {
-	cmd, err := r.command(ctx, env, "add", "--all", "--ignore-errors", ".")
+	large, err := r.addStandIns(ctx, env)
+	if err != nil {
+		return err
+	}
+	args := []string{"add", "--all", "--ignore-errors", "--", "."}
+	for _, name := range large {
+		args = append(args, ":(exclude,literal)"+name)
+	}
+	cmd, err := r.command(ctx, env, args...)
 	if err != nil {
 		return err
 	}
@@ -169,10 +188,32 @@ func (r Repo) addAll(ctx context.Context, env []string) error {
 	return nil
 }
 
+// largestCopied is the largest uncommitted file whose content a snapshot takes.
+const largestCopied = 32 << 20
+
+// addStandIns puts a line with its size and time in the place of each larger file, and returns those files.
+func (r Repo) addStandIns(ctx context.Context, env []string) (large []string, err error) {
+	listing, _ := r.runWith(ctx, env, "ls-files", "-z", "--others", "--modified", "--exclude-standard") // without it, all is copied
+	entries := map[string]Entry{}
+	for _, name := range splitNames(listing) {
+		info, err := os.Lstat(filepath.Join(r.Dir, name))
+		if err != nil || info.Size() <= largestCopied {
+			continue
+		}
+		line := fmt.Sprintf("A file of %d bytes, written at %s.\n", info.Size(), info.ModTime().UTC().Format(time.RFC3339Nano))
+		object, err := r.Do(ctx, Call{Args: []string{"hash-object", "-w", "--stdin"}, Env: env, Stdin: strings.NewReader(line)})
+		if err != nil {
+			return nil, err
+		}
+		entries[name] = Entry{Mode: plainMode, Object: object}
+	}
+	return slices.Collect(maps.Keys(entries)), r.setEntries(ctx, env, entries)
+}
+
 // Committed is the snapshot of HEAD itself.
 func (s Snapshots) Committed(ctx context.Context) (Snapshot, error) {
 	if head, err := s.run(ctx, "rev-parse", "--verify", "--quiet", "HEAD"); err == nil {
-		return Snapshot{head, head}, nil
+		return Snapshot{Tree: head, Head: head}, nil
 	}
 	empty, err := s.run(ctx, "hash-object", "-t", "tree", os.DevNull)
 	return Snapshot{Tree: empty}, err
@@ -190,6 +231,16 @@ func (s Snapshots) diff(ctx context.Context, from, to Snapshot, format ...string
 func (s Snapshots) Between(ctx context.Context, from, to Snapshot) (change Change, err error) {
 	counts, err := s.diff(ctx, from, to, "--numstat", "-z")
 	change.Files = parseCounts(counts)
+	if err == nil {
+		err = s.eachSubmodule(ctx, from, to, func(name string, inner Snapshots, before, after Snapshot) error {
+			within, err := inner.Between(ctx, before, after)
+			for _, file := range within.Files {
+				file.Path = name + "/" + file.Path
+				change.Files = append(change.Files, file)
+			}
+			return err
+		})
+	}
 	if err != nil || to.Head == from.Head || to.Head == "" {
 		return change, err
 	}
@@ -202,8 +253,21 @@ func (s Snapshots) Between(ctx context.Context, from, to Snapshot) (change Chang
 
 // Patch is the unified diff from one snapshot to another.
 func (s Snapshots) Patch(ctx context.Context, from, to Snapshot) (string, error) {
-	patch, err := s.diff(ctx, from, to, "--patch", "--find-renames")
-	return patch + "\n", err
+	return s.patchUnder(ctx, "", from, to)
+}
+
+func (s Snapshots) patchUnder(ctx context.Context, prefix string, from, to Snapshot) (string, error) {
+	patch, err := s.diff(ctx, from, to, "--patch", "--find-renames", "--src-prefix=a/"+prefix, "--dst-prefix=b/"+prefix)
+	if err != nil {
+		return "", err
+	}
+	patch += "\n"
+	err = s.eachSubmodule(ctx, from, to, func(name string, inner Snapshots, before, after Snapshot) error {
+		within, err := inner.patchUnder(ctx, prefix+name+"/", before, after)
+		patch = strings.TrimPrefix(patch+within, "\n")
+		return err
+	})
+	return patch, err
 }
 
 func parseCounts(counts string) (files []FileChange) {

@@ -3,6 +3,7 @@
 package shell
 
 import (
+	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -67,7 +68,9 @@ func (p place) masked() place {
 
 // settings last to the end of a shell or a subshell.
 type settings struct {
-	source, dir       string
+	source string
+	// previous is where cd - leads.
+	dir, previous     string
 	exported          []string
 	errexit, pipefail bool
 	// mayHaveLeft is set after an exit that can end the shell with success.
@@ -288,23 +291,47 @@ func (w *walker) obey(c Command) {
 		w.mayHaveLeft = true
 	case (c.Program() == "cd" || c.Program() == "pushd") && len(args) > 0:
 		w.enter(args[len(args)-1])
+	case c.Program() == "cd":
+		w.enter("~")
 	case c.Program() == "popd":
-		w.dir = ""
+		w.enter("-")
 	case keepsEnd(c) && c.Shown && !c.Filter:
 		w.show(args)
 	}
 }
 
-// enter follows a cd. One to a folder that only the shell knows is taken to lead back to the start.
+// unknownFolder is above every folder that only the shell knows. It lies in no project.
+const unknownFolder = "/a folder that is not known"
+
+// enter follows a cd.
 func (w *walker) enter(dir string) {
+	if home, err := os.UserHomeDir(); err == nil {
+		dir = replacePrefix(dir, home, "~", "$HOME", "${HOME}")
+	}
+	dir = replacePrefix(dir, ".", "$PWD", "${PWD}", "$(pwd)")
+	fromStart := replacePrefix(dir, ".", "$(git rev-parse --show-toplevel)", "$CLAUDE_PROJECT_DIR", "${CLAUDE_PROJECT_DIR}")
+	from := w.dir
 	switch {
-	case dir == "-" || strings.ContainsAny(dir, "$`~"):
-		w.dir = ""
-	case path.IsAbs(dir):
-		w.dir = dir
+	case dir == "-" || dir == "$OLDPWD":
+		w.dir = w.previous
+	case strings.ContainsAny(fromStart, "$`~"):
+		w.dir = path.Join(unknownFolder, strings.ReplaceAll(dir, "/", "|"))
+	case fromStart != dir || path.IsAbs(dir):
+		w.dir = path.Clean(fromStart)
 	default:
 		w.dir = path.Join(w.dir, dir)
 	}
+	w.previous = from
+}
+
+// replacePrefix gives a path another first part, if it has one of some names.
+func replacePrefix(dir, with string, names ...string) string {
+	for _, name := range names {
+		if rest, has := strings.CutPrefix(dir+"/", name+"/"); has {
+			return path.Join(with, rest)
+		}
+	}
+	return dir
 }
 
 // show notes that files are printed, and with them the output that went there.

@@ -229,6 +229,9 @@ func (c *courier) claim(message agents.Message) (text func() string, claimed boo
 	}
 	state, preface := t.state, c.member.preface
 	return func() string {
+		if agent := state.Agent(c.name); agent.Turn == nil {
+			t.guardTurn(c.member, agent.Spec)
+		}
 		if compose := c.member.hitch.Compose; compose != nil {
 			message.Text = compose(message, state)
 		}

@@ -205,6 +205,12 @@ func (t *Team) SkipsWithoutYolo(spec agents.Spec) bool {
 	return err == nil && cli.SkipsWithoutYolo(spec) // the launch reports a collar that cannot be read
 }
 
+// SkipsBySettings reports whether the user's settings for an agent's CLI do the same. The boss and read-only roles are held by other means.
+func (t *Team) SkipsBySettings(spec agents.Spec, env config.Environment) bool {
+	cli, err := t.Collars.Get(spec.Collar)
+	return err == nil && spec.Host == "" && spec.Kind != agents.BossKind && (!spec.Headless || spec.Run == "") && cli.SkipsBySettings(env)
+}
+
 // noteCollar logs what follows from an agent's collar. It is for each launch, since that may have been edited or changed for another.
 func (t *Team) noteCollar(m *member) error {
 	was := t.State().Agent(m.hitch.Name).Spec
@@ -212,6 +218,7 @@ func (t *Team) noteCollar(m *member) error {
 	if cli, err := t.Collars.Get(was.Collar); err == nil && was.Host == "" && cli.Account != account.Variable {
 		account = agents.Account{Variable: cli.Account, Folder: m.hitch.Env.Get(cli.Account)}
 	}
+	skips = skips || t.SkipsBySettings(was, account.Restore(m.hitch.Env))
 	if skips == was.YoloByArgs && account == was.Account {
 		return nil
 	}

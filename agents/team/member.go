@@ -58,6 +58,7 @@ type member struct {
 	hitch Hitch
 	wake  chan struct{}
 	stop  func()
+	guard guard
 	// life is held through a launch or a stop.
 	life sync.Mutex
 

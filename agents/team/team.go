@@ -222,6 +222,7 @@ func (t *Team) apply(event agents.Event) {
 	}
 	if m := t.members[event.Agent]; m != nil {
 		m.nudge()
+		t.watchWork(m, event)
 		t.armWatchdog(t.state.Agent(event.Agent))
 	}
 	t.publish()

@@ -55,7 +55,12 @@ func (b *bundle) addFiles(ctx context.Context, top part, how looking) error {
 		if s.path == "" {
 			b.deleted = s.deleted
 		}
-		if !s.isStagedOnly {
+		if b.Kind == copied {
+			if err := b.addNested(ctx, s, top); err != nil {
+				return err
+			}
+		}
+		if len(s.stagedOnly) == 0 {
 			return nil
 		}
 		if b.tree != nil {
@@ -63,6 +68,29 @@ func (b *bundle) addFiles(ctx context.Context, top part, how looking) error {
 		}
 		return b.addIndex(ctx, s, s.part)
 	})
+}
+
+// addNested adds the repositories in a checkout that are no submodules, with the commits that no remote of theirs has.
+func (b *bundle) addNested(ctx context.Context, s *survey, keeper part) error {
+	if len(s.inner) == 0 {
+		return nil
+	}
+	submodules := s.submoduleNames(ctx)
+	for _, inner := range s.inner {
+		if inner.isLinked() || submodules[strings.TrimSuffix(strings.TrimPrefix(inner.path, s.path), "/")] != "" {
+			continue
+		}
+		before := len(b.foreign)
+		if err := b.addCommits(ctx, inner, keeper); err != nil {
+			return err
+		}
+		nested := Nested{Path: Path(inner.path)}
+		for _, foreign := range b.foreign[before:] {
+			nested.Commits = append(nested.Commits, foreign.commit)
+		}
+		b.Nested = append(b.Nested, nested)
+	}
+	return nil
 }
 
 // filtered finds the files that git would store through a filter. That may be one that encrypts, and saved files are raw.
@@ -127,6 +155,12 @@ func (b *bundle) addIndex(ctx context.Context, s *survey, keeper part) error {
 		}
 		commit, err := p.commitTree(ctx, tree, "What was staged", p.commitOf(ctx, "HEAD"))
 		b.fingerprint += tree
+		if s.path == "" {
+			b.Staged = commit
+			for _, name := range s.stagedOnly {
+				b.StagedOnly = append(b.StagedOnly, Path(name))
+			}
+		}
 		b.addCommitOf(commit, p, keeper)
 		return err
 	})

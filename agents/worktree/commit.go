@@ -58,6 +58,9 @@ func (t *Tree) Commit(ctx context.Context, message string) (Work, error) {
 		err = t.saveIfDisturbed(ctx, &work)
 	}
 	if err == nil {
+		err = t.uncommitProvided(ctx, &work)
+	}
+	if err == nil {
 		work.Commit, err = t.commitPart(ctx, t.top(), message, &work)
 	}
 	if err != nil {
@@ -93,6 +96,29 @@ func (t *Tree) saveIfDisturbed(ctx context.Context, work *Work) error {
 	return nil
 }
 
+// uncommitProvided takes back the agent's own commits if one has a file that was copied in, since that may hold keys.
+// The folder stays as it is, so the next commit has the rest of their work.
+func (t *Tree) uncommitProvided(ctx context.Context, work *Work) error {
+	top := t.top()
+	if len(t.Copied) == 0 {
+		return nil
+	}
+	args := []string{"--literal-pathspecs", "log", "--format=", "--name-only", "-z", "--full-history", t.Base + "..HEAD", "--"}
+	leaked, _ := top.list(ctx, append(args, t.Copied...)...) // it fails with no commit
+	if len(leaked) == 0 {
+		return nil
+	}
+	bundle := t.bundle("the commits of " + t.title() + ", which had a file that was copied in")
+	bundle.addCommit(top.commitOf(ctx, "HEAD"))
+	saved, err := t.repo.save(ctx, bundle)
+	if err != nil {
+		return err
+	}
+	const note = "The agent committed %s, which may hold keys. The result has the rest of its work as one commit; its own commits are saved as %s."
+	work.Notes = append(work.Notes, fmt.Sprintf(note, Few(slices.Compact(slices.Sorted(slices.Values(leaked)))), saved.ID))
+	return t.settleOn(ctx, top, t.Base)
+}
+
 // commitPart commits the top or a submodule, and returns its head.
 func (t *Tree) commitPart(ctx context.Context, p part, message string, work *Work) (commit string, err error) {
 	err = p.survey(ctx, looking{flatten: true}, func(s *survey) error {
@@ -124,7 +150,7 @@ func (t *Tree) commitPart(ctx context.Context, p part, message string, work *Wor
 }
 
 func (t *Tree) saveStagedOnly(ctx context.Context, s *survey) error {
-	if !s.isStagedOnly {
+	if len(s.stagedOnly) == 0 {
 		return nil
 	}
 	bundle := t.bundle("what was staged in " + t.title() + ", and then changed")

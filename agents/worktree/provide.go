@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"ggboss/config"
 )
 
 const includeFile, nodeModules = ".worktreeinclude", "node_modules"
@@ -23,6 +25,7 @@ func (t *Tree) provide(ctx context.Context, provision []string) error {
 			return fmt.Errorf("provision the worktree: %w", err)
 		}
 	}
+	t.Copied = slices.Clone(t.Provided)
 	// Node looks for packages in the folders above its own, so an agent finds the checkout's until it installs its own.
 	if packages := t.repo.checkout.file(nodeModules); exists(packages) {
 		_ = os.Symlink(packages, filepath.Join(t.repo.inHome("worktrees"), nodeModules)) // it is there after the first time
@@ -32,11 +35,16 @@ func (t *Tree) provide(ctx context.Context, provision []string) error {
 
 // included lists the files that match .worktreeinclude and that git ignores, as Claude Code does.
 func (r *Repository) included(ctx context.Context) ([]string, error) {
-	patterns := r.checkout.file(includeFile)
-	if !exists(patterns) {
-		return nil, nil
+	file, err := config.ReadOptional(r.checkout.file(includeFile))
+	args := []string{"ls-files", "-z", "--others", "--ignored"}
+	patterns := slices.DeleteFunc(linesOf(file.Text), func(line string) bool { return strings.HasPrefix(line, "#") })
+	if err != nil || len(patterns) == 0 {
+		return nil, err
 	}
-	matching, err := r.checkout.list(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+patterns)
+	for _, pattern := range patterns {
+		args = append(args, "--exclude="+strings.TrimRight(pattern, " \t"))
+	}
+	matching, err := r.checkout.list(ctx, args...)
 	if err != nil {
 		return nil, err
 	}

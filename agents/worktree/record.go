@@ -33,6 +33,8 @@ type Record struct {
 	Admin string `json:"admin"`
 	// Provided are the paths that were copied in or made by its setup. A folder's ends in a slash.
 	Provided []string `json:"provided,omitempty"`
+	// Copied are those of them that came from the checkout.
+	Copied []string `json:"copied,omitempty"`
 	// ReadyAt is when the last of that was done, by the file system's clock. It is zero while the worktree is half made.
 	ReadyAt time.Time `json:"readyAt,omitzero"`
 	IsSetUp bool      `json:"setUp,omitempty"`
@@ -122,6 +124,15 @@ func (r *Repository) Trees(ctx context.Context, run string) ([]*Tree, error) {
 	}
 	slices.SortFunc(trees, func(a, b *Tree) int { return cmp.Or(strings.Compare(a.Run, b.Run), strings.Compare(a.Dir, b.Dir)) })
 	return trees, nil
+}
+
+// TreeOn returns the worktree of a branch.
+func (r *Repository) TreeOn(ctx context.Context, branch string) (*Tree, error) {
+	trees, err := r.Trees(ctx, "")
+	if at := slices.IndexFunc(trees, func(t *Tree) bool { return t.Branch == branch }); at >= 0 {
+		return trees[at], nil
+	}
+	return nil, cmp.Or(err, agents.Refuse("%s is no run in %s, and no agent's branch; see ggboss sessions", branch, r.checkout.Dir))
 }
 
 // registered has the folder of every worktree that git knows, by the name of its git folder.

@@ -117,6 +117,6 @@ func (r *Repository) readSaved(ctx context.Context, entry Saved, file File, to i
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(to, content)
+	_, err = io.CopyN(to, content, file.Size)
 	return errors.Join(err, content.Close())
 }

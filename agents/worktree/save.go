@@ -25,7 +25,7 @@ func (r *Repository) save(ctx context.Context, b *bundle) (Saved, error) {
 	if err := b.trim(); err != nil {
 		return Saved{}, err
 	}
-	if len(b.Files)+len(b.Commits)+len(b.foreign)+len(b.Stashes)+len(b.Unsaved) == 0 {
+	if len(b.Files)+len(b.Commits)+len(b.foreign)+len(b.Stashes)+len(b.Unsaved)+len(b.Nested) == 0 {
 		return Saved{}, nil
 	}
 	err := r.locked(savedLock, func() error {
@@ -77,6 +77,8 @@ func (b *bundle) trim() error {
 			isWanted := (!isCheckout || !file.isOutput) && file.Size <= mostSmallFile && len(small) < mostSmallFiles
 			if isWanted && smallSum+file.Size <= mostSmallSum {
 				small, smallSum = append(small, file), smallSum+file.Size
+			} else if isCheckout && !file.isOutput && len(b.Unsaved) < mostSmallFiles {
+				b.Unsaved = append(b.Unsaved, file.Path)
 			}
 		case neededSum+file.Size <= mostInEntry:
 			needed, neededSum = append(needed, file), neededSum+file.Size
@@ -102,7 +104,7 @@ func (b *bundle) trim() error {
 func (b *bundle) state() string {
 	const clockStep = 2 * time.Second
 	sum := sha256.New()
-	_, _ = fmt.Fprintln(sum, b.dir, b.Base, b.fingerprint, b.Stashes, b.deleted, b.Unsaved)
+	_, _ = fmt.Fprintln(sum, b.dir, b.Base, b.fingerprint, b.Stashes, b.deleted, b.Unsaved, b.Nested)
 	for _, file := range b.Files {
 		if time.Since(file.Time).Abs() < clockStep {
 			return ""
@@ -167,7 +169,7 @@ func (b *bundle) writeFiles(to io.Writer, earlier []Saved) error {
 		var content []byte
 		var err error
 		if file.IsPrivate {
-			file.Sum, err = b.copyPrivately(file, earlier)
+			file.Sum, err = b.copyPrivately(&file, earlier)
 		} else if content, err = readContent(filepath.Join(b.dir, string(file.Path))); err == nil {
 			file.Sum = sumOf(content)
 			write("M %s inline %s\ndata %d\n%s\n", gitMode(file.Mode), quote(string(file.Path)), len(content), content)
@@ -187,24 +189,60 @@ func (b *bundle) writeFiles(to io.Writer, earlier []Saved) error {
 	return stream.Flush()
 }
 
-// copyPrivately shares a large file with an earlier entry that has it unchanged.
-func (b *bundle) copyPrivately(file File, earlier []Saved) (sum string, err error) {
-	to := filepath.Join(b.Folder, string(file.Path))
+// copyPrivately shares a large file with an earlier entry, if it has not changed since or has only grown.
+func (b *bundle) copyPrivately(file *File, earlier []Saved) (sum string, err error) {
+	from, to := filepath.Join(b.dir, string(file.Path)), filepath.Join(b.Folder, string(file.Path))
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 		return "", err
 	}
 	for _, entry := range earlier {
-		for _, other := range entry.Files {
-			isSame := file.Size > mostInGit && other.Path == file.Path && other.Size == file.Size && other.Time.Equal(file.Time)
-			if isSame && b.Kind == copied && os.Link(filepath.Join(entry.Folder, string(file.Path)), to) == nil {
-				return other.Sum, nil
-			}
+		at := slices.IndexFunc(entry.Files, func(other File) bool { return other.Path == file.Path })
+		if at < 0 || file.Size <= mostInGit || b.Kind != copied {
+			continue
 		}
+		other, shared := entry.Files[at], filepath.Join(entry.Folder, string(file.Path))
+		if other.Size == file.Size && other.Time.Equal(file.Time) && os.Link(shared, to) == nil {
+			return other.Sum, nil
+		}
+		if sum, err := extend(shared, from, other, file.Size); err == nil && os.Link(shared, to) == nil {
+			return sum, nil
+		}
+		break
 	}
-	if err := copyFile(filepath.Join(b.dir, string(file.Path)), to); err != nil {
+	if err := copyFile(from, to); err != nil {
 		return "", err
 	}
+	info, err := os.Lstat(to)
+	if err != nil {
+		return "", err
+	}
+	file.Size = info.Size() // it may have changed since it was listed
 	return sumOfFile(to)
+}
+
+var errChanged = errors.New("it has not only grown")
+
+// extend adds to an earlier copy what its file has gained, up to a size, and returns the sum of the whole.
+// The entries that share the copy each read only as much of it as they have noted.
+func extend(shared, from string, was File, size int64) (string, error) {
+	source, err := config.Open(from)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = source.Close() }()
+	sum := sha256.New()
+	if _, err := io.CopyN(sum, source, was.Size); err != nil || size < was.Size || fmt.Sprintf("%x", sum.Sum(nil)) != was.Sum {
+		return "", errChanged
+	}
+	if info, err := os.Lstat(shared); err != nil || info.Size() != was.Size || !info.Mode().IsRegular() {
+		return "", errChanged
+	}
+	copied, err := os.OpenFile(shared, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return "", err
+	}
+	_, err = io.CopyN(io.MultiWriter(copied, sum), source, size-was.Size)
+	return fmt.Sprintf("%x", sum.Sum(nil)), errors.Join(err, copied.Close())
 }
 
 func quote(path string) string {

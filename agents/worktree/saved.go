@@ -49,6 +49,10 @@ type Saved struct {
 	Commits []Commit `json:"commits,omitempty"`
 	// Stashes were on the checkout's stash list.
 	Stashes []string `json:"stashes,omitempty"`
+	// Staged is a commit of the index, if that had the only version of the files in StagedOnly.
+	Staged     string   `json:"staged,omitempty"`
+	StagedOnly []Path   `json:"stagedOnly,omitempty"`
+	Nested     []Nested `json:"nested,omitempty"`
 	// Unsaved are a checkout's files that were past the limit, or could not be read.
 	Unsaved []Path `json:"unsaved,omitempty"`
 	// Folder has its private files.
@@ -57,6 +61,12 @@ type Saved struct {
 	State string `json:"state,omitempty"`
 
 	fingerprint string
+}
+
+// Nested is a repository in a checkout, with those of its commits that are saved.
+type Nested struct {
+	Path    Path     `json:"path"`
+	Commits []string `json:"commits,omitempty"`
 }
 
 // File is one saved file.

@@ -24,8 +24,8 @@ type survey struct {
 	// flattened are the repositories in it that count as plain folders.
 	flattened []string
 	conflicts []string
-	// isStagedOnly is set if the index has a version of some file that neither HEAD nor the folder has.
-	isStagedOnly bool
+	// stagedOnly are the files of which the index has a version that neither HEAD nor the folder has.
+	stagedOnly []string
 }
 
 // looking says how to survey a folder.
@@ -196,7 +196,7 @@ func (s *survey) sort(entries []string, how looking) {
 		if isConflict {
 			s.conflicts = append(s.conflicts, name)
 		} else if strings.ContainsAny(entry[:1], "AMT") && inFolder != ' ' && !how.againstIndex && !strings.HasSuffix(name, placeholder) {
-			s.isStagedOnly = true
+			s.stagedOnly = append(s.stagedOnly, name)
 		}
 		switch {
 		case inIndex == '!':

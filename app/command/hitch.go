@@ -119,7 +119,7 @@ func (c *Call) authorize(spec *agents.Spec) error {
 	switch self := c.self(); {
 	case spec.Role == leadRole && c.byAgent() && (self == nil || self.Role != leadRole):
 		return agents.Refuse("only the user or a lead may start a lead, which can stop the team; give it another role")
-	case spec.Yolo || c.asksNobody(*spec):
+	case spec.Yolo || c.asksNobody(*spec) || c.Team.SkipsBySettings(*spec, c.Env):
 		return c.mayGrant("let another skip its prompts")
 	case len(spec.Args) > 0:
 		return c.mayGrant("give a CLI arguments, which can loosen its permissions")
@@ -249,6 +249,7 @@ func (d *Drop) Do(ctx context.Context, c *Call) (Result, error) {
 	if held := agent.Queued(); held > 0 {
 		result.Message += fmt.Sprintf(" Held messages cancelled: %d. Their text is in the log.", held)
 	}
+	agent = cmp.Or(c.Team.Unguard(ctx, agent.Name), agent)
 	if err := c.Team.Drop(agent.Name); err != nil {
 		return nil, err
 	}

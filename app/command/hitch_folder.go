@@ -1,10 +1,12 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"ggboss/agents"
@@ -32,6 +34,7 @@ func (c *Call) hitchInWorktree(ctx context.Context, hitch team.Hitch) (notes []s
 		return nil, agents.Refuse("%w", err)
 	}
 	hitch.Dir, hitch.Branch, hitch.Env = tree.Inside(hitch.Dir), tree.Branch, repo.Fence(hitch.Env)
+	hitch.Checkout = repo.Checkout().Dir
 	if err := c.Team.Hitch(hitch); err != nil {
 		_, unremoved := tree.Remove(ctx)
 		return nil, errors.Join(err, unremoved, tree.DropIfEmpty(ctx))
@@ -52,37 +55,44 @@ func checkCommitted(ctx context.Context, repo *worktree.Repository, dir string) 
 	return nil
 }
 
-// hitchInPlace starts an agent where it was asked for. In a checkout, the user's uncommitted work is saved first.
+// hitchInPlace starts an agent where it was asked for, unless the user's uncommitted work there cannot be saved.
 func (c *Call) hitchInPlace(ctx context.Context, hitch team.Hitch) error {
-	if hitch.IsProgram() || hitch.Host != "" {
-		return c.Team.Hitch(hitch)
-	}
-	repo, outside := worktree.Open(ctx, hitch.Dir, c.Place.Home, c.Env)
-	if outside != nil {
-		return c.Team.Hitch(hitch)
-	}
-	saved, err := repo.Protect(ctx, fmt.Sprintf("your uncommitted work, before %s worked in the checkout", hitch.Name))
-	if err != nil {
+	if _, _, err := c.Team.Protect(ctx, hitch.Spec, c.Env); err != nil {
 		return agents.Refuse("%w; commit or move that work, or give the agent a --worktree", err)
 	}
-	hitch.Saved = saved.ID
 	return c.Team.Hitch(hitch)
 }
 
-// leftBehind tells the user where a dropped agent's work is, and what has vanished of their own.
+// leftBehind commits a dropped agent's work if it had a worktree, and tells the user where that is and what has vanished of their own.
 func (c *Call) leftBehind(ctx context.Context, agent *agents.Agent) string {
-	if agent.Branch != "" {
-		return fmt.Sprintf(" Its work stays in %s, on the branch %s. To merge that, run: ggboss run apply %[2]s", agent.Dir, agent.Branch)
+	vanished := when(agent.Vanished != "", "\n"+agent.Vanished)
+	if agent.Branch == "" || agent.Host != "" {
+		return vanished
 	}
-	if agent.Saved == "" {
-		return ""
+	stays := fmt.Sprintf(" Its work stays in %s, on the branch %s.", agent.Dir, agent.Branch)
+	tree, err := c.treeOf(ctx, agent)
+	var work worktree.Work
+	if err == nil {
+		work, err = tree.Commit(ctx, "The work of "+string(agent.Name))
 	}
-	repo, err := worktree.Open(ctx, agent.Dir, c.Place.Home, c.Env)
+	switch {
+	case err != nil:
+		return fmt.Sprintf("%s It is not all committed: %v.%s", stays, err, vanished)
+	case work.Commit == tree.Base:
+		stays = fmt.Sprintf(" It has committed nothing in %s; ggboss clean removes that.", agent.Dir)
+	default:
+		stays += " To merge that, run: ggboss run apply " + agent.Branch
+	}
+	return strings.TrimRight(strings.Join(slices.Concat([]string{stays}, work.Notes, []string{work.Lacks()}), "\n"), "\n") + vanished
+}
+
+func (c *Call) treeOf(ctx context.Context, agent *agents.Agent) (*worktree.Tree, error) {
+	repo, err := worktree.Open(ctx, cmp.Or(agent.Checkout, agent.Dir), c.Place.Home, c.Env)
 	if err != nil {
-		return ""
+		return nil, err
 	}
-	saved, _ := repo.Find(agent.Saved) // one that has expired holds nothing
-	loss, _ := repo.Vanished(ctx, saved)
-	loss.Overwritten = nil // the user has been at work there too
-	return when(loss.IsGrave(), "\n"+loss.Text())
+	if err := c.inUse(agent.Dir); err != nil {
+		return nil, err
+	}
+	return repo.TreeOn(ctx, agent.Branch)
 }

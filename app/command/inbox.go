@@ -73,6 +73,8 @@ func (a *InboxAnswer) Do(ctx context.Context, c *Call) (Result, error) {
 		err = c.runningBoss().Answer(item, choice.Act)
 	case choice.Act == attention.Pick:
 		err = c.Team.Answer(ctx, item.Agent, item.Dialog, *a.Choice)
+	case choice.Act == attention.Acknowledge:
+		err = c.Team.Record(agents.Event{Type: agents.WorkVanished, Agent: item.Agent})
 	case choice.Act == attention.Interrupt:
 		_, err = c.Team.Interrupt(ctx, item.Agent)
 	default:

@@ -69,15 +69,10 @@ func (o OfRun) find(ctx context.Context, store sessions.Store, repo *worktree.Re
 	if unknown == nil {
 		return session.Result()
 	}
-	trees, err := repo.Trees(ctx, "") // an agent from hitch --worktree has no session
+	tree, err := repo.TreeOn(ctx, o.ID) // an agent from hitch --worktree has no session
 	if err != nil {
 		return sessions.Result{}, err
 	}
-	at := slices.IndexFunc(trees, func(tree *worktree.Tree) bool { return tree.Branch == o.ID })
-	if at < 0 {
-		return sessions.Result{}, agents.Refuse("%s is no run in %s, and no agent's branch; see ggboss sessions", o.ID, store.Root)
-	}
-	tree := trees[at]
 	if err := store.InUse(tree.Dir); err != nil {
 		return sessions.Result{}, agents.Refuse("%w", err)
 	}

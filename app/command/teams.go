@@ -72,6 +72,8 @@ type Stopped struct {
 	// Uncommitted are the agents' repositories that have changes, and Held counts the messages that were not delivered.
 	Uncommitted []string `json:"uncommitted"`
 	Held        int      `json:"held"`
+	// Vanished tells of the user's work that is gone, where they have yet to see that.
+	Vanished []string `json:"vanished,omitempty"`
 }
 
 // Text implements Result.
@@ -87,7 +89,7 @@ func (s Stopped) Text() string {
 	list("Still running were", s.Working)
 	list("Uncommitted changes are in", s.Uncommitted)
 	text += when(s.Held > 0, fmt.Sprintf("\nHeld messages: %d. With --keep-log, ggboss continue delivers them.", s.Held))
-	return text
+	return strings.Join(append([]string{text}, s.Vanished...), "\n")
 }
 
 // Do implements Command.
@@ -100,7 +102,11 @@ func (d *Down) Do(ctx context.Context, c *Call) (Result, error) {
 		return result, stopWithoutServer(c.Place, removal)
 	}
 	for _, agent := range c.Team.State().Agents {
-		if result.Held += agent.Queued(); agent.Busy() {
+		result.Held += agent.Queued()
+		if agent.Vanished != "" {
+			result.Vanished = append(result.Vanished, agent.Vanished)
+		}
+		if agent.Busy() {
 			result.Working = append(result.Working, string(agent.Name))
 		}
 		if agent.Collar != "" && agent.Kind != agents.BossKind && agent.Run == "" && agent.Host == "" && !slices.Contains(result.Uncommitted, agent.Dir) {

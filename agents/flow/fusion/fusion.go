@@ -138,8 +138,8 @@ func (v *verdict) fault() error {
 		return errors.New("no lane's checks pass")
 	case s.Rejected:
 		return errors.New("the reviews reject every lane whose checks pass")
-	case s.Unreviewed && !v.Winner.verdict().Checked():
-		return errors.New("neither a check nor a review has judged the winner")
+	case s.Unreviewed:
+		return errors.New("no review of the winner could be read")
 	}
 	return nil
 }
@@ -248,12 +248,13 @@ func (f *fusion) begin(ctx context.Context, notes []string) (err error) {
 	if len(checks) == 0 {
 		notes = append(notes, "There is no build or test command, so nothing is measured. Name them in pangloss.config.json.")
 	}
+	setup := slices.DeleteFunc([]string{f.Recipe.Manifest.Setup}, func(command string) bool { return command == "" })
 	heading := "Checks"
 	if f.Recipe.Proposed {
 		heading = "Checks, proposed from the repository"
 	}
 	text := fmt.Sprintf("%s\n\nRounds: at most %d. Model calls: %d to %d, retries aside.", f.Text, rounds, least, most)
-	r.Box("run "+f.folder.ID(), feed.Plain, text+flow.Bullets("Lanes", names)+flow.Bullets(heading, checks)+flow.Bullets("Notes", notes))
+	r.Box("run "+f.folder.ID(), feed.Plain, text+flow.Bullets("Lanes", names)+flow.Bullets("Setup", setup)+flow.Bullets(heading, checks)+flow.Bullets("Notes", notes))
 	f.update(func() {})
 	return nil
 }

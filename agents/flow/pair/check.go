@@ -34,7 +34,7 @@ func (p *pair) check(ctx context.Context) (instruction string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("the work is not approved, since it could not be read: %w", err)
 	}
-	if now.Tree == p.Checked {
+	if now.Same(p.Checked) {
 		return "", nil
 	}
 	p.phase("checking")
@@ -52,7 +52,7 @@ func (p *pair) check(ctx context.Context) (instruction string, err error) {
 	v := p.Summary.Evidence
 	p.run.LogOnce(p.move+"/checks", gang.ChecksOf(v))
 	if v.Holds() {
-		p.Checked = now.Tree
+		p.Checked = now
 		p.run.Box("checks", feed.Good, v.Text())
 		return "", nil
 	}

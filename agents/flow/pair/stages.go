@@ -25,6 +25,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
+	"ggboss/agents/git"
 )
 
 type stage string
@@ -52,8 +53,8 @@ type standing struct {
 	// Concern is the review that is acted on next, and Heard how many words the user had added by then.
 	Concern review
 	Heard   int
-	// Checked is the folder's tree when its checks last held, and FollowUps how often they have sent the coder back.
-	Checked   string
+	// Checked is the folder when its checks last held, and FollowUps how often they have sent the coder back.
+	Checked   git.Snapshot
 	FollowUps int
 }
 
