@@ -5,6 +5,8 @@ CLIS := @anthropic-ai/claude-code@2.1.328 @openai/codex@0.169.0 @google/gemini-c
 CLIS_DIR ?= /var/tmp/ggboss-clis-$(shell id -u)
 WITH_CLIS := GGBOSS_TEST_CLIS=$(CLIS_DIR)/node_modules/.bin
 FUZZ_TIME ?= 15s
+# The commit whose running teams must be taken over.
+RELEASED ?= 6a86bb9
 LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 GORELEASER_VERSION := 2.11.2
@@ -13,7 +15,7 @@ GORELEASER ?= $(PINNED_GORELEASER)
 # The commit's tag, or else a version that is older than any release.
 VERSION ?= $(shell git describe --tags --exact-match --match 'v[0-9]*' 2>/dev/null || git log -1 --format=0.0.0-%ct-g%h)
 
-.PHONY: build release run test test-agents fuzz soak clis lint bench bench-messages docs
+.PHONY: build release run test test-agents test-upgrade fuzz soak clis lint bench bench-messages docs
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags=-s -o ggboss .
@@ -30,6 +32,12 @@ run: build
 
 test:
 	go test $(RACE) -timeout 30m ./...
+
+test-upgrade:
+	mkdir -p .cache/$(RELEASED)
+	git archive $(RELEASED) | tar -x -C .cache/$(RELEASED)
+	cd .cache/$(RELEASED) && go build -buildvcs=false -o ggboss .
+	go test -count 1 -run '^TestATeamOfAnEarlierRelease' ./app/e2e -released $(abspath .cache/$(RELEASED)/ggboss)
 
 # Go fuzzes one target at a time. FUZZ=NAME picks some.
 fuzz:

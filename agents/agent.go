@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -95,6 +96,8 @@ type Spec struct {
 	HadYolo bool `json:"hadYolo,omitempty"`
 	// StartedBy is the agent that started it, and empty for the user or ggboss.
 	StartedBy Name `json:"startedBy,omitempty"`
+	// Project is a worker's, where that is not its own name.
+	Project Name `json:"project,omitempty"`
 	// Host is the machine that it runs on, as ssh knows it. Empty is this one.
 	Host string `json:"host,omitempty"`
 	// Guest is set on that machine, where it runs for a team elsewhere.
@@ -137,6 +140,9 @@ func (s *Spec) SetYolo(yolo bool) {
 
 // IsProgram reports whether the pane holds a plain program, which takes no messages.
 func (s Spec) IsProgram() bool { return s.Collar == "" && s.Kind != RunKind }
+
+// ProjectName is what a worker's project is called.
+func (s Spec) ProjectName() Name { return cmp.Or(s.Project, s.Name) }
 
 // Place is its folder, as HOST:DIR if that is on another machine.
 func (s Spec) Place() string { return strings.TrimPrefix(s.Host+":", ":") + s.Dir }
@@ -287,6 +293,19 @@ func (a *Agent) Typing() Message {
 		return a.Inbox[i]
 	}
 	return Message{}
+}
+
+// Messages are those that wait, and then those of its open turn.
+func (a *Agent) Messages() []Message {
+	if a.Turn == nil {
+		return a.Inbox
+	}
+	return slices.Concat(a.Inbox, a.Turn.Messages)
+}
+
+// Carries reports whether it has a message about a task.
+func (a *Agent) Carries(task TaskID) bool {
+	return slices.ContainsFunc(a.Messages(), func(m Message) bool { return m.Task == task })
 }
 
 // Queued counts the messages still held here.

@@ -49,6 +49,9 @@ type Sender struct {
 	Origin Origin `json:"origin"`
 }
 
+// FromBoss is the boss as a sender.
+func FromBoss() Sender { return Sender{Name: string(BossName), Origin: FromAgent} }
+
 // String is the sender in an envelope. No agent's name has a colon, so none can
 // pass for another origin.
 func (s Sender) String() string {
@@ -89,6 +92,8 @@ type Message struct {
 	Hops int `json:"hops,omitempty"`
 	// Task is the one that the message is about.
 	Task TaskID `json:"task,omitempty"`
+	// About is the project that an event for the boss tells of.
+	About Name `json:"about,omitempty"`
 	// Continues is set when it follows up earlier work, whose evidence then still counts.
 	Continues bool `json:"continues,omitempty"`
 	// Job is how a headless agent is to take the message.

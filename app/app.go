@@ -58,7 +58,7 @@ func run(argv []string) (wire.Reply, error) {
 	}
 	if invocation.Needs != command.Nothing {
 		reply, err := caller.Run(invocation.Needs == command.NewTeam)
-		goesOnHere := errors.Is(err, client.ErrNotRunning) || errors.Is(err, client.ErrFrozen) && invocation.EndsFrozen
+		goesOnHere := reply.RunsHere || errors.Is(err, client.ErrNotRunning) || errors.Is(err, client.ErrFrozen) && invocation.EndsFrozen
 		if !goesOnHere {
 			return reply, err
 		}

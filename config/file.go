@@ -45,15 +45,18 @@ func Open(path string) (*os.File, error) {
 }
 
 // ReadFile reads a whole text file, with \n for any kind of line end.
-func ReadFile(path string) (File, error) {
+func ReadFile(path string) (File, error) { return ReadUpTo(path, MaxFile) }
+
+// ReadUpTo is ReadFile with another limit, in bytes.
+func ReadUpTo(path string, limit int) (File, error) {
 	file, err := Open(path)
 	if err != nil {
 		return File{Path: path}, err
 	}
 	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(AsUTF8(file), MaxFile+1))
-	if len(text) > MaxFile {
-		return File{Path: path}, fmt.Errorf("%s is over the limit of %d MiB", path, MaxFile>>20)
+	text, err := io.ReadAll(io.LimitReader(AsUTF8(file), int64(limit)+1))
+	if len(text) > limit {
+		return File{Path: path}, fmt.Errorf("%s is over the limit of %d MiB", path, limit>>20)
 	}
 	f := File{path, bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))}
 	return f, cmp.Or(err, f.checkUTF8())

@@ -244,14 +244,20 @@ func CompactJSON[T any](value T) json.RawMessage {
 	return bytes.TrimSuffix(text.Bytes(), []byte("\n"))
 }
 
-// WriteJSON replaces a file in one step, so that no reader sees half of it.
-func WriteJSON(path string, value any) error {
+// WriteJSON replaces a file in one step, so that no reader sees half of it. It writes none that ReadFile would refuse.
+func WriteJSON(path string, value any) error { return WriteJSONUpTo(path, value, MaxFile) }
+
+// WriteJSONUpTo is WriteJSON for a file that is read with another limit.
+func WriteJSONUpTo(path string, value any, limit int) error {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	if err := errors.Join(encoder.Encode(value), os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 		return err
+	}
+	if text.Len() > limit {
+		return fmt.Errorf("%s would be over the limit of %d MiB, so it is left as it is", path, limit>>20)
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target // a link into someone's dotfiles stays a link

@@ -84,13 +84,13 @@ type Item struct {
 
 	// Dialog is the id of the agent's own question, for Pick.
 	Dialog string `json:"-"`
-	// OfBoss is set on the items that the boss has raised, and so answers.
-	OfBoss bool `json:"-"`
+	// OfBacklog is set on the items that the scheduler has raised, and so answers.
+	OfBacklog bool `json:"-"`
 }
 
-// List returns what the team's agents wait for, together with the boss's items, oldest first.
-func List(team agents.Team, ofBoss []Item) []Item {
-	items := append([]Item{}, ofBoss...)
+// List returns what the team's agents wait for, together with the backlog's items, oldest first.
+func List(team agents.Team, ofBacklog []Item) []Item {
+	items := append([]Item{}, ofBacklog...)
 	for _, agent := range team.Agents {
 		if item, waits := ofAgent(agent); waits {
 			items = append(items, item)

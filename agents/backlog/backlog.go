@@ -59,6 +59,8 @@ type Task struct {
 	Evidence      *evidence.Evidence `json:"evidence"`
 	FollowUps     int                `json:"followUps,omitempty"`
 	Hold          Hold               `json:"heldBy,omitempty"`
+	// Message is the one that dispatches it, until its turn is settled.
+	Message agents.MessageID `json:"message,omitempty"`
 	// BoundTo is the folder that it belongs to. A task written by hand has none until it is first sent.
 	BoundTo Project `json:"boundTo,omitzero"`
 	// Team is the one that last dispatched it.
@@ -75,7 +77,7 @@ func stamp() string { return time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
 // Set changes the status and the notes.
 func (t *Task) Set(status Status, notes string) {
 	if status != t.Status {
-		t.Hold = ""
+		t.Hold, t.Message = "", ""
 	}
 	t.Status, t.Notes, t.UpdatedAt = status, notes, stamp()
 }
@@ -94,15 +96,17 @@ func (l List) Find(id agents.TaskID) (*Task, error) {
 	if i := l.Index(id); i >= 0 {
 		return &l[i], nil
 	}
-	typed := string(config.Word(id))
-	begins := func(t Task) bool {
-		own := strings.ToLower(string(t.ID))
-		return own == typed || len(typed) >= 4 && strings.HasPrefix(own, typed)
-	}
-	if i := slices.IndexFunc(l, begins); i >= 0 && !slices.ContainsFunc(l[i+1:], begins) {
+	isMeant := func(t Task) bool { return begins(id, string(t.ID)) }
+	if i := slices.IndexFunc(l, isMeant); i >= 0 && !slices.ContainsFunc(l[i+1:], isMeant) {
 		return &l[i], nil
 	}
 	return nil, agents.Refuse("there is no task %q; see ggboss tasks", id)
+}
+
+// begins reports whether what was typed is an id in another letter case, or four characters or more of its start.
+func begins(typed agents.TaskID, id string) bool {
+	start, id := string(config.Word(typed)), strings.ToLower(id)
+	return id == start || len(start) >= 4 && strings.HasPrefix(id, start)
 }
 
 // Index returns a task's place, or -1.
@@ -122,16 +126,6 @@ func (l List) Awaited(t *Task) *Task {
 	}
 	if i := l.Index(t.After); i >= 0 && !l[i].Status.Finished() {
 		return &l[i]
-	}
-	return nil
-}
-
-// Next returns a project's first pending task that waits for none, or nil.
-func (l List) Next(ofProject func(*Task) bool) *Task {
-	for i := range l {
-		if t := &l[i]; t.Status == Pending && ofProject(t) && l.Awaited(t) == nil {
-			return t
-		}
 	}
 	return nil
 }

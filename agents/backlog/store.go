@@ -35,15 +35,31 @@ type document struct {
 	other map[string]json.RawMessage
 }
 
-func read(path string) (doc document, err error) {
-	file, err := config.ReadOptional(path)
+// longestFile is past what any edit may make, so that no write leaves a file that cannot be read.
+const longestFile = 1 << 30
+
+func readFile(path string) (config.File, error) {
+	file, err := config.ReadUpTo(path, longestFile)
+	if errors.Is(err, os.ErrNotExist) {
+		return file, nil
+	}
+	return file, err
+}
+
+func read(path string) (document, error) {
+	file, err := readFile(path)
+	if err != nil {
+		return document{}, fmt.Errorf("%w; the file is left as it is, so mend it or move it away", err)
+	}
+	return parse(file)
+}
+
+func parse(file config.File) (doc document, err error) {
 	var typed struct {
 		Tasks List `json:"tasks"`
 	}
 	var raw struct{ Tasks []map[string]json.RawMessage }
-	if err == nil {
-		err = file.DecodeJSON(&typed, &raw, &doc.other)
-	}
+	err = file.DecodeJSON(&typed, &raw, &doc.other)
 	if err == nil {
 		err = config.CheckListKey[struct{ Tasks json.RawMessage }](file, "tasks", typed.Tasks == nil)
 	}
@@ -87,7 +103,7 @@ func (l List) spellAfters(ids map[agents.TaskID]bool) {
 
 // Ignored lists what the file says to no effect: keys that a task does not have, and waits for no task.
 func (s Store) Ignored() []string {
-	file, _ := config.ReadOptional(s.Home.Path(FileName)) // Read reports a file that cannot be read
+	file, _ := readFile(s.Home.Path(FileName)) // Read reports a file that cannot be read
 	type shape struct {
 		Tasks    List `json:"tasks"`
 		Imported bool `json:"planImported"`
@@ -139,28 +155,56 @@ func (s Store) Read() (List, error) {
 var ErrUnchanged = errors.New("unchanged")
 
 // Change edits the tasks under a lock, and writes them in one step. It returns them as they now are.
-func (s Store) Change(edit func(*List) error) (List, error) {
+// A named task that has been archived is brought back first, and the oldest finished ones are archived after.
+func (s Store) Change(edit func(*List) error, named ...agents.TaskID) (List, error) {
 	lock := flock.New(s.Home.Path(FileName+".lock"), flock.SetPermissions(0o600))
 	defer func() { _ = lock.Close() }()
 	if err := errors.Join(os.MkdirAll(s.Home.Path(), 0o700), lock.Lock()); err != nil {
 		return nil, fmt.Errorf("lock the backlog: %w", err)
 	}
 	doc, err := s.load()
-	if err == nil {
-		err = edit(&doc.tasks)
+	if err != nil {
+		return nil, err
 	}
-	if errors.Is(err, ErrUnchanged) {
-		return doc.tasks, nil
+	listed := len(doc.tasks)
+	recalled, err := s.recall(doc.tasks, named)
+	if err != nil {
+		return nil, err
+	}
+	doc.tasks = append(doc.tasks, recalled...)
+	if err := edit(&doc.tasks); errors.Is(err, ErrUnchanged) {
+		return doc.tasks[:listed], nil
 	} else if err != nil {
 		return nil, err
 	}
+	hasGrown := len(doc.tasks) > listed+len(recalled)
+	if doc.tasks, err = s.archiveOldest(doc.tasks, recalled); err != nil {
+		return nil, err
+	}
+	if err := s.write(doc, hasGrown); err != nil {
+		return nil, err
+	}
+	return doc.tasks, s.unarchive(recalled)
+}
+
+// encode writes a task with the keys that someone else has added.
+func (t Task) encode() json.RawMessage {
+	own := config.CompactJSON(t)
+	if len(t.unknown) == 0 {
+		return own
+	}
+	return slices.Concat(own[:len(own)-1], []byte(","), config.CompactJSON(t.unknown)[1:])
+}
+
+func (s Store) write(doc document, hasGrown bool) error {
 	tasks := make([]json.RawMessage, len(doc.tasks))
 	for i, task := range doc.tasks {
-		if tasks[i] = config.CompactJSON(task); len(task.unknown) > 0 {
-			tasks[i] = slices.Concat(tasks[i][:len(tasks[i])-1], []byte(","), config.CompactJSON(task.unknown)[1:])
-		}
+		tasks[i] = task.encode()
 	}
 	maps.DeleteFunc(doc.other, func(key string, _ json.RawMessage) bool { return strings.EqualFold(key, "tasks") })
 	doc.other["tasks"] = config.CompactJSON(tasks)
-	return doc.tasks, config.WriteJSON(s.Home.Path(FileName), doc.other)
+	if hasGrown && len(doc.other["tasks"]) > config.MaxFile {
+		return agents.Refuse("the open tasks would pass the limit of %d MiB; finish or delete some first", config.MaxFile>>20)
+	}
+	return config.WriteJSONUpTo(s.Home.Path(FileName), doc.other, longestFile)
 }

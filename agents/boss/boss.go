@@ -1,5 +1,5 @@
-// Package boss is the agent that the user talks to: its workers, the events that
-// it is told, the tools that it acts by, and the chat that shows all of it.
+// Package boss is the agent that the user talks to: its chat, the events that it is told,
+// and its tools. It is a client of the scheduler, as the command line is.
 package boss
 
 import (
@@ -15,21 +15,16 @@ import (
 	"time"
 
 	"ggboss/agents"
-	"ggboss/agents/backlog"
 	"ggboss/agents/collar"
-	"ggboss/agents/consent"
 	"ggboss/agents/driver"
 	"ggboss/agents/feed"
+	"ggboss/agents/scheduler"
 	"ggboss/agents/team"
 	"ggboss/config"
 )
 
-var (
-	//go:embed brief.md
-	bossBrief string
-	//go:embed worker.md
-	workerBrief string
-)
+//go:embed brief.md
+var bossBrief string
 
 const (
 	defaultThinking = "high"
@@ -47,75 +42,43 @@ type Options struct {
 	Label string
 	// Earlier is a session to go on with.
 	Earlier *Session `json:"-"`
-	// Chime is called when a worker has finished, and again when all is at rest.
-	Chime func(allClear bool) `json:"-"`
+}
+
+// ForScheduler is the workers' share of the options.
+func (o Options) ForScheduler() scheduler.Options {
+	return scheduler.Options{Model: o.Models.Worker, Env: o.Env, Home: o.Store}
 }
 
 // Boss runs the boss of one team.
 type Boss struct {
-	Chat     *feed.Feed
-	Plan     *Plan
-	team     *team.Team
-	recorder *recorder
-	started  time.Time
-	// realDirs has the real path of each worker's folder.
-	realDirs sync.Map
+	Chat      *feed.Feed
+	scheduler *scheduler.Scheduler
+	team      *team.Team
+	recorder  *recorder
 
 	// mu may be taken under the team's lock, so the team is never called under it.
 	mu      sync.Mutex
 	options Options
 	// answering is the message that began the boss's turn.
 	answering agents.Message
-	workers   map[agents.Name]*record
 	// untold are the tasks that were started since the boss last got a message.
 	untold     []string
 	compacting bool
-	// questions are the open ones about checks, and excused the names under [verify] that the user has said to go on without.
-	questions []question
-	excused   []string
-	// reviewing keeps a task from being judged again twice. It is taken before the other locks.
-	reviewing     sync.Mutex
-	reportedFault string
-	// remembering keeps an older memory from overtaking a newer one. It is taken before the other locks.
-	remembering sync.Mutex
+	silences   map[agents.Name]*silence
 }
 
-// record is what the boss keeps of one worker.
-type record struct {
-	// works has one for each unfinished task and one for its talk, the latest last.
-	works []*work
-	// asking is the task whose question is the last word in its pane.
-	asking     agents.TaskID
-	repository consent.Repository
-	// judged is closed once its latest turn has been reported.
-	judged chan struct{}
-	// reported is when the last turn that has been reported ended.
-	reported time.Time
-	card     *feed.Card
-	// recent are its last turns, for a CLI that must take over from another.
-	recent  []*agents.Turn
-	collar  string
-	silence silence
-}
-
-// of returns a worker's record. The caller holds b.mu.
-func (b *Boss) of(worker agents.Name) *record {
-	if b.workers[worker] == nil {
-		b.workers[worker] = &record{judged: make(chan struct{})}
-		close(b.workers[worker].judged)
-	}
-	return b.workers[worker]
-}
-
-// New returns a boss that is yet to be started.
-func New(t *team.Team, options Options) *Boss {
-	b := &Boss{team: t, started: time.Now(), options: options, workers: map[agents.Name]*record{}, recorder: &recorder{home: options.Store, log: t.Log, slot: t.Keeper.Slot(sessionSlot)}}
-	b.Chat, b.Plan = feed.New(b.recorder.entry), newPlan(b)
+// New returns a boss that listens to a scheduler, and is yet to be started.
+func New(t *team.Team, s *scheduler.Scheduler, options Options) *Boss {
+	b := &Boss{team: t, scheduler: s, options: options, silences: map[agents.Name]*silence{}}
+	b.recorder = &recorder{home: options.Store, log: t.Log, slot: t.Keeper.Slot(sessionSlot)}
+	b.Chat = feed.New(b.recorder.entry)
+	s.Listen(b)
 	return b
 }
 
 // Start launches the boss. A boss that cannot run is still in the roster, with the cause.
-func (b *Boss) Start() error {
+// ready is called once the chat is there, and before the boss is briefed.
+func (b *Boss) Start(ready func()) error {
 	t, options := b.team, b.settings()
 	// A folder of its own, so that no project's settings or hooks apply to it.
 	dir := options.Store.Path("boss")
@@ -124,10 +87,10 @@ func (b *Boss) Start() error {
 	}
 	model := options.Models.Boss
 	hitch := team.Hitch{
-		Spec: agents.Spec{Name: agents.BossName, Kind: agents.BossKind, Collar: cmp.Or(model.Collar, "claude"), Model: model.Model, Effort: model.Effort, Dir: dir},
+		Spec: agents.Spec{Name: agents.BossName, Kind: agents.BossKind, Collar: cmp.Or(model.Collar, collar.Usual()[0]), Model: model.Model, Effort: model.Effort, Dir: dir},
 		Env:  options.Env,
 	}
-	b.Dress(&hitch)
+	b.Equip(&hitch)
 	if earlier := options.Earlier; earlier != nil {
 		if err := b.recorder.reopen(earlier); err != nil {
 			return err
@@ -141,24 +104,33 @@ func (b *Boss) Start() error {
 		b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: installHint(t.Collars)})
 	}
 	t.Observe(b.observe)
-	b.Plan.open() // first, since the boss's brief lists the tasks
+	ready()
 	b.remember()
 	if err := t.Hitch(hitch); err != nil {
 		return err
 	}
-	b.run()
+	b.Resume()
 	return b.restore(options.Earlier)
 }
 
-func (b *Boss) run() {
-	t, options := b.team, b.settings()
-	t.Go("reviving the boss", b.keepAlive)
-	t.Go("the backlog", b.Plan.run)
-	followed := map[string]func(){
-		backlog.FileName: b.Plan.reload, config.LinksFile: b.linkFollower(), config.FileName: b.review, consent.FileName: b.review,
+// Resume sets the boss's own work going.
+func (b *Boss) Resume() {
+	b.team.Go("reviving the boss", b.keepAlive)
+	if err := b.settings().Store.Watch(b.team.Context(), map[string]func(){config.LinksFile: b.linkFollower()}); err != nil {
+		b.problem(fmt.Errorf("changes to the links will not be followed: %w", err))
 	}
-	if err := options.Store.Watch(t.Context(), followed); err != nil {
-		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: "Outside edits to tasks, links and checks will not be followed: " + err.Error()})
+}
+
+// Equip gives the boss's hitch the functions that make it one. Any other is left as it is.
+func (b *Boss) Equip(h *team.Hitch) {
+	if h.Kind == agents.BossKind {
+		h.Brief, h.Stream, h.Feed, h.Compose, h.Compact, h.CompactAt = b.brief, b.stream, b.Chat, b.compose, b.compact, compactAt
+	}
+}
+
+func (b *Boss) problem(err error) {
+	if err != nil && b.team.Context().Err() == nil {
+		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: err.Error()})
 	}
 }
 
@@ -172,7 +144,7 @@ func (b *Boss) StartedWith(bossFlag, workerFlag string) bool {
 	same := func(flag string, x, y collar.Choice) bool {
 		return flag == "" || x.Collar == y.Collar && x.Model == y.Model
 	}
-	return err == nil && same(bossFlag, asked.Boss, options.Models.Boss) && same(workerFlag, asked.Worker, options.Models.Worker)
+	return err == nil && same(bossFlag, asked.Boss, options.Models.Boss) && same(workerFlag, asked.Worker, b.scheduler.Model())
 }
 
 func (b *Boss) settings() Options {
@@ -194,7 +166,7 @@ func (b *Boss) stream(output driver.Output) {
 // Address reads a leading [scope:NAME] of a message for the boss into its scope.
 func (b *Boss) Address(message *agents.Message) (err error) {
 	if message.Scope, message.Text = cutScope(message.Text); message.Scope != "" {
-		_, err = b.Worker(message.Scope)
+		_, err = b.scheduler.Worker(message.Scope)
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package boss
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"ggboss/agents/backlog"
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
+	"ggboss/agents/scheduler"
 	"ggboss/vt"
 )
 
@@ -28,16 +30,13 @@ func (b *Boss) observe(event agents.Event, state agents.Team) {
 		b.Chat.SetReceipt(event.ID, receipt, event.Reason)
 	}
 	b.recorder.note(b.team.Place.Name, event, state)
-	b.Plan.observe(event)
 	switch agent := state.Agent(event.Agent); {
 	case event.Type == agents.Tick:
 		for _, worker := range state.Workers() {
 			b.watchSilence(worker, event.At)
 		}
-	case event.Type == agents.AgentDropped:
-		b.forget(event.Agent)
 	case agent == nil:
-	case event.Type == agents.MessageQueued && event.Message.From == fromBacklog():
+	case event.Type == agents.MessageQueued && event.Message.From == scheduler.Sender():
 		title, _, _ := strings.Cut(event.Message.Text, "\n")
 		b.Chat.Follow(event.ID, feed.Entry{Kind: feed.DispatchEntry, Who: string(agent.Name), Text: title, Receipt: agents.Queued})
 	case event.Type == agents.LoopCapped:
@@ -46,13 +45,9 @@ func (b *Boss) observe(event agents.Event, state agents.Team) {
 		b.observeBoss(event)
 	case event.Type == agents.MessageQueued && event.Message.From.Origin == agents.FromUser && !event.Message.Compact && agent.Kind != agents.RunKind:
 		b.Chat.Follow(event.ID, feed.Entry{Kind: feed.DispatchEntry, Who: string(agent.Name), Text: "from you: " + event.Message.Text, Receipt: agents.Queued})
-	case event.Type == agents.MessageQueued && event.Message.From == fromBoss():
+	case event.Type == agents.MessageQueued && event.Message.From == agents.FromBoss():
 		b.Chat.EndStream()
-		b.Chat.Follow(event.ID, feed.Entry{Kind: feed.DispatchEntry, Who: string(agent.Name), Text: strings.TrimSuffix(event.Message.Text, reminder), Receipt: agents.Queued})
-	case event.Type == agents.TurnStarted && agent.Kind == agents.WorkerKind && agent.Typing().ID == "":
-		b.protectLater(agent)
-	case event.Type == agents.TurnEnded && agent.Kind == agents.WorkerKind:
-		b.judgeLater(agent)
+		b.Chat.Follow(event.ID, feed.Entry{Kind: feed.DispatchEntry, Who: string(agent.Name), Text: strings.TrimSuffix(event.Message.Text, scheduler.Reminder), Receipt: agents.Queued})
 	case event.Type == agents.StateChanged && agent.Kind == agents.WorkerKind && agent.State == agents.Wedged:
 		b.watchSilence(agent, event.At)
 	}
@@ -68,12 +63,14 @@ func (b *Boss) observeBoss(event agents.Event) {
 		b.Chat.Follow(m.ID, feed.Entry{Kind: feed.PromptEntry, Who: who, Text: m.Text, Scope: m.Scope, Receipt: agents.Queued})
 	case b.isCompacting():
 	case event.Type == agents.ToolStarted:
-		if b.Chat.EndStream(); !strings.Contains(event.Tool.Name, "prompt_worker") { // which has its own row
+		b.Chat.EndStream()
+		if !strings.Contains(event.Tool.Name, "prompt_worker") { // which has its own row
 			name, _, _ := strings.Cut(event.Tool.Name, " ")
 			b.Chat.Add(feed.Entry{Kind: feed.ToolEntry, Text: strings.TrimPrefix(name, "mcp__ggboss__")})
 		}
 	case event.Type == agents.TurnEnded:
-		if b.Chat.EndStream(); event.Ending.Outcome == agents.Errored {
+		b.Chat.EndStream()
+		if event.Ending.Outcome == agents.Errored {
 			b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: "The boss's turn failed: " + event.Ending.Error})
 		} else if event.Ending.Outcome == agents.Interrupted {
 			b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: "Interrupted. The workers go on."})
@@ -86,18 +83,39 @@ func (b *Boss) observeBoss(event agents.Event) {
 // TellOfRun gives the boss the result of a workflow that it started.
 func (b *Boss) TellOfRun(run *flow.Run, result string) {
 	text := fmt.Sprintf("[event:run_finished] run=%q timestamp=%s\n%s", run.Name, stamp(time.Now()), quoted(result))
-	b.tell(agents.Message{ID: agents.MessageID(agents.IDOf(run.ID, "finished")), Text: text, Hops: run.Hops})
+	b.problem(b.tell(agents.Message{ID: agents.MessageID(agents.IDOf(run.ID, "finished")), Text: text, Hops: run.Hops}))
+}
+
+// Show implements scheduler.Listener.
+func (b *Boss) Show(entry feed.Entry) { b.Chat.Add(entry) }
+
+// Dispatched implements scheduler.Listener.
+func (b *Boss) Dispatched(task backlog.Task) {
+	const most = 100
+	b.mu.Lock()
+	b.untold = append(b.untold[max(len(b.untold)-most, 0):], fmt.Sprintf("%s: %q", task.Project, task.Title))
+	b.mu.Unlock()
+	b.remember()
+}
+
+// Judged implements scheduler.Listener.
+func (b *Boss) Judged(id agents.MessageID, worker agents.Spec, turn *agents.Turn, card *feed.Card, task backlog.Task) error {
+	project, cause := worker.ProjectName(), turn.Cause()
+	err := b.tell(agents.Message{ID: id, Text: turnEvent(project, turn, card, task), About: project, Scope: cause.Scope, Hops: cause.Hops, Task: task.ID})
+	if errors.Is(err, agents.ErrRefused) { // a boss with a full inbox must not stop the backlog
+		b.problem(err)
+		return nil
+	}
+	return err
 }
 
 // tell queues an event for the boss, behind anything that the user says.
-func (b *Boss) tell(event agents.Message) agents.MessageID {
+func (b *Boss) tell(event agents.Message) error {
 	event.From, event.Priority = agents.Sender{Name: eventSender, Origin: agents.FromSystem}, agents.Behind
-	ticket, err := b.team.SendOnce(event.ID, agents.BossName, event)
-	if err != nil {
-		b.problem(fmt.Errorf("the boss could not be told: %w", err))
-		return ""
+	if _, err := b.team.SendOnce(event.ID, agents.BossName, event); err != nil {
+		return fmt.Errorf("the boss could not be told: %w", err)
 	}
-	return ticket.Progress().ID
+	return nil
 }
 
 func stamp(at time.Time) string { return at.UTC().Format("2006-01-02T15:04:05.000Z") }
@@ -108,13 +126,16 @@ func turnEvent(worker agents.Name, turn *agents.Turn, card *feed.Card, task back
 		about = "task: " + quoted(describeTasks(backlog.List{task})) + "\n"
 	}
 	if turn.Outcome != agents.Completed {
-		class := map[bool]string{true: "[rate_limited] ggboss holds its work and resumes it; send nothing. "}[turn.Limited]
+		class := ""
+		if turn.Limited {
+			class = "[rate_limited] ggboss holds its work and resumes it; send nothing. "
+		}
 		return fmt.Sprintf("[event:worker_error] project=%q timestamp=%s\n%s%s\n%s%s",
 			worker, stamp(turn.Ended), class, quoted(cmp.Or(turn.Error, "The turn was interrupted before it finished.")), about, describeTools(turn.Tools))
 	}
 	text := fmt.Sprintf("[event:worker_turn_complete] project=%q turn=%d timestamp=%s\n%s\n%s%s\n",
 		worker, turn.Number, stamp(turn.Ended), describeTools(turn.Tools), about, quoted(card.Evidence.Describe()))
-	if cause := turn.Cause(); cause.From != fromBoss() && cause.From.Origin != agents.FromSystem {
+	if cause := turn.Cause(); cause.From != agents.FromBoss() && cause.From.Origin != agents.FromSystem {
 		text += "asked_by: " + cmp.Or(cause.From.Name, "the user, in the worker's own pane") + "\n"
 	}
 	return text + "final_text:\n" + quoted(cmp.Or(turn.Reply, "(empty)"))
@@ -147,6 +168,7 @@ func describeTools(tools []agents.Tool) string {
 // compose writes a message as the boss gets it. Other workers' states are
 // sampled here, on delivery, so they are never older than the event.
 func (b *Boss) compose(message agents.Message, state agents.Team) string {
+	defer b.remember()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.answering = message
@@ -158,23 +180,17 @@ func (b *Boss) compose(message agents.Message, state agents.Team) string {
 	case agents.FromAgent:
 		return message.Envelope(quoted(message.Text)) + untold
 	case agents.FromSystem:
-		return message.Text + otherWorkers(message.Text, state) + untold
+		return message.Text + otherWorkers(message.About, state) + untold
 	default:
 		return withScope(message.Scope, message.Text) + untold
 	}
 }
 
-// isAbout reports whether an event is a worker's.
-func isAbout(event string, worker agents.Name) bool {
-	header, _, _ := strings.Cut(event, "\n")
-	return strings.HasPrefix(header, "[event:") && strings.Contains(header, fmt.Sprintf("project=%q", worker))
-}
-
-func otherWorkers(event string, state agents.Team) string {
+func otherWorkers(about agents.Name, state agents.Team) string {
 	var others []string
 	for _, worker := range state.Workers() {
-		if !isAbout(event, worker.Name) {
-			others = append(others, fmt.Sprintf("%s(%s)", worker.Name, worker.State))
+		if worker.ProjectName() != about {
+			others = append(others, fmt.Sprintf("%s(%s)", worker.ProjectName(), worker.State))
 		}
 	}
 	if len(others) == 0 {

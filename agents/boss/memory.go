@@ -30,7 +30,7 @@ func (b *Boss) brief() string {
 	if len(b.team.State().Workers()) > 0 {
 		text += "\n# The workers, as this conversation begins\n\n" + b.ListWorkers() + "\n"
 	}
-	tasks, _ := b.Plan.Tasks()
+	tasks, _ := b.scheduler.Tasks()
 	if open := b.withoutOthers(tasks).Open(); len(open) > 0 {
 		text += "\n# The open tasks, as this conversation begins\n\n" + describeTasks(open) + "\n"
 		text += "Some may belong to another folder of the same name. list_tasks leaves those out.\n"

@@ -30,8 +30,8 @@ func ChooseModels(collars collar.Set, env config.Environment, bossFlag, workerFl
 	}
 	boss, bossErr := collars.Choose(cmp.Or(bossFlag, saved(settings.BossProvider, settings.BossModel)))
 	worker, workerErr := collars.Choose(cmp.Or(workerFlag, saved(settings.WorkerProvider, settings.WorkerModel)))
-	if inFile := errors.Join(map[bool]error{true: bossErr}[bossFlag == ""], map[bool]error{true: workerErr}[workerFlag == ""]); inFile != nil {
-		return Models{}, fmt.Errorf("%s: %w", collars.Home.Path(config.SettingsFile), inFile)
+	if bossErr != nil && bossFlag == "" || workerErr != nil && workerFlag == "" {
+		return Models{}, fmt.Errorf("%s: %w", collars.Home.Path(config.SettingsFile), errors.Join(bossErr, workerErr))
 	}
 	boss.Effort = cmp.Or(boss.Effort, config.Word(settings.BossThinkingLevel))
 	installed := collars.Installed(env)
@@ -46,7 +46,7 @@ func ChooseModels(collars collar.Set, env config.Environment, bossFlag, workerFl
 
 func installHint(collars collar.Set) string {
 	hint := "No agent CLI is installed, so each project has a shell. Install one, then run ggboss down and start again:"
-	for _, name := range collars.Names()[:3] {
+	for _, name := range collar.Usual() {
 		if c, err := collars.Get(name); err == nil {
 			hint += "\n  " + c.Install
 		}
@@ -55,36 +55,14 @@ func installHint(collars collar.Set) string {
 }
 
 // Models is what the boss and the workers run on now.
-func (b *Boss) Models() Models { return b.settings().Models }
+func (b *Boss) Models() Models { return Models{b.settings().Models.Boss, b.scheduler.Model()} }
 
-// Switch puts the boss or all workers on another model, each at its next idle, and
-// saves the choice. They are launched anew with a flag, since a CLI's own /model
-// could change the user's default.
-func (b *Boss) Switch(kind agents.Kind, text string) (collar.Choice, error) {
-	options := b.settings()
-	current := map[agents.Kind]collar.Choice{agents.BossKind: options.Models.Boss, agents.WorkerKind: options.Models.Worker}[kind]
-	choice, err := SaveModel(b.team.Collars, options.Env, options.Store, kind, text, current.Collar)
-	if err != nil {
-		return choice, err
-	}
+// SetModel is for the boss's next launch.
+func (b *Boss) SetModel(model collar.Choice) {
 	b.mu.Lock()
-	if kind == agents.BossKind {
-		b.options.Models.Boss = choice
-	} else {
-		b.options.Models.Worker = choice
-	}
+	b.options.Models.Boss = model
 	b.mu.Unlock()
 	b.remember()
-	for _, agent := range b.team.State().Agents {
-		if agent.Kind == kind && (agent.Collar != "" || agent.State.Ended()) { // a shell may be running something
-			b.team.Relaunch(agent.Name, func(spec *agents.Spec) {
-				if spec.Collar, spec.Model, spec.Args = choice.Collar, choice.Model, nil; kind != agents.BossKind || choice.Effort != "" {
-					spec.Effort = choice.Effort
-				}
-			})
-		}
-	}
-	return choice, nil
 }
 
 // SaveModel checks that a model could be launched, and writes it to the settings.

@@ -3,7 +3,9 @@ package boss
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -18,6 +20,15 @@ import (
 	"ggboss/vt/keeper"
 )
 
+const (
+	// longestSession is the size at which a chat goes on in a new file, so that continue stays quick.
+	longestSession = 32 << 20
+	// longestEntry keeps every line within what Read takes.
+	longestEntry = 16 << 20
+	// allSessions is what a home's sessions may take together.
+	allSessions = 1 << 30
+)
+
 // recorder appends to the session's file. It makes the file only once something
 // has been said, so that continue never picks an empty session.
 type recorder struct {
@@ -29,6 +40,7 @@ type recorder struct {
 	mu   sync.Mutex
 	id   SessionID
 	file *os.File
+	size int64
 	// torn is set after a write that failed, and may have left half a line.
 	torn bool
 	// team and view are the latest, and begin each new file.
@@ -51,6 +63,9 @@ func (r *recorder) open(id SessionID) error {
 		return agents.Refuse("the session %s is open in another team; see ggboss teams", id)
 	}
 	r.id, r.file, r.saved = id, file, map[int]bool{}
+	if r.size, err = file.Seek(0, io.SeekEnd); err != nil {
+		return err
+	}
 	r.slot.Remember(id)
 	return nil
 }
@@ -83,6 +98,32 @@ func (r *recorder) begin() {
 	if r.write(r.team); r.view != nil {
 		r.write(config.CompactJSON(sessionLine{View: r.view}))
 	}
+	if err := pruneSessions(r.home, allSessions); err != nil {
+		r.log.Error("remove old sessions", "error", err)
+	}
+}
+
+// pruneSessions removes the oldest sessions past a total size, but none that a team has open.
+func pruneSessions(home config.Home, room int64) error {
+	sessions, err := Sessions(home)
+	for _, session := range sessions {
+		if room -= session.size; room < 0 {
+			err = errors.Join(err, removeUnlessOpen(session.Path))
+		}
+	}
+	return err
+}
+
+func removeUnlessOpen(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	if isOpen := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil; isOpen {
+		return nil
+	}
+	return os.Remove(path)
 }
 
 func (r *recorder) write(line []byte) {
@@ -92,7 +133,8 @@ func (r *recorder) write(line []byte) {
 	if r.torn {
 		line = append([]byte{'\n'}, line...)
 	}
-	_, err := r.file.Write(append(slices.Clone(line), '\n'))
+	written, err := r.file.Write(append(slices.Clone(line), '\n'))
+	r.size += int64(written)
 	if r.torn = err != nil; r.torn {
 		r.log.Error("write the session", "error", err)
 	}
@@ -102,6 +144,10 @@ func (r *recorder) write(line []byte) {
 func (r *recorder) turnOver() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.beginAnother()
+}
+
+func (r *recorder) beginAnother() {
 	if r.file != nil {
 		_ = r.file.Close() // each write has been checked
 		r.file = nil
@@ -112,6 +158,9 @@ func (r *recorder) turnOver() {
 func (r *recorder) entry(e *feed.Entry) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.size >= longestSession {
+		r.beginAnother()
+	}
 	if e.Kind != feed.NoticeEntry && e.Kind != feed.ProblemEntry {
 		r.begin()
 	}
@@ -129,7 +178,12 @@ func (r *recorder) entry(e *feed.Entry) {
 		line.Role, line.Content = "assistant", config.CompactJSON(e.Text)
 	}
 	r.saved[e.Serial] = true
-	r.write(config.CompactJSON(line))
+	encoded := config.CompactJSON(line)
+	if len(encoded) > longestEntry {
+		text := fmt.Sprintf("An entry of %d MiB was here, which is too large to save.", len(encoded)>>20)
+		encoded = config.CompactJSON(sessionLine{Entry: &feed.Entry{Serial: e.Serial, Kind: feed.NoticeEntry, Text: text}})
+	}
+	r.write(encoded)
 }
 
 // note saves the team, if what would bring it back has changed.

@@ -29,6 +29,7 @@ type Session struct {
 	ID      SessionID
 	Path    string
 	Changed time.Time
+	size    int64
 	Entries []*feed.Entry
 	Team    SavedTeam
 	// View is the workspace's own: its layout and draft.
@@ -67,7 +68,7 @@ func Sessions(home config.Home) ([]Session, error) {
 	for _, file := range files {
 		id, isSession := strings.CutSuffix(file.Name(), ".jsonl")
 		if info, err := file.Info(); isSession && err == nil && info.Size() > 0 {
-			sessions = append(sessions, Session{ID: SessionID(id), Path: home.Path("sessions", file.Name()), Changed: info.ModTime()})
+			sessions = append(sessions, Session{ID: SessionID(id), Path: home.Path("sessions", file.Name()), Changed: info.ModTime(), size: info.Size()})
 		}
 	}
 	slices.SortFunc(sessions, func(a, b Session) int { return cmp.Or(b.Changed.Compare(a.Changed), cmp.Compare(b.ID, a.ID)) })

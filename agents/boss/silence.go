@@ -26,7 +26,10 @@ func (b *Boss) watchSilence(worker *agents.Agent, now time.Time) {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	s := &b.of(worker.Name).silence
+	if b.silences[worker.Name] == nil {
+		b.silences[worker.Name] = &silence{}
+	}
+	s := b.silences[worker.Name]
 	if since := latest(worker.Turn.Active, worker.Since); worker.State == agents.Working && !since.Equal(s.since) {
 		s.since, s.tick, s.time = since, since, 0
 	}
@@ -38,7 +41,8 @@ func (b *Boss) watchSilence(worker *agents.Agent, now time.Time) {
 	b.team.Go("reporting a stuck worker", func(context.Context) {
 		age := time.Since(worker.Turn.Started).Round(time.Second)
 		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: fmt.Sprintf("%s seems stuck, %s into its turn.", worker.Name, age)})
-		b.tell(agents.Message{Text: fmt.Sprintf("[event:worker_stuck] project=%q reason=silent timestamp=%s\n%s", worker.Name, stamp(now), b.activity(worker))})
+		text := fmt.Sprintf("[event:worker_stuck] project=%q reason=silent timestamp=%s\n%s", worker.ProjectName(), stamp(now), b.activity(worker))
+		b.problem(b.tell(agents.Message{Text: text, About: worker.ProjectName()}))
 	})
 }
 

@@ -38,20 +38,21 @@ func (b *Boss) AddTask(task backlog.Task) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	task.Bind(b.projectOf(worker))
-	err = b.Plan.Change(func(list *backlog.List) (err error) {
+	project, _ := b.scheduler.Projects().Named(worker.ProjectName())
+	task.Bind(project)
+	err = b.scheduler.Change(func(list *backlog.List) (err error) {
 		if twin := list.Twin(task.BoundTo, task.Title, func(backlog.Status) bool { return true }); twin != nil {
 			return agents.Refuse("that task exists: %s", describeTasks(backlog.List{*twin}))
 		}
 		task, err = list.Add(task)
 		return err
-	})
+	}, task.After)
 	return "Added " + describeTasks(backlog.List{task}), err
 }
 
 // ListTasks describes the tasks that match, where a filter is given.
 func (b *Boss) ListTasks(project agents.Name, status backlog.Status) (string, error) {
-	tasks, err := b.Plan.Store.Read()
+	tasks, err := b.scheduler.Store.Read()
 	tasks = b.withoutOthers(tasks)
 	if tasks = tasks.Where(project, status); len(tasks) > mostListed { // the open ones must not be cut off
 		tasks = append(tasks.Open(), slices.DeleteFunc(tasks, func(t backlog.Task) bool { return !t.Status.Finished() })...)
@@ -61,7 +62,7 @@ func (b *Boss) ListTasks(project agents.Name, status backlog.Status) (string, er
 
 // withoutOthers leaves out the tasks of another folder whose project has the name of one here.
 func (b *Boss) withoutOthers(tasks backlog.List) backlog.List {
-	projects := b.Projects()
+	projects := b.scheduler.Projects()
 	return slices.DeleteFunc(slices.Clone(tasks), func(t backlog.Task) bool {
 		_, ours := projects.Of(&t)
 		_, namesake := projects.Named(t.Project)
@@ -71,10 +72,8 @@ func (b *Boss) withoutOthers(tasks backlog.List) backlog.List {
 
 // UpdateTask changes a status, the notes or both. Overriding the evidence takes a note, and trying again counts as a follow-up.
 func (b *Boss) UpdateTask(id agents.TaskID, status backlog.Status, notes string) (string, error) {
-	b.Plan.changing.Lock()
-	defer b.Plan.changing.Unlock()
-	task, err := b.Plan.changeTask(id, func(t *backlog.Task) error {
-		worker, err := b.workerOf(t)
+	task, err := b.scheduler.ChangeTask(id, func(t *backlog.Task) error {
+		worker, err := b.scheduler.WorkerOf(t)
 		if err == nil {
 			_, _, err = b.inScope(worker.Name)
 		}
@@ -86,10 +85,10 @@ func (b *Boss) UpdateTask(id agents.TaskID, status backlog.Status, notes string)
 			return agents.Refuse("the evidence has not shown %q to be done; to override that, give the reason in notes", t.Title)
 		case status == backlog.Done:
 			notes = "Marked done by the boss: " + notes
-		case status == backlog.Pending && carries(worker, t.ID):
+		case status == backlog.Pending && worker.Carries(t.ID):
 			return agents.Refuse("%s is still at %q", t.Project, t.Title)
 		case status == backlog.Pending && t.Team != "":
-			err = b.Plan.countFollowUp(t)
+			err = b.scheduler.CountFollowUp(t)
 		}
 		if err == nil {
 			t.Set(cmp.Or(status, t.Status), cmp.Or(notes, t.Notes))
@@ -101,20 +100,22 @@ func (b *Boss) UpdateTask(id agents.TaskID, status backlog.Status, notes string)
 
 // DispatchPending starts the next task of one project, or of all that are in scope.
 func (b *Boss) DispatchPending(project agents.Name) (string, error) {
-	var workers []*agents.Agent
-	if _, _, err := b.inScope(project); project != "" && err != nil {
-		return "", err
-	}
-	for _, worker := range b.team.State().Workers() {
-		if _, _, err := b.inScope(worker.Name); err == nil && cmp.Or(project, worker.Name) == worker.Name {
-			workers = append(workers, worker)
+	if project != "" {
+		worker, _, err := b.inScope(project)
+		if err != nil {
+			return "", err
 		}
+		project = worker.ProjectName()
 	}
-	b.Plan.reload()
+	projects := slices.DeleteFunc(b.scheduler.Projects(), func(p backlog.Project) bool {
+		_, _, err := b.inScope(p.Name)
+		return err != nil || cmp.Or(project, p.Name) != p.Name
+	})
+	b.scheduler.Reload()
 	var rows []string
-	for _, started := range b.Plan.start(workers, false) {
+	for _, started := range b.scheduler.SetGoing(projects) {
 		rows = append(rows, fmt.Sprintf("%s: %s", started.Project, started.Outcome))
 	}
-	_, err := b.Plan.Tasks()
+	_, err := b.scheduler.Tasks()
 	return cmp.Or(strings.Join(rows, "\n"), "Nothing is pending."), err
 }

@@ -10,41 +10,25 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
+	"ggboss/agents/scheduler"
 	"ggboss/agents/team"
 )
 
 const (
-	reminder = "\n\n(End with Changed / Skipped / Verified / Notes / Status.)"
 	// receiptWait is how long a dispatch waits to learn its receipt. Its row in the chat goes on following it.
 	receiptWait = time.Second
 	tailLength  = 600
 )
 
-func fromBoss() agents.Sender {
-	return agents.Sender{Name: string(agents.BossName), Origin: agents.FromAgent}
-}
-
-// Worker returns a project's worker.
-func (b *Boss) Worker(project agents.Name) (*agents.Agent, error) {
-	var names []string
-	for _, worker := range b.team.State().Workers() {
-		if worker.Name == project {
-			return worker, nil
-		}
-		names = append(names, string(worker.Name))
-	}
-	return nil, agents.Refuse("there is no project %q; the projects are: %s", project, strings.Join(names, ", "))
-}
-
 // inScope returns a worker that the boss may act on in this turn, and the turn's scope.
 func (b *Boss) inScope(project agents.Name) (*agents.Agent, agents.Name, error) {
-	worker, err := b.Worker(project)
+	worker, err := b.scheduler.Worker(project)
 	b.mu.Lock()
 	scope, compacting := b.answering.Scope, b.compacting
 	b.mu.Unlock()
 	if compacting {
 		err = agents.Refuse("no tool works during a compaction; write the summary")
-	} else if err == nil && scope != "" && scope != project {
+	} else if err == nil && scope != "" && scope != worker.ProjectName() && scope != worker.Name {
 		err = agents.Refuse("the user has set the scope to %s, so %s is out of reach; tell them if it needs work", scope, project)
 	}
 	return worker, scope, err
@@ -62,10 +46,10 @@ func (b *Boss) Folder(project agents.Name) (string, error) {
 // PromptWorker queues a message for a worker, and says how far it has come.
 // In answer to that worker's event, it follows up the same work and the same task.
 func (b *Boss) PromptWorker(ctx context.Context, id agents.MessageID, project agents.Name, text string, fresh bool, task agents.TaskID) (string, error) {
-	_, scope, err := b.inScope(project)
-	message := agents.Message{ID: id, From: fromBoss(), Text: text + reminder, Fresh: fresh, Scope: scope}
+	worker, scope, err := b.inScope(project)
+	message := agents.Message{ID: id, From: agents.FromBoss(), Text: text + scheduler.Reminder, Fresh: fresh, Scope: scope}
 	b.mu.Lock()
-	if event := b.answering; event.From.Origin == agents.FromSystem && isAbout(event.Text, project) {
+	if event := b.answering; err == nil && event.From.Origin == agents.FromSystem && event.About == worker.ProjectName() {
 		message.Continues, message.Task = true, event.Task
 	}
 	b.mu.Unlock()
@@ -74,7 +58,7 @@ func (b *Boss) PromptWorker(ctx context.Context, id agents.MessageID, project ag
 		err = agents.Refuse("the message is empty")
 	}
 	if err == nil {
-		ticket, err = b.Plan.followUp(project, message, task)
+		ticket, err = b.scheduler.FollowUp(worker, message, task)
 	}
 	if err != nil {
 		b.Chat.Add(feed.Entry{Kind: feed.DispatchEntry, Who: string(project), Text: text, Receipt: "refused", Reason: err.Error()})
@@ -103,7 +87,7 @@ func (b *Boss) ListWorkers() string {
 }
 
 func describeWorker(w *agents.Agent) string {
-	line := fmt.Sprintf("%s: %s", w.Name, w.State)
+	line := fmt.Sprintf("%s: %s", w.ProjectName(), w.State)
 	if w.Detail != "" {
 		line += " (" + quoted(agents.Clip(w.Detail, maxSubject)) + ")"
 	}
@@ -115,7 +99,7 @@ func describeWorker(w *agents.Agent) string {
 
 // WorkerStatus describes one worker.
 func (b *Boss) WorkerStatus(project agents.Name) (string, error) {
-	worker, err := b.Worker(project)
+	worker, err := b.scheduler.Worker(project)
 	if err != nil {
 		return "", err
 	}
@@ -124,7 +108,7 @@ func (b *Boss) WorkerStatus(project agents.Name) (string, error) {
 
 // WorkerSummary describes a worker's last finished turn.
 func (b *Boss) WorkerSummary(project agents.Name) (string, error) {
-	worker, err := b.Worker(project)
+	worker, err := b.scheduler.Worker(project)
 	switch {
 	case err != nil:
 		return "", err
@@ -132,7 +116,7 @@ func (b *Boss) WorkerSummary(project agents.Name) (string, error) {
 		return fmt.Sprintf("%s has finished no turn yet.", project), nil
 	}
 	turn, seen := worker.Last, "verdict: not yet judged"
-	if card := b.LastCard(worker); card != nil {
+	if card := b.scheduler.LastCard(worker); card != nil {
 		seen = quoted(card.Evidence.Describe())
 	}
 	return fmt.Sprintf("project=%q turn=%d outcome=%s status=%s ended_seconds_ago=%d\n%s\n%s\nfinal_text:\n%s", project, turn.Number, turn.Outcome,
@@ -141,7 +125,7 @@ func (b *Boss) WorkerSummary(project agents.Name) (string, error) {
 
 // WorkerActivity describes a worker's open turn.
 func (b *Boss) WorkerActivity(project agents.Name) (string, error) {
-	worker, err := b.Worker(project)
+	worker, err := b.scheduler.Worker(project)
 	switch {
 	case err != nil:
 		return "", err
@@ -168,10 +152,11 @@ func (b *Boss) activity(worker *agents.Agent) string {
 
 // CancelWorker stops a worker's turn. Its conversation stays.
 func (b *Boss) CancelWorker(ctx context.Context, project agents.Name) (string, error) {
-	if _, _, err := b.inScope(project); err != nil {
+	worker, _, err := b.inScope(project)
+	if err != nil {
 		return "", err
 	}
-	if stopped, err := b.team.Interrupt(ctx, project); err != nil || !stopped {
+	if stopped, err := b.team.Interrupt(ctx, worker.Name); err != nil || !stopped {
 		return fmt.Sprintf("%s was not working.", project), err
 	}
 	return fmt.Sprintf("%s has stopped.", project), nil
@@ -183,15 +168,15 @@ func (b *Boss) ResetWorker(project agents.Name) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if pane := b.team.Pane(project); pane != nil && !worker.State.Ended() {
+	if pane := b.team.Pane(worker.Name); pane != nil && !worker.State.Ended() {
 		if draft, _ := pane.Draft(); draft != "" && pane.Hold() != "" {
 			return "", agents.Refuse("the user has a draft in %s's pane, which a reset would lose", project)
 		}
 	}
 	for _, message := range worker.Inbox {
-		if message.From == fromBoss() || message.From == fromBacklog() {
+		if message.From == agents.FromBoss() || message.From == scheduler.Sender() {
 			_ = b.team.Cancel(message.ID, "the worker was reset") // one that is being typed ends with the launch
 		}
 	}
-	return fmt.Sprintf("%s is starting afresh, with no history.", project), b.team.Restart(project, true)
+	return fmt.Sprintf("%s is starting afresh, with no history.", project), b.team.Restart(worker.Name, true)
 }

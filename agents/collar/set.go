@@ -29,7 +29,7 @@ type Set struct{ Home config.Home }
 
 // Names lists every collar, the three main ones first.
 func (s Set) Names() []string {
-	names := []string{"claude", "codex", "gemini"}
+	names := Usual()
 	ours, _ := fs.Glob(builtin, "builtin/*.toml") // the patterns are valid
 	theirs, _ := fs.Glob(os.DirFS(s.Home.Path("collars")), "[^.]*.toml")
 	for _, path := range slices.Concat(ours, theirs) {
@@ -292,3 +292,6 @@ func (c *Collar) validate(file config.File) error {
 	}
 	return nil
 }
+
+// Usual are the CLIs that ggboss falls back on, the first choice first.
+func Usual() []string { return []string{"claude", "codex", "gemini"} }

@@ -3,6 +3,8 @@ package evidence
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"time"
 
 	"ggboss/agents/git"
@@ -93,6 +95,18 @@ func (h Here) vanished(ctx context.Context, saved, head string) (worktree.Loss, 
 		return worktree.Loss{}, err
 	}
 	return repo.Vanished(ctx, entry)
+}
+
+// Prune deletes the snapshots and the passes from before a time, but for some snapshots. What it cannot delete stays.
+func (h Here) Prune(ctx context.Context, wanted []git.Snapshot, since time.Time) {
+	const passesLast = 7 * 24 * time.Hour
+	_ = h.Snapshots.Prune(ctx, wanted, since)
+	files, _ := filepath.Glob(filepath.Join(h.Store, "passes", "*"))
+	for _, file := range files {
+		if info, err := os.Stat(file); err == nil && info.ModTime().Before(since.Add(-passesLast)) {
+			_ = os.Remove(file)
+		}
+	}
 }
 
 // With implements Bench.

@@ -73,8 +73,8 @@ func Inherit(options Options) (*Team, error) {
 	return t, nil
 }
 
-// TakeOver drives every agent again, in the process that it has. dress gives a hitch its functions.
-func (t *Team) TakeOver(dress func(*Hitch)) {
+// TakeOver drives every agent again, in the process that it has. Each of equip gives some kind of hitch its functions.
+func (t *Team) TakeOver(equip ...func(*Hitch)) {
 	state, kept := t.State(), map[keeper.Key]bool{}
 	t.logged("end the last server's checks", proc.End(checksOf(t.Place)))
 	var all sync.WaitGroup
@@ -85,7 +85,9 @@ func (t *Team) TakeOver(dress func(*Hitch)) {
 		var memory memberMemory
 		known := t.agentSlot(agent.Name).Recall(&memory)
 		hitch := Hitch{Spec: agent.Spec, Env: memory.Env}
-		dress(&hitch)
+		for _, give := range equip {
+			give(&hitch)
+		}
 		m, ctx := t.newMember(hitch)
 		if pending := memory.Pending; pending != nil {
 			m.pending = func(spec *agents.Spec) { *spec = *pending }

@@ -86,10 +86,13 @@ type CancelWorker struct{ OfProject }
 
 // Do implements Command.
 func (w *CancelWorker) Do(ctx context.Context, c *Call) (Result, error) {
-	if err := c.mayInterrupt(c.Team.State().Agent(w.Project)); err != nil {
-		return nil, err
-	}
-	return c.withBoss(func(b *boss.Boss) (string, error) { return b.CancelWorker(ctx, w.Project) })
+	return c.withBoss(func(b *boss.Boss) (string, error) {
+		worker, _ := c.scheduler().Worker(w.Project) // the boss refuses one that is not there
+		if err := c.mayInterrupt(worker); err != nil {
+			return "", err
+		}
+		return b.CancelWorker(ctx, w.Project)
+	})
 }
 
 // ResetWorker is a tool of the boss.

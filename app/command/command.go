@@ -14,6 +14,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/boss"
 	"ggboss/agents/flow"
+	"ggboss/agents/scheduler"
 	"ggboss/agents/team"
 	"ggboss/app/wire"
 	"ggboss/config"
@@ -82,16 +83,24 @@ type Row struct {
 	Repeats bool
 	// StartsRun is set for a workflow. Given again, it follows the run that it has started.
 	StartsRun bool
+	// SkipsUpdate is set for one that starts a team, and yet looks for no update: it is a script's step, or promises to use no network.
+	SkipsUpdate bool
 	// Crosses is set if an agent on another machine may give it to its own team.
 	Crosses bool
 	// EndsFrozen is set if it goes on in the calling process when the server is frozen.
 	EndsFrozen bool
 }
 
+// Launches reports whether a command opens a team for work, which is when updates are looked for.
+func (r Row) Launches() bool { return r.Needs == NewTeam && !r.SkipsUpdate }
+
 // Host is the server, as commands see it.
 type Host interface {
 	// Boss returns nil for a team that has none.
 	Boss() *boss.Boss
+	// Scheduler returns nil for a team that runs no tasks. StartScheduler starts one if there is none.
+	Scheduler() *scheduler.Scheduler
+	StartScheduler(scheduler.Options) *scheduler.Scheduler
 	// Runs is the engine of the team's workflows.
 	Runs() *flow.Engine
 	// StartBoss returns the boss, and starts it if there is none.
@@ -147,6 +156,8 @@ type Call struct {
 	Passing bool
 	// Then is a command line that the workspace is to run next.
 	Then string
+	// RunsHere is set by a command that has done nothing, and is to run in the calling process instead.
+	RunsHere bool
 	// Anew is set by a command that wants this team stopped, and to be given again to a new one.
 	Anew bool
 	// Attach is set by a command that wants the caller's terminal.

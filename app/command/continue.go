@@ -9,8 +9,10 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/boss"
+	"ggboss/agents/collar"
 	"ggboss/agents/feed"
 	"ggboss/agents/journal"
+	"ggboss/agents/scheduler"
 	"ggboss/agents/team"
 	"ggboss/config"
 )
@@ -124,6 +126,11 @@ func (c *Call) offerEarlier() {
 // revive brings back a team that had no boss, as its log left it.
 func (s *Start) revive(c *Call, logged agents.Team) (Result, error) {
 	var errs []error
+	revive := c.Team.Revive
+	if workers := logged.Workers(); len(workers) > 0 {
+		model := collar.Choice{Collar: workers[0].Collar, Model: workers[0].Model, Effort: workers[0].Effort}
+		revive = c.Host.StartScheduler(scheduler.Options{Model: model, Env: c.Env, Home: c.Place.Home}).Revive
+	}
 	for _, was := range logged.Agents {
 		hitch := team.Hitch{Spec: was.Spec, Number: was.Number, Env: c.Env}
 		if s.Yolo != nil && !*s.Yolo {
@@ -132,7 +139,7 @@ func (s *Start) revive(c *Call, logged agents.Team) (Result, error) {
 		if was.Prompted {
 			hitch.Earlier = was.Conversation
 		}
-		remarks, err := c.Team.Revive(hitch, was)
+		remarks, err := revive(hitch, was)
 		c.remark(remarks...)
 		errs = append(errs, err)
 	}

@@ -8,15 +8,15 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/attention"
-	"ggboss/agents/boss"
+	"ggboss/agents/scheduler"
 )
 
-// Waiting returns all that waits for the user. The boss may be nil.
-func Waiting(state agents.Team, b *boss.Boss) []attention.Item {
-	if b == nil {
+// Waiting returns all that waits for the user. The scheduler may be nil.
+func Waiting(state agents.Team, tasks *scheduler.Scheduler) []attention.Item {
+	if tasks == nil {
 		return attention.List(state, nil)
 	}
-	return attention.List(state, b.Waiting(state))
+	return attention.List(state, tasks.Waiting())
 }
 
 // Inbox lists all that waits for the user.
@@ -44,7 +44,7 @@ func (l InboxList) Text() string {
 
 // Do implements Command.
 func (*Inbox) Do(_ context.Context, c *Call) (Result, error) {
-	return InboxList(Waiting(c.Team.State(), c.runningBoss())), nil
+	return InboxList(Waiting(c.Team.State(), c.scheduler())), nil
 }
 
 // InboxAnswer answers one item.
@@ -59,7 +59,7 @@ func (a *InboxAnswer) Do(ctx context.Context, c *Call) (Result, error) {
 	if (a.Choice == nil) == (strings.TrimSpace(a.Text) == "") {
 		return nil, usage("give either the number of a choice or --text; see ggboss inbox")
 	}
-	item, err := attention.Find(Waiting(c.Team.State(), c.runningBoss()), a.ID)
+	item, err := attention.Find(Waiting(c.Team.State(), c.scheduler()), a.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -69,8 +69,8 @@ func (a *InboxAnswer) Do(ctx context.Context, c *Call) (Result, error) {
 	choice, err := item.Choose(*a.Choice)
 	switch {
 	case err != nil:
-	case item.OfBoss:
-		err = c.runningBoss().Answer(item, choice.Act)
+	case item.OfBacklog:
+		err = c.scheduler().Answer(item, choice.Act)
 	case choice.Act == attention.Pick:
 		err = c.Team.Answer(ctx, item.Agent, item.Dialog, *a.Choice)
 	case choice.Act == attention.Acknowledge:
@@ -95,8 +95,8 @@ func (a *InboxAnswer) reply(c *Call, item attention.Item) (Result, error) {
 		err = agents.Refuse("this one takes no words; pick a choice from 1 to %d", len(item.Choices))
 	case !item.TakesText:
 		err = agents.Refuse("this one is answered in its own pane; run ggboss attach --focus %s", item.Agent)
-	case item.OfBoss:
-		_, err = c.runningBoss().Reply(item.Task, message)
+	case item.OfBacklog:
+		_, err = c.scheduler().Reply(item.Task, message)
 	default:
 		_, err = c.Team.SendOnce(message.ID, item.Agent, message)
 	}

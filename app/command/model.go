@@ -20,18 +20,40 @@ func (s *Switching) do(c *Call, kind agents.Kind) (Result, error) {
 	} else if s.Model == "" {
 		return nil, usage("name a model; ggboss models -c COLLAR lists them")
 	}
-	if b := c.runningBoss(); b != nil {
-		choice, err := b.Switch(kind, s.Model)
-		if err != nil {
-			return nil, err
+	home, current, set := c.Place.Home, collar.Usual()[0], (func(collar.Choice))(nil)
+	if tasks := c.scheduler(); tasks != nil {
+		home = tasks.Store.Home
+		if kind == agents.WorkerKind {
+			current, set = tasks.Model().Collar, tasks.SetModel
+		} else if b := c.runningBoss(); b != nil {
+			current, set = b.Models().Boss.Collar, b.SetModel
 		}
-		return say("Switching to %s. An agent at work changes at its next idle.", choice), nil
 	}
-	choice, err := boss.SaveModel(collar.Set{Home: c.Place.Home}, c.Env, c.Place.Home, kind, s.Model, "claude")
+	choice, err := boss.SaveModel(collar.Set{Home: c.Place.Home}, c.Env, home, kind, s.Model, current)
 	if err != nil {
 		return nil, err
 	}
-	return say("Saved %s for the next start.", choice), nil
+	if set == nil {
+		return say("Saved %s for the next start.", choice), nil
+	}
+	set(choice)
+	c.relaunch(kind, choice)
+	return say("Switching to %s. An agent at work changes at its next idle.", choice), nil
+}
+
+// relaunch puts every agent of a kind on a model by a flag, since a CLI's own /model could change the user's default.
+func (c *Call) relaunch(kind agents.Kind, choice collar.Choice) {
+	for _, agent := range c.Team.State().Agents {
+		if agent.Kind != kind || agent.Collar == "" && !agent.State.Ended() { // a shell may be running something
+			continue
+		}
+		c.Team.Relaunch(agent.Name, func(spec *agents.Spec) {
+			spec.Collar, spec.Model, spec.Args = choice.Collar, choice.Model, nil
+			if kind != agents.BossKind || choice.Effort != "" {
+				spec.Effort = choice.Effort
+			}
+		})
+	}
 }
 
 // ModelBoss switches the boss's model.

@@ -11,6 +11,7 @@ import (
 	"ggboss/agents/feed"
 	"ggboss/agents/git"
 	"ggboss/agents/history"
+	"ggboss/agents/scheduler"
 	"ggboss/app/client"
 	"ggboss/app/scripted"
 	"ggboss/config"
@@ -88,7 +89,7 @@ func (s *Start) start(c *Call, resumes bool) (Result, error) {
 		running, err = c.Host.StartBoss(func() (boss.Options, error) { return s.options(c, earlier, projects) })
 	}
 	if err == nil {
-		err = running.AddProjects(projects, s.Yolo != nil && *s.Yolo)
+		err = c.scheduler().AddProjects(projects, s.Yolo != nil && *s.Yolo)
 	}
 	if err != nil {
 		return nil, err
@@ -128,7 +129,7 @@ func (s *Start) projects(c *Call) ([]config.Project, error) {
 	if len(projects) > 0 {
 		return projects, nil
 	}
-	projects, err := boss.Linked(c.Place.Home, c.Env)
+	projects, err := scheduler.Linked(c.Place.Home, c.Env)
 	if err == nil && len(projects) == 0 {
 		projects = []config.Project{{Dir: c.Dir}}
 	}
@@ -170,7 +171,7 @@ func (d *Demo) Do(_ context.Context, c *Call) (Result, error) {
 		return nil, err
 	}
 	b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: scripted.Welcome})
-	if err := b.AddProjects(stage.Projects, false); err != nil {
+	if err := c.scheduler().AddProjects(stage.Projects, false); err != nil {
 		return nil, err
 	}
 	if _, err := c.Team.Send(agents.BossName, agents.Message{From: agents.Sender{Name: "user", Origin: agents.FromUser}, Text: scripted.Opening}); err != nil {

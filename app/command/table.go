@@ -19,6 +19,11 @@ func (r Row) startsRun() Row {
 	return r.repeats()
 }
 
+func (r Row) skipsUpdate() Row {
+	r.SkipsUpdate = true
+	return r
+}
+
 func (r Row) crosses() Row {
 	r.Crosses = true
 	return r
@@ -60,11 +65,11 @@ func Table() []Row {
 		row[Link]("link", Shell, Nothing, "Choose the projects that get a worker.").by(UserOnly),
 		row[Tasks]("tasks", Shell, TeamIfRunning, "List the backlog.", "tasks list").repeats(),
 		row[TasksAdd]("tasks add", both, TeamIfRunning, "Add a task.").by(Unconfined),
-		row[TasksRun]("tasks run", both, Team, "Dispatch one task, or set the whole backlog going.").by(Unconfined),
+		row[TasksRun]("tasks run", both, NewTeam, "Dispatch one task, or set the whole backlog going.").by(Unconfined).skipsUpdate(),
 		row[TasksReply]("tasks reply", both, Team, "Answer a blocked task, which then goes on.").by(UserOnly),
 		row[TasksEdit]("tasks edit", both, TeamIfRunning, "Change a task.").by(UserOnly),
 		row[TasksRemove]("tasks rm", both, TeamIfRunning, "Delete a task.").by(UserOnly),
-		row[Demo]("demo", Shell, NewTeam, "Play the workspace on scripted agents. Needs no CLI, login or network."),
+		row[Demo]("demo", Shell, NewTeam, "Play the workspace on scripted agents. Needs no CLI, login or network.").skipsUpdate(),
 		row[Up]("up", Shell, NewTeam, "Start a team with a lead and no boss, and attach."),
 		row[Attach]("attach", Shell, Team, "Open the workspace of a running team.").repeats(),
 		row[Down]("down", Shell, TeamIfRunning, "Stop a team and delete its state and log.").by(Lead).repeats().endsFrozen(),
@@ -98,7 +103,7 @@ func Table() []Row {
 		row[Doctor]("doctor", Shell, Nothing, "Check the CLIs, their logins and your files, with a fix for each fault."),
 		row[Completions]("completions", Shell, Nothing, "Print the completion script for bash, zsh or fish."),
 
-		row[Hitch]("hitch", both, NewTeam, "Start an agent, or any program, in a new pane."),
+		row[Hitch]("hitch", both, NewTeam, "Start an agent, or any program, in a new pane.").skipsUpdate(),
 		row[Send]("send", both, Team, "Send an agent a message, and print its receipt.").repeats().crosses(),
 		row[Queue]("queue", both, Team, "List the messages that are still held here.").repeats(),
 		row[Cancel]("cancel", both, Team, "Withdraw a held message."),

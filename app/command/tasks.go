@@ -11,6 +11,7 @@ import (
 	"ggboss/agents/backlog"
 	"ggboss/agents/boss"
 	"ggboss/agents/git"
+	"ggboss/agents/scheduler"
 	"ggboss/config"
 )
 
@@ -22,30 +23,38 @@ func (c *Call) runningBoss() *boss.Boss {
 	return c.Host.Boss()
 }
 
-// changeTasks goes through the boss if there is one, so that it sees the change at once.
-func (c *Call) changeTasks(edit func(*backlog.List) error) error {
-	if b := c.runningBoss(); b != nil {
-		return b.Plan.Change(edit)
+// scheduler returns nil outside a server, and for a team that runs no tasks.
+func (c *Call) scheduler() *scheduler.Scheduler {
+	if c.Host == nil {
+		return nil
 	}
-	_, err := backlog.Store{Home: c.Place.Home}.Change(edit)
+	return c.Host.Scheduler()
+}
+
+// changeTasks goes through the scheduler if there is one, so that it sees the change at once. named may have been archived.
+func (c *Call) changeTasks(edit func(*backlog.List) error, named ...agents.TaskID) error {
+	if tasks := c.scheduler(); tasks != nil {
+		return tasks.Change(edit, named...)
+	}
+	_, err := backlog.Store{Home: c.Place.Home}.Change(edit, named...)
 	return err
 }
 
 // projectNamed returns the project that a name means here: a running one, else a linked one, else the
 // caller's own folder or repository. With no boss, a name that is none of those has no folder yet.
 func (c *Call) projectNamed(ctx context.Context, name agents.Name) (backlog.Project, error) {
-	b := c.runningBoss()
-	if b != nil {
-		if project, found := b.Projects().Named(name); found {
+	tasks := c.scheduler()
+	if tasks != nil {
+		if project, found := tasks.Projects().Named(name); found {
 			return project, nil
 		}
 	}
-	if project, found := boss.LinkedProjects(c.Place.Home, c.Env).Named(name); found {
+	if project, found := scheduler.LinkedProjects(c.Place.Home, c.Env).Named(name); found {
 		return project, nil
 	}
-	if b != nil {
-		_, err := b.Worker(name)
-		return backlog.Project{}, err
+	if tasks != nil && c.runningBoss() != nil {
+		_, err := tasks.Worker(name)
+		return backlog.Project{}, cmp.Or(err, agents.Refuse("%s is a worker; name its project", name))
 	}
 	root, _ := git.Repo{Dir: c.Dir, Env: c.Env}.Root(ctx) // outside git there is only the folder
 	for _, dir := range []string{c.Dir, root} {
@@ -79,18 +88,27 @@ func (l TaskList) Text() string {
 
 // Do implements Command.
 func (t *Tasks) Do(_ context.Context, c *Call) (Result, error) {
-	store := backlog.Store{Home: c.Place.Home}
-	if b := c.runningBoss(); b != nil {
-		store = b.Plan.Store
+	store, running := backlog.Store{Home: c.Place.Home}, c.scheduler()
+	if running != nil {
+		store = running.Store
 	}
 	tasks, err := store.Read()
 	if err != nil {
 		return nil, err
 	}
+	if isOpen := t.Status != "" && !t.Status.Finished(); !isOpen && store.HasArchive() {
+		if c.Host != nil { // the archive may be large, and the team is not to pay for that
+			c.RunsHere = true
+			return nil, nil
+		}
+		if tasks, err = store.WithArchived(tasks); err != nil {
+			return nil, err
+		}
+	}
 	c.remark(store.Ignored()...)
 	tasks = tasks.Where(t.Project, t.Status)
-	if b := c.runningBoss(); b != nil {
-		b.NoteStranded(tasks)
+	if c.runningBoss() != nil {
+		running.NoteStranded(tasks)
 	}
 	return append(TaskList{}, tasks...), nil
 }
@@ -134,7 +152,7 @@ func (a *TasksAdd) Do(ctx context.Context, c *Call) (Result, error) {
 		}
 		result.Task, err = list.Add(task)
 		return err
-	})
+	}, a.After)
 	if err != nil {
 		return nil, err
 	}
@@ -195,7 +213,7 @@ func (e *TasksEdit) Do(ctx context.Context, c *Call) (Result, error) {
 		_, at, err := list.Remove(task.ID)
 		list.Insert(result.Task, at+e.Move)
 		return err
-	})
+	}, e.ID, *cmp.Or(e.After, new(agents.TaskID)))
 	if err != nil {
 		return nil, err
 	}
@@ -213,15 +231,14 @@ func (r *TasksReply) Do(_ context.Context, c *Call) (Result, error) {
 	if strings.TrimSpace(r.Text) == "" {
 		return nil, usage("the reply is empty")
 	}
-	b, err := c.boss()
-	if err != nil {
-		return nil, err
+	if c.scheduler() == nil {
+		return nil, agents.Refuse("the team %s has no workers; run the task again with ggboss tasks run %s", c.Place.Name, r.ID)
 	}
 	from, err := c.sender("")
 	if err != nil {
 		return nil, err
 	}
-	task, err := b.Reply(r.ID, agents.Message{ID: c.ID, From: from, Text: r.Text})
+	task, err := c.scheduler().Reply(r.ID, agents.Message{ID: c.ID, From: from, Text: r.Text})
 	if err != nil {
 		return nil, err
 	}
@@ -239,46 +256,9 @@ func (r *TasksRemove) Do(_ context.Context, c *Call) (Result, error) {
 	err := c.changeTasks(func(list *backlog.List) (err error) {
 		result.Task, _, err = list.Remove(r.ID)
 		return err
-	})
+	}, r.ID)
 	if err != nil {
 		return nil, err
 	}
 	return result, nil
-}
-
-// TasksRun dispatches tasks.
-type TasksRun struct {
-	ID agents.TaskID `arg:"" optional:"" help:"One task. The default is all that are pending or blocked."`
-}
-
-// StartedList is the result of tasks run.
-type StartedList []boss.Started
-
-// Text implements Result.
-func (l StartedList) Text() string {
-	var parts []string
-	for _, s := range l {
-		parts = append(parts, fmt.Sprintf("%s: %s", s.Project, s.Outcome))
-	}
-	return cmp.Or(strings.Join(parts, "\n"), "No running project has a pending or blocked task.")
-}
-
-// Do implements Command.
-func (r *TasksRun) Do(_ context.Context, c *Call) (Result, error) {
-	b, err := c.boss()
-	if err != nil {
-		return nil, err
-	}
-	var started StartedList
-	if r.ID == "" {
-		started, err = b.Plan.RunAll()
-	} else {
-		var task backlog.Task
-		task, err = b.Plan.Run(r.ID)
-		started = StartedList{{Project: task.Project, Task: task.ID, Outcome: fmt.Sprintf("sent %q", task.Title)}}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return started, nil
 }

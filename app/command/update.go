@@ -68,12 +68,6 @@ func (c *Call) setSource() string {
 	return "set source under [update] in " + c.Place.Home.Path(config.FileName)
 }
 
-// Launches reports whether a command opens a team for work, which is when updates are looked for.
-// The demo promises to use no network, and hitch is a script's step.
-func (i *Invocation) Launches() bool {
-	return i.Needs == NewTeam && i.Name != "demo" && i.Name != "hitch"
-}
-
 // checkUpdates fetches nothing.
 func (c *Call) checkUpdates() []Check {
 	const name = "updates"

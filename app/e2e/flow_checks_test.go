@@ -124,7 +124,7 @@ func TestARejectedEmptyOrUnjudgedWinnerIsAFailure(t *testing.T) {
 	s.run("run", "apply").prints("Its reviews rejected it.")
 
 	s.shell("git rm -q test.sh && git commit -qm Unchecked")
-	result = decode[fusion.Result](s.fuse("<<write:a x>>", down, "", says("I like it a lot.")).exits(1).prints("neither a check nor a review"))
+	result = decode[fusion.Result](s.fuse("<<write:a x>>", down, "", says("I like it a lot.")).exits(1).prints("no review of the winner could be read"))
 	s.run("sessions", "show", result.ID).prints("unreadable answer", "I like it a lot.")
 }
 

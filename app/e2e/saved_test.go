@@ -100,6 +100,8 @@ func TestSavedWorkIsTheUsersToRestoreAndDrop(t *testing.T) {
 		s.run("send", "w", "--wait", "<<sh:ggboss "+line+"; echo $? | tee ../exit>>")
 		equal(t, "an agent's "+line, s.read("../exit"), "3\n")
 	}
-	s.run("saved", "drop", id)
+	for _, entry := range s.saved() {
+		s.run("saved", "drop", entry.ID)
+	}
 	equal(t, "what is left", s.shell("git for-each-ref refs/ggboss; ls ~/.gg/boss/saved/*")+strings.TrimSpace(s.run("saved", "--json").stdout), "[]")
 }

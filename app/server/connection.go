@@ -95,6 +95,9 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 	s.active.Add(1)
 	defer s.active.Add(-1)
 	result, err := s.do(conn, invocation, call)
+	if call.RunsHere {
+		return wire.Reply{RunsHere: true}
+	}
 	if call.Anew {
 		if err := s.Stop(command.KeepLog); err != nil {
 			return command.Render(nil, err, false)

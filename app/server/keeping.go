@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"ggboss/agents/boss"
+	"ggboss/agents/scheduler"
 	"ggboss/agents/team"
 	"ggboss/app/client"
 	"ggboss/app/wire"
@@ -90,19 +91,26 @@ func (s *Server) inherit() (err error) {
 	if err := s.openTeam(team.Inherit); err != nil {
 		return err
 	}
-	b := boss.Inherit(s.team, s.shared.Chime)
-	s.boss.Store(b)
-	s.team.TakeOver(func(h *team.Hitch) {
-		if b != nil {
-			b.Dress(h)
-		}
-		s.runs.Adopt(h)
-	})
-	s.hearWaiting()
-	if s.team.CatchUp(); b != nil {
-		b.CarryOn()
-	}
+	s.takeOver()
 	return nil
+}
+
+// takeOver gives every agent its driver again, and sets all going once the hooks that waited have been heard.
+func (s *Server) takeOver() {
+	equip, resume := []func(*team.Hitch){s.runs.Adopt}, []func(){s.hearWaiting, s.team.CatchUp}
+	if tasks := scheduler.Inherit(s.team, s.shared.Chime); tasks != nil {
+		s.scheduler.Store(tasks)
+		equip, resume = append(equip, tasks.Equip), append(resume, tasks.Resume)
+		if b := boss.Inherit(s.team, tasks); b != nil {
+			s.boss.Store(b)
+			equip, resume = append(equip, b.Equip), append(resume, b.Resume)
+		}
+		tasks.JudgeLeftovers()
+	}
+	s.team.TakeOver(equip...)
+	for _, step := range resume {
+		step()
+	}
 }
 
 // sign makes this process and its binary known as the team's.

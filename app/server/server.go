@@ -20,6 +20,7 @@ import (
 	"ggboss/agents/boss"
 	"ggboss/agents/driver"
 	"ggboss/agents/flow"
+	"ggboss/agents/scheduler"
 	"ggboss/agents/team"
 	"ggboss/app/client"
 	"ggboss/app/command"
@@ -53,9 +54,10 @@ type Server struct {
 	clients sync.WaitGroup
 	stopped sync.Once
 
-	bossMu sync.Mutex
-	boss   atomic.Pointer[boss.Boss]
-	memory memory // under bossMu
+	bossMu    sync.Mutex
+	boss      atomic.Pointer[boss.Boss]
+	scheduler atomic.Pointer[scheduler.Scheduler]
+	memory    memory // under bossMu
 
 	listenMu sync.Mutex
 	listener *net.UnixListener
@@ -173,6 +175,30 @@ func (s *Server) runEnded(run *flow.Run, outcome flow.Outcome) {
 // Boss implements command.Host.
 func (s *Server) Boss() *boss.Boss { return s.boss.Load() }
 
+// Scheduler implements command.Host.
+func (s *Server) Scheduler() *scheduler.Scheduler { return s.scheduler.Load() }
+
+// StartScheduler implements command.Host.
+func (s *Server) StartScheduler(options scheduler.Options) *scheduler.Scheduler {
+	s.bossMu.Lock()
+	defer s.bossMu.Unlock()
+	tasks, start := s.schedulerWith(options)
+	start()
+	return tasks
+}
+
+// schedulerWith returns the team's scheduler, and what starts it if it is new. The caller holds s.bossMu.
+func (s *Server) schedulerWith(options scheduler.Options) (_ *scheduler.Scheduler, start func()) {
+	if running := s.Scheduler(); running != nil {
+		return running, func() {}
+	}
+	made := scheduler.New(s.team, options, s.shared.Chime)
+	return made, func() {
+		made.Start()
+		s.scheduler.Store(made)
+	}
+}
+
 // StartBoss implements command.Host.
 func (s *Server) StartBoss(options func() (boss.Options, error)) (*boss.Boss, error) {
 	s.bossMu.Lock()
@@ -184,10 +210,11 @@ func (s *Server) StartBoss(options func() (boss.Options, error)) (*boss.Boss, er
 	if err != nil {
 		return nil, err
 	}
-	chosen.Chime = s.shared.Chime
-	b := boss.New(s.team, chosen)
+	tasks, start := s.schedulerWith(chosen.ForScheduler())
+	tasks.SetModel(chosen.Models.Worker)
+	b := boss.New(s.team, tasks, chosen)
 	s.boss.Store(b) // before it is in the roster, so that whoever finds it there finds it here
-	if err := b.Start(); err != nil {
+	if err := b.Start(start); err != nil {
 		s.boss.Store(nil)
 		return nil, fmt.Errorf("start the boss: %w", err)
 	}

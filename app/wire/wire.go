@@ -95,9 +95,11 @@ type Request struct {
 
 // Reply is what the client is to print and exit with.
 type Reply struct {
-	Exit   int    `json:"exit"`
-	Stdout string `json:"stdout,omitempty"`
-	Stderr string `json:"stderr,omitempty"`
+	// RunsHere has the client run the command itself.
+	RunsHere bool   `json:"runsHere,omitempty"`
+	Exit     int    `json:"exit"`
+	Stdout   string `json:"stdout,omitempty"`
+	Stderr   string `json:"stderr,omitempty"`
 	// ReadStdin asks for the request again, with at most this many bytes of standard input.
 	ReadStdin int64 `json:"readStdin,omitempty"`
 	// Attach says that the connection now carries the terminal.

@@ -48,7 +48,7 @@ func (b *body) close() {
 // each change of view too, so that the very next key lands right.
 func (w *Workspace) arrange() {
 	w.settings, w.team, w.dirty = w.shared.settings.Load(), w.shared.team.State(), true
-	w.waiting = command.Waiting(w.team, w.shared.host.Boss())
+	w.waiting = command.Waiting(w.team, w.shared.host.Scheduler())
 	w.theme = w.settings.Theme
 	w.theme.Depth = w.depth
 	w.keepFocus()

@@ -23,8 +23,8 @@ func (w *Workspace) openDiff() error {
 	}
 	var base git.Snapshot
 	known, since := false, "since its task began"
-	if b := w.shared.host.Boss(); b != nil && agent.Kind == agents.WorkerKind {
-		base, known = b.Base(agent.Name)
+	if tasks := w.shared.host.Scheduler(); tasks != nil && agent.Kind == agents.WorkerKind {
+		base, known = tasks.Base(agent.Name)
 	}
 	if !known {
 		since = "since the last commit"

@@ -232,15 +232,18 @@ func (s *Shared) unseen(agent *agents.Agent) (verdict, detail string) {
 	s.mu.Lock()
 	seen := s.seen[agent.Name].Equal(agent.Last.Ended)
 	s.mu.Unlock()
-	b := s.host.Boss()
-	if seen {
+	tasks := s.host.Scheduler()
+	switch {
+	case seen:
 		return "", ""
-	} else if b == nil || agent.Kind != agents.WorkerKind {
+	case tasks == nil || agent.Kind != agents.WorkerKind:
 		return "done", ""
-	}
-	card := b.LastCard(agent)
-	if card == nil {
+	case tasks.IsJudging(agent.Name):
 		return "checking", ""
+	}
+	card := tasks.LastCard(agent)
+	if card == nil {
+		return "", ""
 	}
 	words := map[evidence.Status]string{evidence.Unverified: "unverif", evidence.Partial: "partial", evidence.Blocked: "gave up"}
 	return cmp.Or(words[card.Verdict()], "done"), strings.Join(append([]string{card.Evidence.Size()}, card.Evidence.Reasons...), "; ")

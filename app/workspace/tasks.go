@@ -11,7 +11,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/backlog"
-	"ggboss/agents/boss"
+	"ggboss/agents/scheduler"
 	"ggboss/app/command"
 	"ggboss/panes/dialog"
 	"ggboss/panes/paint"
@@ -23,7 +23,7 @@ var errNoBoss = errors.New("this team has no boss; start one with ggboss --proje
 // taskActions carries out the Tasks pane's keys.
 type taskActions struct {
 	w    *Workspace
-	plan *boss.Plan
+	plan *scheduler.Scheduler
 	pane *tasks.Pane
 }
 
@@ -34,12 +34,12 @@ type deleted struct {
 }
 
 func (w *Workspace) openTasks() error {
-	b := w.shared.host.Boss()
-	if b == nil {
-		return errNoBoss
+	running := w.shared.host.Scheduler()
+	if running == nil {
+		return errors.New("this team runs no tasks; start them with /tasks run, or a boss with ggboss --project DIR")
 	}
-	pane := &tasks.Pane{Tasks: b.Plan.Tasks}
-	pane.Actions, w.dialog = taskActions{w, b.Plan, pane}, pane
+	pane := &tasks.Pane{Tasks: running.Tasks}
+	pane.Actions, w.dialog = taskActions{w, running, pane}, pane
 	return nil
 }
 
@@ -87,8 +87,12 @@ func (a taskActions) write(heading, text string, argv func(title, description st
 
 func (a taskActions) Add(beside backlog.Task) {
 	picker := a.w.pickAgent("Add a task for", func(agent *agents.Agent) bool { return agent.Kind == agents.WorkerKind }, func(name agents.Name) {
-		a.write("New task for "+string(name), "", func(title, description string) []string {
-			return []string{"add", "--description=" + description, "--", string(name), title}
+		project := name
+		if worker := a.w.team.Agent(name); worker != nil {
+			project = worker.ProjectName()
+		}
+		a.write("New task for "+string(project), "", func(title, description string) []string {
+			return []string{"add", "--description=" + description, "--", string(project), title}
 		})
 	})
 	if i := slices.IndexFunc(picker.Items, func(item dialog.Item) bool { return strings.HasSuffix(item.Text, " "+string(beside.Project)) }); i > 0 {
@@ -177,11 +181,11 @@ func (s *Shared) takeDeleted() (d deleted) {
 
 // upcoming is the left column's summary of the backlog: a heading's counts and some rows. It is empty with no open task.
 func (w *Workspace) upcoming() (counts string, rows []paint.Line) {
-	b := w.shared.host.Boss()
-	if b == nil {
+	running := w.shared.host.Scheduler()
+	if running == nil {
 		return "", nil
 	}
-	list, err := b.Plan.Tasks()
+	list, err := running.Tasks()
 	if err != nil {
 		return "cannot be read", nil
 	}

@@ -15,6 +15,7 @@ import (
 	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
 	"ggboss/agents/git"
+	"ggboss/agents/scheduler"
 	"ggboss/agents/team"
 	"ggboss/app/command"
 	"ggboss/config"
@@ -24,10 +25,12 @@ import (
 
 type host struct {
 	command.Host
-	boss *boss.Boss
+	boss  *boss.Boss
+	tasks *scheduler.Scheduler
 }
 
-func (h *host) Boss() *boss.Boss { return h.boss }
+func (h *host) Boss() *boss.Boss                { return h.boss }
+func (h *host) Scheduler() *scheduler.Scheduler { return h.tasks }
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -44,10 +47,12 @@ func openWorkspace(t testing.TB, tasks, messages int) *Workspace {
 	agentTeam, err := team.New(team.Options{Place: place, Config: shared.Config, Palette: shared.Palette, Log: log})
 	must(t, err)
 	t.Cleanup(func() { must(t, agentTeam.Stop()) })
-	shared.team, h.boss = agentTeam, boss.New(agentTeam, boss.Options{Env: env, Store: place.Home})
-	must(t, h.boss.Start())
-	must(t, h.boss.AddProjects([]config.Project{{Name: "api", Dir: "/"}, {Name: "世界", Dir: "/"}}, false))
-	must(t, h.boss.Plan.Change(func(list *backlog.List) error {
+	options := boss.Options{Env: env, Store: place.Home}
+	shared.team, h.tasks = agentTeam, scheduler.New(agentTeam, options.ForScheduler(), shared.Chime)
+	h.boss = boss.New(agentTeam, h.tasks, options)
+	must(t, h.boss.Start(h.tasks.Start))
+	must(t, h.tasks.AddProjects([]config.Project{{Name: "api", Dir: "/"}, {Name: "世界", Dir: "/"}}, false))
+	must(t, h.tasks.Change(func(list *backlog.List) error {
 		for i := range tasks {
 			*list = append(*list, backlog.Task{ID: agents.TaskID(strconv.Itoa(i)), After: agents.TaskID(strconv.Itoa(i - 1)), Project: "api", Title: "世界 task", Description: "one\ntwo", Status: backlog.Pending})
 		}

@@ -1,4 +1,4 @@
-package boss
+package scheduler
 
 import (
 	"cmp"
@@ -23,7 +23,7 @@ const (
 	saveTime             = 2 * time.Minute
 )
 
-// work is a task, or some talk outside the backlog, with all of its turns. It is guarded by Boss.mu.
+// work is a task, or some talk outside the backlog, with all of its turns. It is guarded by Scheduler.mu.
 // The keeper holds it too, so fields are only ever added.
 type work struct {
 	Task  agents.TaskID
@@ -48,23 +48,23 @@ type guard struct{ Saved, Failure string }
 
 // workOf returns a task's work, or nil. The work of no task is the latest talk.
 func (r *record) workOf(task agents.TaskID) *work {
-	if i := slices.IndexFunc(r.works, func(w *work) bool { return w.Task == task }); i >= 0 {
-		return r.works[i]
+	if i := slices.IndexFunc(r.Works, func(w *work) bool { return w.Task == task }); i >= 0 {
+		return r.Works[i]
 	}
 	return nil
 }
 
 func (r *record) latest() *work {
-	if len(r.works) == 0 {
+	if len(r.Works) == 0 {
 		return &work{Start: evidence.Start{NoBase: "its folder had not been looked at"}}
 	}
-	return r.works[len(r.works)-1]
+	return r.Works[len(r.Works)-1]
 }
 
 // turnTo makes some work the latest, in place of any other of its task.
 func (r *record) turnTo(w *work) {
-	r.works = slices.DeleteFunc(r.works, func(other *work) bool { return other.Task == w.Task })
-	r.works = append(r.works[max(len(r.works)-mostWorks+1, 0):], w)
+	r.Works = slices.DeleteFunc(r.Works, func(other *work) bool { return other.Task == w.Task })
+	r.Works = append(r.Works[max(len(r.Works)-mostWorks+1, 0):], w)
 }
 
 // leftAs reports whether a folder is as the work's last turn left it.
@@ -83,24 +83,24 @@ func (w *work) add(turn *agents.Turn) {
 	w.Turn = turn
 }
 
-func (b *Boss) folder(worker agents.Name) evidence.Folder {
-	return b.team.Folder(worker, b.settings().Env)
+func (s *Scheduler) folder(worker agents.Name) evidence.Folder {
+	return s.team.Folder(worker, s.settings().Env)
 }
 
-func (b *Boss) look(worker agents.Name) evidence.Start {
-	ctx, cancel := context.WithTimeout(b.team.Context(), 2*evidence.SnapshotTime) // a host may be out of reach
+func (s *Scheduler) look(worker agents.Name) evidence.Start {
+	ctx, cancel := context.WithTimeout(s.team.Context(), 2*evidence.SnapshotTime) // a host may be out of reach
 	defer cancel()
-	return b.folder(worker).Begin(ctx)
+	return s.folder(worker).Begin(ctx)
 }
 
 // protect saves the user's uncommitted work in a worker's folder.
-func (b *Boss) protect(worker agents.Spec) guard {
+func (s *Scheduler) protect(worker agents.Spec) guard {
 	if worker.Collar == "" { // the user's own shell
 		return guard{}
 	}
-	ctx, cancel := context.WithTimeout(b.team.Context(), saveTime)
+	ctx, cancel := context.WithTimeout(s.team.Context(), saveTime)
 	defer cancel()
-	saved, err := b.folder(worker.Name).Protect(ctx, fmt.Sprintf("before the worker %s worked here", worker.Name))
+	saved, err := s.folder(worker.Name).Protect(ctx, fmt.Sprintf("before the worker %s worked here", worker.Name))
 	if err != nil {
 		return guard{Failure: "Your uncommitted work was not saved first: " + err.Error()}
 	}
@@ -109,28 +109,28 @@ func (b *Boss) protect(worker agents.Spec) guard {
 
 // prepare notes how a worker's folder stands and saves the user's work there, before a message is typed.
 // The zero message stands for the worker's start.
-func (b *Boss) prepare(worker agents.Spec, message agents.Message) {
-	asked := message.From == fromBoss() || message.From == fromBacklog()
+func (s *Scheduler) prepare(worker agents.Spec, message agents.Message) {
+	asked := message.From == agents.FromBoss() || message.From == Sender()
 	w := &work{Task: message.Task, Asked: asked, Began: time.Now().Add(-20 * time.Millisecond)} // files are stamped by a coarser clock
-	w.Start = b.look(worker.Name)
-	b.mu.Lock()
-	r := b.of(worker.Name)
+	w.Start = s.look(worker.Name)
+	s.mu.Lock()
+	r := s.of(worker.Name)
 	earlier := r.workOf(message.Task)
 	undisturbed := earlier != nil && earlier == r.latest() && earlier.leftAs(w.Start)
 	if undisturbed {
 		w.Guard = earlier.Guard
 	}
-	b.mu.Unlock()
+	s.mu.Unlock()
 	if !undisturbed || !message.Continues || w.Guard.Failure != "" {
-		w.Guard = b.protect(worker)
+		w.Guard = s.protect(worker)
 	}
-	repository := consent.Of(b.team.Context(), worker.Place(), b.settings().Env)
-	inherited := b.earlierOf(message)
+	repository := consent.Of(s.team.Context(), worker.Place(), s.settings().Env)
+	inherited := s.earlierOf(message)
 
-	b.mu.Lock()
+	s.mu.Lock()
 	r.repository = repository
 	switch {
-	case message.ID == "" && len(r.works) > 0: // a message has overtaken its start
+	case message.ID == "" && len(r.Works) > 0: // a message has overtaken its start
 		w = r.latest()
 	case earlier != nil && message.Continues:
 		earlier.Guard, earlier.Asked = w.Guard, earlier.Asked || asked
@@ -142,14 +142,37 @@ func (b *Boss) prepare(worker agents.Spec, message agents.Message) {
 		w.Earlier = inherited
 	}
 	r.turnTo(w)
-	b.mu.Unlock()
-	b.remember()
-	b.team.Go("reviewing the checks", func(context.Context) { b.review() })
+	s.mu.Unlock()
+	s.remember()
+	s.reviewLater()
+	s.pruneLater(worker.Name)
+}
+
+// pruneLater deletes, once in a while, the snapshots of a worker's repository that no work begins from.
+func (s *Scheduler) pruneLater(worker agents.Name) {
+	const interval = 10 * time.Minute
+	here, isLocal := s.folder(worker).(evidence.Here)
+	isInUse := slices.ContainsFunc(s.team.State().Agents, func(a *agents.Agent) bool { return a.IsUnfinishedRun() || s.IsJudging(a.Name) })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !isLocal || isInUse || time.Since(s.of(worker).prunedAt) < interval {
+		return
+	}
+	s.of(worker).prunedAt = time.Now()
+	var wanted []git.Snapshot
+	for _, r := range s.workers {
+		for _, w := range r.Works {
+			if w.Start.NoBase == "" {
+				wanted = append(wanted, w.Start.Base)
+			}
+		}
+	}
+	s.team.Go("pruning snapshots", func(ctx context.Context) { here.Prune(ctx, wanted, time.Now().Add(-interval)) })
 }
 
 // earlierOf is what the backlog knows of a task that a message takes up again.
-func (b *Boss) earlierOf(message agents.Message) (earlier evidence.Earlier) {
-	task, known := b.Plan.task(message.Task)
+func (s *Scheduler) earlierOf(message agents.Message) (earlier evidence.Earlier) {
+	task, known := s.task(message.Task)
 	if !known || task.Evidence == nil {
 		return earlier
 	}
@@ -161,33 +184,33 @@ func (b *Boss) earlierOf(message agents.Message) (earlier evidence.Earlier) {
 }
 
 // protectLater is for a turn that the user has begun in the worker's pane. It is called under the team's lock.
-func (b *Boss) protectLater(worker *agents.Agent) {
+func (s *Scheduler) protectLater(worker *agents.Agent) {
 	saved := make(chan guard, 1)
-	b.team.Go("saving uncommitted work", func(context.Context) {
+	s.team.Go("saving uncommitted work", func(context.Context) {
 		defer close(saved)
-		now := b.look(worker.Name)
-		b.mu.Lock()
-		last := *b.of(worker.Name).latest()
-		b.mu.Unlock()
+		now := s.look(worker.Name)
+		s.mu.Lock()
+		last := *s.of(worker.Name).latest()
+		s.mu.Unlock()
 		if last.leftAs(now) && last.Guard.Failure == "" {
 			saved <- last.Guard
 		} else {
-			saved <- b.protect(worker.Spec)
+			saved <- s.protect(worker.Spec)
 		}
 	})
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.inTurn(worker.Name, func(context.Context) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.inTurn(worker.Name, func(context.Context) {
 		g := <-saved
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		for _, w := range b.of(worker.Name).works { // which of them the turn is about is not yet known
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for _, w := range s.of(worker.Name).Works { // which of them the turn is about is not yet known
 			w.Guard = g
 		}
 	})
 }
 
-// credit returns the work that a worker's last turn was about. The caller holds b.mu.
+// credit returns the work that a worker's last turn was about. The caller holds s.mu.
 //
 // A message says which task it is about. A turn with no such message counts for a task only if its
 // answer names that task, or if it was typed in the pane and can only be the answer to that task's question.
@@ -200,7 +223,7 @@ func (r *record) credit(turn *agents.Turn, tasks backlog.List) *work {
 	} else if concludes {
 		id = r.takenUp(turn, tasks)
 	}
-	if asking := r.workOf(r.asking); r.asking != "" && asking != nil && id == "" && len(turn.Messages) == 0 {
+	if asking := r.workOf(r.Asking); r.Asking != "" && asking != nil && id == "" && len(turn.Messages) == 0 {
 		asking.Tools = slices.Concat(asking.Tools, turn.Tools) // the talk may yet lead to an answer
 	}
 	r.followQuestion(turn, id, status, concludes)
@@ -221,11 +244,11 @@ func (r *record) credit(turn *agents.Turn, tasks backlog.List) *work {
 func (r *record) followQuestion(turn *agents.Turn, task agents.TaskID, status evidence.Status, concludes bool) {
 	switch {
 	case concludes && status == evidence.Blocked:
-		r.asking = task
-	case task != "" && task == r.asking && !concludes:
+		r.Asking = task
+	case task != "" && task == r.Asking && !concludes:
 	case turn.Limited && len(turn.Tools) == 0 && !turn.Cause().Fresh: // nothing came of it
 	case concludes || len(turn.Messages) > 0:
-		r.asking = ""
+		r.Asking = ""
 	}
 }
 
@@ -233,11 +256,11 @@ var taskLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 
 // takenUp returns the unfinished task that the user has taken up with the worker, or "".
 func (r *record) takenUp(turn *agents.Turn, tasks backlog.List) agents.TaskID {
-	if cause := turn.Cause(); cause.From == fromBoss() || cause.From == fromBacklog() {
+	if cause := turn.Cause(); cause.From == agents.FromBoss() || cause.From == Sender() {
 		return ""
 	}
 	var open, questions backlog.List
-	for _, w := range r.works {
+	for _, w := range r.Works {
 		i := tasks.Index(w.Task)
 		if i < 0 || tasks[i].Status != backlog.Blocked && tasks[i].Status != backlog.InProgress {
 			continue
@@ -254,50 +277,45 @@ func (r *record) takenUp(turn *agents.Turn, tasks backlog.List) agents.TaskID {
 		}
 		return ""
 	}
-	if len(turn.Messages) == 0 && len(questions) == 1 && questions[0].ID == r.asking {
-		return r.asking
+	if len(turn.Messages) == 0 && len(questions) == 1 && questions[0].ID == r.Asking {
+		return r.Asking
 	}
 	return ""
 }
 
-// forgetFinished drops the work of tasks that are over. The caller holds b.mu.
+// forgetFinished drops the work of tasks that are over. The caller holds s.mu.
 func (r *record) forgetFinished(tasks backlog.List) {
 	last := r.latest()
-	r.works = slices.DeleteFunc(r.works, func(w *work) bool {
+	r.Works = slices.DeleteFunc(r.Works, func(w *work) bool {
 		i := tasks.Index(w.Task)
 		return w != last && w.Task != "" && (i < 0 || tasks[i].Status.Finished())
 	})
 }
 
 // forget drops a worker's work, since another of that name may have another folder. It is called under the team's lock.
-func (b *Boss) forget(worker agents.Name) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if r := b.workers[worker]; r != nil {
-		r.works, r.asking, r.repository = nil, "", ""
-		b.inTurn(worker, func(context.Context) {
-			for _, t := range b.Plan.heldBy(worker, backlog.Consent) {
-				b.Plan.block(t.ID, "Its worker was dropped before it was checked. Check it, then run it again or mark it done.")
-			}
-		})
+func (s *Scheduler) forget(worker agents.Name) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r := s.workers[worker]; r != nil {
+		r.workerMemory, r.repository = workerMemory{}, ""
 	}
 }
 
 // backTo begins a message about a task, if the worker has been at something else since.
-func (b *Boss) backTo(worker agents.Name, task *backlog.Task) string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.of(worker).latest().Task == task.ID {
+func (s *Scheduler) backTo(worker agents.Name, task *backlog.Task) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.of(worker).latest().Task == task.ID {
 		return ""
 	}
 	return fmt.Sprintf("Back to your task %q.\n\n", task.Title)
 }
 
 // Base returns a worker's folder as it was when its latest work began.
-func (b *Boss) Base(worker agents.Name) (base git.Snapshot, known bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	base = b.of(worker).latest().Start.Base
+func (s *Scheduler) Base(worker agents.Name) (base git.Snapshot, known bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	base = s.of(worker).latest().Start.Base
 	return base, base.Tree != ""
 }
 
@@ -306,7 +324,7 @@ func (w *work) purpose(turn *agents.Turn) evidence.Purpose {
 	switch cause := turn.Cause(); {
 	case w.Task != "":
 		return evidence.ForTask
-	case cause.From == fromBoss(), w.Asked && cause.Continues:
+	case cause.From == agents.FromBoss(), w.Asked && cause.Continues:
 		return evidence.ForRequest
 	}
 	return evidence.ForChat

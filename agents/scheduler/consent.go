@@ -1,7 +1,8 @@
-package boss
+package scheduler
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,20 +30,20 @@ type rules struct {
 	stray []string
 }
 
-func (b *Boss) answers() consent.Store { return consent.Store{Home: b.settings().Store} }
+func (s *Scheduler) answers() consent.Store { return consent.Store{Home: s.settings().Home} }
 
 // rulesFor reads the files themselves, since the team's settings may be defaults that stand in for a broken file.
-func (b *Boss) rulesFor(worker agents.Spec) rules {
-	options := b.settings()
-	settings, err := options.Store.Load()
+func (s *Scheduler) rulesFor(worker agents.Spec) rules {
+	options := s.settings()
+	settings, err := options.Home.Load()
 	if err != nil {
-		settings = b.team.Config()
+		settings = s.team.Config()
 	}
-	r := rules{verify: settings.VerifyOf(string(worker.Name)), timeout: settings.VerifyTimeout.Duration, followUps: settings.MaxFollowUps}
+	r := rules{verify: settings.VerifyOf(string(worker.ProjectName())), timeout: settings.VerifyTimeout.Duration, followUps: settings.MaxFollowUps}
 	if err != nil {
 		r.fault = vt.Plain(fmt.Sprintf("its check is not known until %s is mended: %v", config.FileName, err))
 	} else if r.verify == "" {
-		r.stray = b.strayNames(settings)
+		r.stray = s.strayNames(settings)
 	}
 	if len(r.stray) > 0 {
 		r.fault = vt.Plain(fmt.Sprintf("[verify] in %s names %q, which is no project; correct the name, or link that project",
@@ -50,39 +51,39 @@ func (b *Boss) rulesFor(worker agents.Spec) rules {
 	}
 	r.consent = consent.Record{SkipPrompts: consent.Yes}
 	if !worker.Yolo {
-		r.consent, _ = b.answers().Get(b.repositoryOf(worker)) // with a broken file the user is asked, and the answer fails with the cause
+		r.consent, _ = s.answers().Get(s.repositoryOf(worker)) // with a broken file the user is asked, and the answer fails with the cause
 	}
 	return r
 }
 
 // strayNames lists the names under [verify] that no worker, link or task has, unless the user has said to go on without them.
-func (b *Boss) strayNames(settings config.Config) []string {
+func (s *Scheduler) strayNames(settings config.Config) []string {
 	if len(settings.Verify) == 0 {
 		return nil
 	}
-	options := b.settings()
+	options := s.settings()
 	known := map[string]bool{}
-	for _, project := range slices.Concat(b.Projects(), LinkedProjects(options.Store, options.Env)) {
+	for _, project := range slices.Concat(s.Projects(), LinkedProjects(options.Home, options.Env)) {
 		known[string(project.Name)] = true
 	}
-	tasks, _ := b.Plan.Tasks()
+	tasks, _ := s.Tasks()
 	for i := range tasks {
 		known[string(tasks[i].BoundTo.Name)] = true
 	}
 	stray := settings.StrayVerify(slices.Collect(maps.Keys(known)))
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return slices.DeleteFunc(stray, func(name string) bool { return slices.Contains(b.excused, name) })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.DeleteFunc(stray, func(name string) bool { return slices.Contains(s.Excused, name) })
 }
 
-func (b *Boss) repositoryOf(worker agents.Spec) consent.Repository {
-	b.mu.Lock()
-	known := b.of(worker.Name).repository
-	b.mu.Unlock()
+func (s *Scheduler) repositoryOf(worker agents.Spec) consent.Repository {
+	s.mu.Lock()
+	known := s.of(worker.Name).repository
+	s.mu.Unlock()
 	if known != "" {
 		return known
 	}
-	return consent.Of(b.team.Context(), worker.Place(), b.settings().Env)
+	return consent.Of(s.team.Context(), worker.Place(), s.settings().Env)
 }
 
 // question is whether ggboss may run the checks of a repository's projects.
@@ -105,26 +106,30 @@ func (q question) item() attention.Item {
 	}
 }
 
+func (s *Scheduler) reviewLater() {
+	s.team.Go("reviewing the checks", func(context.Context) { s.review() })
+}
+
 // review brings the consent questions up to date, and has each task judged again whose wait is over.
-func (b *Boss) review() {
-	if b.team.Context().Err() != nil {
+func (s *Scheduler) review() {
+	if s.team.Context().Err() != nil {
 		return
 	}
-	b.reviewing.Lock()
-	defer b.reviewing.Unlock()
+	s.changing.Lock()
+	defer s.changing.Unlock()
 	var all []question
 	unasked := map[consent.Repository]bool{}
-	for _, worker := range b.team.State().Workers() {
+	for _, worker := range s.team.State().Workers() {
 		if worker.Collar == "" {
 			continue
 		}
-		rules := b.rulesFor(worker.Spec)
-		b.reportStray(rules)
-		b.release(worker, rules)
+		rules := s.rulesFor(worker.Spec)
+		s.reportStray(rules)
+		s.release(worker, rules)
 		if rules.verify != "" || worker.Yolo {
 			continue
 		}
-		q := b.questionOf(worker, rules.consent.Repository)
+		q := s.questionOf(worker, rules.consent.Repository)
 		if rules.consent.MayRun(q.commands) == consent.Unasked {
 			unasked[q.repository] = true
 		}
@@ -135,15 +140,15 @@ func (b *Boss) review() {
 		}
 	}
 	all = slices.DeleteFunc(all, func(q question) bool { return !unasked[q.repository] })
-	defer b.team.Touch()
-	b.mu.Lock()
-	defer b.mu.Unlock()
+	defer s.team.Touch()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for i := range all {
-		if old := slices.IndexFunc(b.questions, all[i].sameRepository); old >= 0 {
-			all[i].since = b.questions[old].since
+		if old := slices.IndexFunc(s.questions, all[i].sameRepository); old >= 0 {
+			all[i].since = s.questions[old].since
 		}
 	}
-	b.questions = all
+	s.questions = all
 }
 
 func (q question) sameRepository(other question) bool { return q.repository == other.repository }
@@ -159,11 +164,11 @@ func union(some, more []string) []string {
 }
 
 // questionOf has the checks that were last found in a worker's folder, and those that its tasks wait for.
-func (b *Boss) questionOf(worker *agents.Agent, repository consent.Repository) question {
-	b.mu.Lock()
-	q := question{repository: repository, commands: b.of(worker.Name).latest().Start.Checks.Commands(), worker: worker.Name, since: time.Now()}
-	b.mu.Unlock()
-	for _, t := range b.Plan.heldBy(worker.Name, backlog.Consent) {
+func (s *Scheduler) questionOf(worker *agents.Agent, repository consent.Repository) question {
+	s.mu.Lock()
+	q := question{repository: repository, commands: s.of(worker.Name).latest().Start.Checks.Commands(), worker: worker.Name, since: time.Now()}
+	s.mu.Unlock()
+	for _, t := range s.heldBy(worker.Name, backlog.Consent) {
 		if t.Evidence != nil {
 			q.commands, q.task = union(q.commands, t.Evidence.Awaits), t.ID
 		}
@@ -172,71 +177,71 @@ func (b *Boss) questionOf(worker *agents.Agent, repository consent.Repository) q
 }
 
 // release has a resting worker's tasks judged again, if they have waited for what has since been given.
-func (b *Boss) release(worker *agents.Agent, rules rules) {
-	if worker.Turn != nil || b.judging(worker.Name) {
+func (s *Scheduler) release(worker *agents.Agent, rules rules) {
+	if worker.Turn != nil || s.IsJudging(worker.Name) {
 		return
 	}
 	// The work has the say, and not the task, or a backlog that cannot be written would have it judged for ever.
 	again := func(task agents.TaskID) bool {
-		b.mu.Lock()
-		w := b.of(worker.Name).workOf(task)
+		s.mu.Lock()
+		w := s.of(worker.Name).workOf(task)
 		waits := w != nil && w.Waits
-		b.mu.Unlock()
-		return waits && b.judgeAgain(worker, task)
+		s.mu.Unlock()
+		return waits && s.judgeAgain(worker, task)
 	}
-	for _, t := range b.Plan.heldBy(worker.Name, backlog.Consent) {
+	for _, t := range s.heldBy(worker.Name, backlog.Consent) {
 		answered := t.Evidence == nil || rules.verify != "" || rules.consent.MayRun(t.Evidence.Awaits) != consent.Unasked
 		if answered && !again(t.ID) {
-			b.Plan.block(t.ID, "Its last turn is no longer known. Check it, then run it again or mark it done.")
+			s.problem(s.block(t.ID, "", "Its last turn is no longer known. Check it, then run it again or mark it done."))
 		}
 	}
 	if rules.fault != "" {
 		return
 	}
-	for _, t := range b.Plan.heldBy(worker.Name, backlog.Settings) {
+	for _, t := range s.heldBy(worker.Name, backlog.Settings) {
 		again(t.ID)
 	}
 }
 
-// reportStray tells the user of a name under [verify] that matches nothing, once. The caller holds b.reviewing.
-func (b *Boss) reportStray(rules rules) {
-	if len(rules.stray) > 0 && rules.fault != b.reportedFault {
-		b.reportedFault = rules.fault
-		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: rules.fault + ". Until then, only a project with a check of its own there can finish work."})
+// reportStray tells the user of a name under [verify] that matches nothing, once. The caller holds s.changing.
+func (s *Scheduler) reportStray(rules rules) {
+	if len(rules.stray) > 0 && rules.fault != s.reportedFault {
+		s.reportedFault = rules.fault
+		s.show(feed.Entry{Kind: feed.ProblemEntry, Text: rules.fault + ". Until then, only a project with a check of its own there can finish work."})
 	}
 }
 
 // answerConsent remembers the user's word on a repository's checks.
-func (b *Boss) answerConsent(id attention.ID, yes bool) error {
-	b.mu.Lock()
-	questions := b.questions
-	b.mu.Unlock()
+func (s *Scheduler) answerConsent(id attention.ID, yes bool) error {
+	s.mu.Lock()
+	questions := s.questions
+	s.mu.Unlock()
 	i := slices.IndexFunc(questions, func(q question) bool { return q.item().ID == id })
 	if i < 0 {
 		return agents.Refuse("that question has changed; see ggboss inbox")
 	}
 	q := questions[i]
-	record, err := b.answers().Get(q.repository)
+	record, err := s.answers().Get(q.repository)
 	if err != nil {
 		return err
 	}
 	if yes && record.RunCommands == consent.Yes { // another team may have a project there
 		q.commands = union(record.Commands, q.commands)
 	}
-	defer b.review()
-	return b.answers().SetRunCommands(q.repository, q.commands, yes)
+	defer s.review()
+	return s.answers().SetRunCommands(q.repository, q.commands, yes)
 }
 
 // excuseStray lets this team's work finish beside the names under [verify] that match no project now.
-func (b *Boss) excuseStray(worker *agents.Agent) error {
-	rules := b.rulesFor(worker.Spec)
+func (s *Scheduler) excuseStray(worker *agents.Agent) error {
+	rules := s.rulesFor(worker.Spec)
 	if len(rules.stray) == 0 && rules.fault != "" {
 		return agents.Refuse("%s", rules.fault)
 	}
-	b.mu.Lock()
-	b.excused = union(b.excused, rules.stray)
-	b.mu.Unlock()
-	b.remember()
-	b.review()
+	s.mu.Lock()
+	s.Excused = union(s.Excused, rules.stray)
+	s.mu.Unlock()
+	s.remember()
+	s.review()
 	return nil
 }

@@ -1,4 +1,4 @@
-package boss
+package scheduler
 
 import (
 	"cmp"
@@ -11,31 +11,30 @@ import (
 	"ggboss/agents/evidence"
 )
 
-// Waiting returns what the boss's side has for the user's inbox.
-func (b *Boss) Waiting(state agents.Team) (items []attention.Item) {
-	projects := b.projectsIn(state)
-	tasks, _ := b.Plan.Tasks()
+// Waiting returns what the backlog has for the user's inbox.
+func (s *Scheduler) Waiting() (items []attention.Item) {
+	tasks, _ := s.Tasks()
 	for i := range tasks {
 		task := &tasks[i]
 		if task.Status != backlog.Blocked || task.Hold == backlog.SetAside {
 			continue
 		}
-		if project, ours := projects.Of(task); ours {
-			items = append(items, b.blockedItem(task, project.Name))
+		if worker, err := s.WorkerOf(task); err == nil {
+			items = append(items, s.blockedItem(task, worker.Name))
 		}
 	}
-	b.mu.Lock()
-	for _, q := range b.questions {
+	s.mu.Lock()
+	for _, q := range s.questions {
 		items = append(items, q.item())
 	}
-	b.mu.Unlock()
+	s.mu.Unlock()
 	for i := range items {
-		items[i].OfBoss = true
+		items[i].OfBacklog = true
 	}
 	return items
 }
 
-func (b *Boss) blockedItem(task *backlog.Task, worker agents.Name) attention.Item {
+func (s *Scheduler) blockedItem(task *backlog.Task, worker agents.Name) attention.Item {
 	item := attention.Item{
 		ID: attention.IDOf(task.ID, task.UpdatedAt, task.Notes), Kind: attention.Question, Agent: worker, Task: task.ID,
 		Subject: task.Title, Text: task.Notes, TakesText: true,
@@ -46,7 +45,7 @@ func (b *Boss) blockedItem(task *backlog.Task, worker agents.Name) attention.Ite
 			{Label: "Leave it blocked", Act: attention.Dismiss},
 		},
 	}
-	item.Since = sinceOf(task, b.started)
+	item.Since = sinceOf(task, s.started)
 	switch task.Hold {
 	case backlog.Question:
 		item.Text = cmp.Or(strings.TrimSpace(task.ResultSummary), task.Notes)
@@ -56,12 +55,12 @@ func (b *Boss) blockedItem(task *backlog.Task, worker agents.Name) attention.Ite
 	case backlog.Doubt:
 		item.Kind = attention.Check
 		item.Text = cmp.Or(task.Evidence, &evidence.Evidence{}).Describe()
-		if b.knowsTurnOf(worker, task.ID) {
+		if s.knowsTurnOf(worker, task.ID) {
 			item.Choices = append(item.Choices, attention.Choice{Label: "Check it again", Act: attention.Recheck})
 		}
 	case backlog.Settings:
 		item.Kind = attention.Check
-		if b.knowsTurnOf(worker, task.ID) {
+		if s.knowsTurnOf(worker, task.ID) {
 			item.Text += "\n\nIt is checked again when that is done."
 			item.Choices = append(item.Choices, attention.Choice{Label: "Go on without the [verify] names that match no project", Act: attention.Allow})
 		}
@@ -70,10 +69,10 @@ func (b *Boss) blockedItem(task *backlog.Task, worker agents.Name) attention.Ite
 	return item
 }
 
-func (b *Boss) knowsTurnOf(worker agents.Name, task agents.TaskID) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	w := b.of(worker).workOf(task)
+func (s *Scheduler) knowsTurnOf(worker agents.Name, task agents.TaskID) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	w := s.of(worker).workOf(task)
 	return w != nil && w.Turn != nil
 }
 
@@ -86,19 +85,17 @@ func sinceOf(task *backlog.Task, otherwise time.Time) time.Time {
 }
 
 // Answer carries out the user's choice for one of the items of Waiting.
-func (b *Boss) Answer(item attention.Item, act attention.Act) error {
+func (s *Scheduler) Answer(item attention.Item, act attention.Act) error {
 	switch {
 	case item.Kind == attention.Consent:
-		return b.answerConsent(item.ID, act == attention.Allow)
+		return s.answerConsent(item.ID, act == attention.Allow)
 	case act == attention.Retry:
-		_, err := b.Plan.Run(item.Task)
+		_, err := s.Run(item.Task)
 		return err
 	case act == attention.Allow || act == attention.Recheck:
-		return b.checkAgain(item, act)
+		return s.checkAgain(item, act)
 	}
-	b.Plan.changing.Lock()
-	defer b.Plan.changing.Unlock()
-	_, err := b.Plan.changeTask(item.Task, func(t *backlog.Task) error {
+	_, err := s.ChangeTask(item.Task, func(t *backlog.Task) error {
 		switch {
 		case t.Status != backlog.Blocked:
 			return agents.Refuse("%q is %s by now; see ggboss inbox", t.Title, t.Status)
@@ -114,38 +111,36 @@ func (b *Boss) Answer(item attention.Item, act attention.Act) error {
 	return err
 }
 
-func (b *Boss) checkAgain(item attention.Item, act attention.Act) error {
-	worker, err := b.Worker(item.Agent)
+func (s *Scheduler) checkAgain(item attention.Item, act attention.Act) error {
+	worker, err := s.Worker(item.Agent)
 	switch {
 	case err != nil:
 		return err
 	case act == attention.Allow:
-		return b.excuseStray(worker)
-	case worker.Turn != nil || b.judging(worker.Name):
+		return s.excuseStray(worker)
+	case worker.Turn != nil || s.IsJudging(worker.Name):
 		return agents.Refuse("%s is at work in that folder; check it again when it is idle", worker.Name)
-	case !b.judgeAgain(worker, item.Task):
+	case !s.judgeAgain(worker, item.Task):
 		return agents.Refuse("its last turn is no longer known; run it again")
 	}
 	return nil
 }
 
 // Reply sends the user's words to the worker of a blocked task, which goes on from where it stopped.
-func (b *Boss) Reply(id agents.TaskID, message agents.Message) (backlog.Task, error) {
-	b.Plan.changing.Lock()
-	defer b.Plan.changing.Unlock()
-	return b.Plan.changeTask(id, func(t *backlog.Task) error {
-		worker, err := b.workerOf(t)
+func (s *Scheduler) Reply(id agents.TaskID, message agents.Message) (backlog.Task, error) {
+	return s.ChangeTask(id, func(t *backlog.Task) error {
+		worker, err := s.WorkerOf(t)
 		if err != nil {
 			return err
 		}
 		if t.Status != backlog.Blocked {
 			return agents.Refuse("%q is %s, and only a blocked task takes a reply", t.Title, t.Status)
 		}
-		message.Text = b.backTo(worker.Name, t) + message.Text + reminder
+		message.Text = s.backTo(worker.Name, t) + message.Text + Reminder
 		message.Task, message.Continues = t.ID, true
-		b.Plan.take(t, worker)
+		s.take(t, worker)
 		t.FollowUps = 0
-		_, err = b.team.SendOnce(message.ID, worker.Name, message)
+		_, err = s.team.SendOnce(message.ID, worker.Name, message)
 		return err
 	})
 }

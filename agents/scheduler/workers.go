@@ -1,0 +1,142 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strings"
+
+	"ggboss/agents"
+	"ggboss/agents/collar"
+	"ggboss/agents/team"
+	"ggboss/config"
+)
+
+//go:embed worker.md
+var workerBrief string
+
+// AddProjects starts a worker in each project that has none. One that cannot
+// start shows why in its row, and the others work on. yolo is the user's word for these projects alone.
+func (s *Scheduler) AddProjects(projects []config.Project, yolo bool) error {
+	var errs []error
+	for _, project := range projects {
+		if s.WorkerIn(project) == nil {
+			errs = append(errs, s.addWorker(project, yolo))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s *Scheduler) addWorker(project config.Project, yolo bool) error {
+	state, options, name := s.team.State(), s.settings(), nameOf(project)
+	model := options.Model
+	hitch := team.Hitch{Env: options.Env, Spec: agents.Spec{
+		Name: name, Kind: agents.WorkerKind, Collar: model.Collar, Model: model.Model, Effort: model.Effort, Yolo: yolo,
+	}}
+	hitch.Host, hitch.Dir = config.SplitHost(project.Dir)
+	for n := 2; state.Agent(hitch.Name) != nil; n++ {
+		hitch.Name = agents.Name(fmt.Sprintf("%s-%d", name, n))
+	}
+	if _, free := s.Worker(name); free == nil {
+		hitch.Fault = fmt.Errorf("the name %s is taken; use --project NAME=%s, or run ggboss resume %s", name, project.Dir, hitch.Name)
+	} else if hitch.Name != name { // some other agent has it, which is nothing to the project
+		hitch.Project = name
+	}
+	if model.Collar == "" {
+		hitch.Args = options.Env.ShellOn(hitch.Host)
+	}
+	s.Equip(&hitch)
+	defer s.lookLater(hitch.Spec)
+	return s.team.Hitch(hitch)
+}
+
+// Revive is the team's, for any agent that may be a worker.
+func (s *Scheduler) Revive(h team.Hitch, was *agents.Agent) (remarks []string, err error) {
+	s.Equip(&h)
+	defer s.lookLater(h.Spec)
+	return s.team.Revive(h, was)
+}
+
+func nameOf(project config.Project) agents.Name {
+	return agents.Name(config.NameFrom(cmp.Or(project.Name, project.Dir)))
+}
+
+// WorkerIn returns a project's worker, or nil.
+func (s *Scheduler) WorkerIn(project config.Project) *agents.Agent {
+	for _, w := range s.team.State().Workers() {
+		if w.Place() == project.Dir && strings.HasPrefix(string(w.Name), string(nameOf(project))) {
+			return w
+		}
+	}
+	return nil
+}
+
+func (s *Scheduler) lookLater(spec agents.Spec) {
+	if spec.Kind == agents.WorkerKind {
+		s.team.Go("a first snapshot", func(context.Context) { s.prepare(spec, agents.Message{}) })
+	}
+}
+
+// Equip gives a worker's hitch the functions that make it one. Any other is left as it is.
+func (s *Scheduler) Equip(h *team.Hitch) {
+	if h.Kind != agents.WorkerKind {
+		return
+	}
+	name := h.Name
+	h.Brief = func() string { return team.Brief(name) + "\n" + workerBrief + s.handover(name) }
+	h.Compose = func(message agents.Message, state agents.Team) string {
+		if worker := state.Agent(name); worker.Turn == nil {
+			s.prepare(worker.Spec, message)
+		}
+		return message.Text
+	}
+	h.Withhold = func(message agents.Message) string { return s.withhold(name, message) }
+}
+
+// Model is what new workers run on.
+func (s *Scheduler) Model() collar.Choice { return s.settings().Model }
+
+// SetModel changes that. Those that run stay as they are.
+func (s *Scheduler) SetModel(model collar.Choice) {
+	s.mu.Lock()
+	s.Options.Model = model
+	s.mu.Unlock()
+	s.remember()
+}
+
+// exchange is a turn, as it is retold.
+type exchange struct{ Asked, Answered string }
+
+// retell keeps a worker's turn for a handover.
+func (m *workerMemory) retell(turn *agents.Turn, cli string) {
+	const keptTurns, each = 6, 3000
+	if turn.Cause().Fresh {
+		m.Recent = nil
+	}
+	told := exchange{
+		Asked:    agents.Clip(cmp.Or(strings.TrimSuffix(turn.Cause().Text, Reminder), "(typed by the user)"), each),
+		Answered: agents.Clip(cmp.Or(turn.Reply, turn.Error, "(interrupted)"), each),
+	}
+	if n := len(m.Recent); n == 0 || m.Recent[n-1] != told { // as after a crash
+		m.Recent = append(m.Recent[max(n-keptTurns+1, 0):], told)
+	}
+	m.Collar = cli
+}
+
+// handover retells a worker's last turns, once its CLI has been changed for another.
+func (s *Scheduler) handover(name agents.Name) string {
+	worker := s.team.State().Agent(name)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r := s.of(name)
+	if worker == nil || worker.Collar == r.Collar || len(r.Recent) == 0 {
+		return ""
+	}
+	text := "\n# Earlier work in this folder\n\nYou take over from another model. This is done; do not do it again.\n"
+	for _, turn := range r.Recent {
+		text += fmt.Sprintf("\nAsked: %s\nAnswered: %s\n", turn.Asked, turn.Answered)
+	}
+	return text
+}
