@@ -12,6 +12,8 @@ import (
 	"ggboss/agents/flow"
 	"ggboss/app/client"
 	"ggboss/app/command"
+	"ggboss/app/command/table"
+	"ggboss/app/command/teamcmd"
 	_ "ggboss/app/express" // has already run the keeper, a bridge, hooks, and most commands for a running team
 	"ggboss/app/mcp"
 	"ggboss/app/scripted"
@@ -37,8 +39,8 @@ func Main(argv []string) int {
 }
 
 func run(argv []string) (wire.Reply, error) {
-	argv = append(argv[:1:1], command.Translate(filepath.Base(argv[0]), argv[1:])...)
-	invocation, err := command.Parse(argv[1:], command.Shell)
+	argv = append(argv[:1:1], teamcmd.Translate(table.All(), filepath.Base(argv[0]), argv[1:])...)
+	invocation, err := table.All().Parse(argv[1:], command.Shell)
 	if err != nil {
 		return command.Render(nil, err, false), nil
 	}

@@ -28,12 +28,6 @@ const (
 	OutsidePanes     // the user, and not from a pane: an agent's CLI may have been typed into that shell
 )
 
-// by limits who may give a row's command. Anyone else is refused with exit 3.
-func (r Row) by(who Who) Row {
-	r.Who = who
-	return r
-}
-
 // Description is a row's help, and who may give its command.
 func (r Row) Description() string { return strings.TrimSpace(r.Help + " " + r.Who.explain()) }
 
@@ -54,11 +48,12 @@ func (w Who) explain() string {
 	}
 }
 
-// targeted is a command whose row is for the Starter.
-type targeted interface{ target() agents.Name }
+// Targeted is a command whose row is for the Starter.
+type Targeted interface{ Target() agents.Name }
 
 // Do runs the command, if its row allows the caller to.
 func (i *Invocation) Do(ctx context.Context, c *Call) (Result, error) {
+	c.Table = i.table
 	if c.Team == nil && i.Who != Anyone { // a server has done this for its callers
 		lineage := proc.OwnLineage(config.HomeVar + "=" + string(c.Place.Home))
 		c.Env = lineage.Restore(c.Env, config.LaunchVar, config.CollarVar)
@@ -79,61 +74,61 @@ func (i *Invocation) permit(c *Call) error {
 	if i.Who == OutsidePanes && c.FromPane() {
 		return agents.Refuse("%s is the user's, and this command comes from a pane; use the workspace, or another terminal", i.title())
 	}
-	if !c.byAgent() {
+	if !c.ByAgent() {
 		return nil
 	}
-	self := c.self()
+	self := c.Self()
 	switch {
 	case i.Who == UserOnly || i.Who == OutsidePanes:
 		return agents.Refuse("only the user may run %s; put it to them", i.title())
 	case i.Needs == NewTeam && c.readsOnly():
 		return errReadsOnly
-	case i.Who == Lead && (self == nil || self.Role != leadRole):
+	case i.Who == Lead && (self == nil || self.Role != LeadRole):
 		return agents.Refuse("only the user or a lead of the team may run %s", i.title())
 	case i.Who == Unconfined:
-		return c.mayGrant("run " + i.title())
+		return c.MayGrant("run " + i.title())
 	case i.Needs == NewTeam && self == nil:
 		return agents.Refuse("an agent may start things only in its own team; leave out --team")
 	}
-	if command, names := i.Command.(targeted); names && i.Who == Starter {
-		target, err := c.agent(command.target())
+	if command, names := i.Command.(Targeted); names && i.Who == Starter {
+		target, err := c.FindAgent(command.Target())
 		if err != nil {
 			return err
 		}
-		return c.mayControl(target)
+		return c.MayControl(target)
 	}
 	return nil
 }
 
-func (r Row) title() string { return "ggboss" + when(r.Name != "", " "+r.Name) }
+func (r Row) title() string { return "ggboss" + When(r.Name != "", " "+r.Name) }
 
-const leadRole = "lead"
+const LeadRole = "lead"
 
-// self is the member of this team that gave the command, or nil.
-func (c *Call) self() *agents.Agent {
+// Self is the member of this team that gave the command, or nil.
+func (c *Call) Self() *agents.Agent {
 	if c.Caller == "" {
 		return nil
 	}
 	return c.Team.State().Agent(c.Caller)
 }
 
-// byAgent reports whether a call comes from an agent, of this team or another.
-func (c *Call) byAgent() bool {
+// ByAgent reports whether a call comes from an agent, of this team or another.
+func (c *Call) ByAgent() bool {
 	if c.Workspace {
 		return false
 	}
-	self := c.self()
+	self := c.Self()
 	if c.Caller != "" && (self == nil || !self.IsProgram() || self.StartedBy != "") {
 		return true
 	}
 	return c.Env.Get(config.CollarVar) != ""
 }
 
-// confined reports whether the caller is an agent that the user has not let skip its prompts.
+// Confined reports whether the caller is an agent that the user has not let skip its prompts.
 // One of another team counts as such, since nothing is known of it here.
-func (c *Call) confined() bool {
-	self := c.self()
-	return c.byAgent() && (self == nil || !c.unconfined(self))
+func (c *Call) Confined() bool {
+	self := c.Self()
+	return c.ByAgent() && (self == nil || !c.unconfined(self))
 }
 
 // unconfined reports whether what an agent is told gets done with nobody asked.
@@ -144,53 +139,53 @@ func (c *Call) unconfined(agent *agents.Agent) bool {
 	return agent.SkipsPrompts()
 }
 
-// starter is what to record in an agent that this call starts.
-func (c *Call) starter() agents.Name {
-	if c.byAgent() {
+// Starter is what to record in an agent that this call starts.
+func (c *Call) Starter() agents.Name {
+	if c.ByAgent() {
 		return c.Caller
 	}
 	return ""
 }
 
-// needUser refuses a deed that a flag asks for. A whole command is refused by its row.
-func (c *Call) needUser(deed string) error {
-	if c.byAgent() {
+// NeedUser refuses a deed that a flag asks for. A whole command is refused by its row.
+func (c *Call) NeedUser(deed string) error {
+	if c.ByAgent() {
 		return agents.Refuse("only the user may %s; tell them that the work is ready", deed)
 	}
 	return nil
 }
 
-// mayGrant refuses a deed that would get something done outside the caller's own permissions.
-func (c *Call) mayGrant(deed string) error {
-	if c.confined() {
+// MayGrant refuses a deed that would get something done outside the caller's own permissions.
+func (c *Call) MayGrant(deed string) error {
+	if c.Confined() {
 		return agents.Refuse("an agent that asks for permission may not %s; put it to the user", deed)
 	}
 	return nil
 }
 
-// mayControl refuses an agent what it did not start, directly or through others.
-func (c *Call) mayControl(target *agents.Agent) error {
-	if !c.byAgent() || c.Caller != "" && c.Team.State().Descends(target.Name, c.Caller) {
+// MayControl refuses an agent what it did not start, directly or through others.
+func (c *Call) MayControl(target *agents.Agent) error {
+	if !c.ByAgent() || c.Caller != "" && c.Team.State().Descends(target.Name, c.Caller) {
 		return nil
 	}
 	return agents.Refuse("%s is not yours, since you did not start it; put it to the user", target.Name)
 }
 
-// mayName keeps an agent from taking over, under a dropped agent's name, what that one had started.
-func (c *Call) mayName(name agents.Name) error {
+// MayName keeps an agent from taking over, under a dropped agent's name, what that one had started.
+func (c *Call) MayName(name agents.Name) error {
 	state := c.Team.State()
 	startedByIt := func(agent *agents.Agent) bool { return agent.StartedBy == name }
-	if c.byAgent() && state.Agent(name) == nil && slices.ContainsFunc(state.Agents, startedByIt) {
+	if c.ByAgent() && state.Agent(name) == nil && slices.ContainsFunc(state.Agents, startedByIt) {
 		return agents.Refuse("what an earlier %s started is still running; choose another name", name)
 	}
 	return nil
 }
 
-// asksNobody reports whether an agent would act unasked even without --yolo. The scripted agent runs
+// AsksNobody reports whether an agent would act unasked even without --yolo. The scripted agent runs
 // whatever its prompt says, which is more than any other CLI may.
-func (c *Call) asksNobody(spec agents.Spec) bool {
+func (c *Call) AsksNobody(spec agents.Spec) bool {
 	if cli, err := c.Team.Collars.Get(spec.Collar); err == nil && cli.IsScripted() {
-		if self := c.self(); self == nil || self.Collar != spec.Collar {
+		if self := c.Self(); self == nil || self.Collar != spec.Collar {
 			return true
 		}
 	}
@@ -199,7 +194,7 @@ func (c *Call) asksNobody(spec agents.Spec) bool {
 
 // readsOnly reports whether the caller is in a turn that may not write, so that nobody may write for it.
 func (c *Call) readsOnly() bool {
-	self := c.self()
+	self := c.Self()
 	if self == nil || self.Turn == nil {
 		return false
 	}
@@ -209,16 +204,16 @@ func (c *Call) readsOnly() bool {
 
 var errReadsOnly = agents.Refuse("your role only reads, so you may not start or instruct another agent")
 
-// maySteer keeps a confined agent from having one that skips its prompts act for it. It may still answer
+// MaySteer keeps a confined agent from having one that skips its prompts act for it. It may still answer
 // such an agent, and report to the one that it works for.
-func (c *Call) maySteer(target *agents.Agent) error {
+func (c *Call) MaySteer(target *agents.Agent) error {
 	if c.readsOnly() {
 		return errReadsOnly
 	}
-	if !c.confined() || !c.unconfined(target) {
+	if !c.Confined() || !c.unconfined(target) {
 		return nil
 	}
-	if self := c.self(); self != nil && reportsTo(self, target) {
+	if self := c.Self(); self != nil && reportsTo(self, target) {
 		return nil
 	}
 	return agents.Refuse("%s acts without asking for permission and you do not, so it takes no orders from you; put it to the user", target.Name)
@@ -232,8 +227,8 @@ func reportsTo(agent, other *agents.Agent) bool {
 	return agent.Turn != nil && slices.ContainsFunc(agent.Turn.Messages, func(m agents.Message) bool { return m.From == from })
 }
 
-// yoloByVariable reports whether the user's own environment stands for --yolo.
-func (c *Call) yoloByVariable() bool {
+// YoloByVariable reports whether the user's own environment stands for --yolo.
+func (c *Call) YoloByVariable() bool {
 	set, _ := strconv.ParseBool(c.Env.Get(config.YoloVar)) // any other word is no consent
-	return set && !c.byAgent()
+	return set && !c.ByAgent()
 }

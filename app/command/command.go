@@ -44,7 +44,7 @@ type Said struct {
 // Text implements Result.
 func (s Said) Text() string { return s.Message }
 
-func say(format string, args ...any) Said { return Said{fmt.Sprintf(format, args...)} }
+func Say(format string, args ...any) Said { return Said{fmt.Sprintf(format, args...)} }
 
 // Surface is a way of giving a command.
 type Surface uint8
@@ -124,6 +124,7 @@ const (
 
 // Call is the circumstances of one command.
 type Call struct {
+	Table Table
 	Place config.Team
 	Dir   string
 	Env   config.Environment
@@ -170,8 +171,8 @@ type Attachment struct {
 	Zoom  bool
 }
 
-// remark tells a caller in a shell something beside the result, on standard error.
-func (c *Call) remark(lines ...string) {
+// Remark tells a caller in a shell something beside the result, on standard error.
+func (c *Call) Remark(lines ...string) {
 	for _, line := range lines {
 		if c.Script != nil {
 			c.Script.Progress(line)
@@ -179,15 +180,15 @@ func (c *Call) remark(lines ...string) {
 	}
 }
 
-// agent finds an agent by name. In a workspace, "." is the one that has the focus.
-func (c *Call) agent(name agents.Name) (*agents.Agent, error) {
+// FindAgent finds an agent by name. In a workspace, "." is the one that has the focus.
+func (c *Call) FindAgent(name agents.Name) (*agents.Agent, error) {
 	if name == "." {
 		name = cmp.Or(c.Focus, c.Caller, name)
 	}
 	return c.Team.Agent(name)
 }
 
-func (c *Call) boss() (*boss.Boss, error) {
+func (c *Call) NeedBoss() (*boss.Boss, error) {
 	if b := c.Host.Boss(); b != nil {
 		return b, nil
 	}
@@ -199,8 +200,8 @@ func (c *Call) FromPane() bool {
 	return c.Caller != "" || !c.Workspace && c.Env.Get(config.LaunchVar) != ""
 }
 
-// sender is who a message from this call is from.
-func (c *Call) sender(declared string) (agents.Sender, error) {
+// SenderFor is who a message from this call is from.
+func (c *Call) SenderFor(declared string) (agents.Sender, error) {
 	switch {
 	case c.Caller != "" && declared != "":
 		return agents.Sender{}, agents.Refuse("--from is for a shell outside the team; here the sender is %s", c.Caller)
@@ -218,7 +219,7 @@ func (c *Call) sender(declared string) (agents.Sender, error) {
 
 type usageError struct{ error }
 
-func usage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+func Usage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // ExitCode is the only place where an error becomes a number.
 func ExitCode(err error) int {
@@ -237,8 +238,8 @@ func ExitCode(err error) int {
 	return wire.ExitFailed
 }
 
-// verbatim is a result whose text is already exactly what to print.
-type verbatim interface{ verbatim() }
+// Verbatim is a result whose text is already exactly what to print.
+type Verbatim interface{ IsVerbatim() }
 
 // Render turns a command's outcome into what a shell sees. Agents' words cannot
 // carry a control sequence out through it.
@@ -247,7 +248,7 @@ func Render(result Result, err error, asJSON bool) wire.Reply {
 	if err != nil {
 		reply.Stderr = "ggboss: " + vt.PlainLines(err.Error()) + "\n"
 	}
-	_, exact := result.(verbatim)
+	_, exact := result.(Verbatim)
 	switch {
 	case result == nil:
 	case asJSON:

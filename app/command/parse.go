@@ -10,6 +10,9 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
+// Table is every command. Help, the / menu, MCP schemas and the reference are made from it.
+type Table []Row
+
 // Globals are the flags that every command takes.
 type Globals struct {
 	Team string `help:"The team to act on." placeholder:"NAME"`
@@ -18,6 +21,7 @@ type Globals struct {
 
 // Invocation is a parsed command line.
 type Invocation struct {
+	table Table
 	Row
 	Globals
 	Command Command
@@ -25,8 +29,8 @@ type Invocation struct {
 
 // TeamName is the team that the command line names, or "".
 func (i *Invocation) TeamName() string {
-	if namer, names := i.Command.(interface{ team(flag string) string }); names {
-		return namer.team(i.Team)
+	if namer, names := i.Command.(interface{ TeamName(flag string) string }); names {
+		return namer.TeamName(i.Team)
 	}
 	return i.Team
 }
@@ -41,12 +45,12 @@ func (r Row) Grammar(command Command, options ...kong.Option) *kong.Kong {
 }
 
 // Parse reads argv as a command of some surfaces.
-func Parse(argv []string, surfaces Surface) (*Invocation, error) {
-	row, rest, err := find(argv, surfaces)
+func (t Table) Parse(argv []string, surfaces Surface) (*Invocation, error) {
+	row, rest, err := t.Find(argv, surfaces)
 	if err != nil {
 		return nil, err
 	}
-	invocation := &Invocation{Row: row, Command: row.New()}
+	invocation := &Invocation{table: t, Row: row, Command: row.New()}
 	var help strings.Builder
 	grammar := row.Grammar(invocation.Command, kong.Embed(&invocation.Globals), kong.Writers(&help, &help),
 		kong.Help(func(options kong.HelpOptions, ctx *kong.Context) error {
@@ -59,26 +63,26 @@ func Parse(argv []string, surfaces Surface) (*Invocation, error) {
 	switch {
 	case errors.Is(err, errHelpShown):
 		if row.Name == "" {
-			help.WriteString("\n" + overview())
+			help.WriteString("\n" + t.overview())
 		}
 		invocation.Needs, invocation.Who, invocation.Command = Nothing, Anyone, shown(help.String())
 	case err != nil:
-		return nil, usage("%w; see %s --help", err, grammar.Model.Name)
+		return nil, Usage("%w; see %s --help", err, grammar.Model.Name)
 	}
 	return invocation, nil
 }
 
 // ParseLine reads a slash command or a binding.
-func ParseLine(line string) (*Invocation, error) {
+func (t Table) ParseLine(line string) (*Invocation, error) {
 	argv, err := shellquote.Split(line)
 	if err != nil { // an apostrophe in a message is not a quote
 		argv = strings.Fields(line)
 	}
-	return Parse(argv, Slash|Key)
+	return t.Parse(argv, Slash|Key)
 }
 
-// find picks the row by the first words that are not global flags.
-func find(argv []string, surfaces Surface) (row Row, rest []string, err error) {
+// Find picks the row by the first words that are not global flags.
+func (t Table) Find(argv []string, surfaces Surface) (row Row, rest []string, err error) {
 	at := 0
 	for at < len(argv) && (argv[at] == "--json" || argv[at] == "--team" || strings.HasPrefix(argv[at], "--team=")) {
 		if argv[at] == "--team" {
@@ -88,7 +92,7 @@ func find(argv []string, surfaces Surface) (row Row, rest []string, err error) {
 	}
 	at = min(at, len(argv))
 	words, taken := argv[at:], -1
-	for _, candidate := range Table() {
+	for _, candidate := range t {
 		for _, name := range append(candidate.Aliases, candidate.Name) {
 			want := strings.Fields(name)
 			matches := len(want) > 0 && len(words) >= len(want) && slices.Equal(words[:len(want)], want)
@@ -102,14 +106,20 @@ func find(argv []string, surfaces Surface) (row Row, rest []string, err error) {
 	case taken >= 0:
 		return row, slices.Concat(argv[:at], words[taken:]), nil
 	case surfaces&Shell != 0 && len(words) > 0 && strings.Contains(words[0], " "):
-		return row, nil, usage("%q is not a command; to give it as a task, put pair, panel, oneshot or run before it", words[0])
+		return row, nil, Usage("%q is not a command; to give it as a task, put pair, panel, oneshot or run before it", words[0])
 	case surfaces&Shell != 0:
-		return row, nil, usage("%q is not a command; see ggboss help", strings.Join(words[:min(len(words), 1)], ""))
+		return row, nil, Usage("%q is not a command; see ggboss help", strings.Join(words[:min(len(words), 1)], ""))
 	}
-	return row, nil, usage("%q is not a command here; see /help", strings.Join(words[:min(len(words), 1)], ""))
+	return row, nil, Usage("%q is not a command here; see /help", strings.Join(words[:min(len(words), 1)], ""))
 }
 
 // shown is a command that only prints.
 type shown string
 
 func (s shown) Do(context.Context, *Call) (Result, error) { return Said{string(s)}, nil }
+
+// Repeatable reports whether the command may be given again, when a server has died under it.
+func (i *Invocation) Repeatable() bool {
+	flags, decide := i.Command.(interface{ ActsOnce() bool })
+	return i.Repeats && (!decide || !flags.ActsOnce())
+}

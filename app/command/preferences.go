@@ -29,7 +29,7 @@ func DefaultPreferences() *Preferences {
 
 // LoadPreferences reads the file whole or not at all. Bindings are parsed here, so a
 // bad one is found on saving and not on pressing.
-func LoadPreferences(home config.Home) (*Preferences, error) {
+func (t Table) LoadPreferences(home config.Home) (*Preferences, error) {
 	s := DefaultPreferences()
 	var err error
 	if s.Config, err = home.Load(); err != nil {
@@ -58,7 +58,7 @@ func LoadPreferences(home config.Home) (*Preferences, error) {
 	for _, place := range keymap.Places() {
 		bindings := keys.In(string(place.Place))
 		for _, key := range slices.Sorted(maps.Keys(bindings)) {
-			if err := s.bind(place.Place, key, bindings[key]); err != nil {
+			if err := s.bind(t, place.Place, key, bindings[key]); err != nil {
 				return nil, file.Blame(err, "keys", string(place.Place), key)
 			}
 		}
@@ -66,9 +66,9 @@ func LoadPreferences(home config.Home) (*Preferences, error) {
 	return s, nil
 }
 
-func (s *Preferences) bind(place keymap.Place, key, line string) error {
+func (s *Preferences) bind(table Table, place keymap.Place, key, line string) error {
 	if line != "" {
-		if _, err := ParseLine(line); err != nil {
+		if _, err := table.ParseLine(line); err != nil {
 			return fmt.Errorf("the binding of %s: %w", key, err)
 		}
 	}

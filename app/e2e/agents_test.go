@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"ggboss/agents"
-	"ggboss/app/command"
+	"ggboss/app/command/agentcmd"
 	"ggboss/app/e2e/mock"
 )
 
@@ -269,7 +269,7 @@ func TestRealToolsStopWhenTheAgentIsSuspended(t *testing.T) {
 func TestRealTrustScreensAreLeftToTheUser(t *testing.T) {
 	eachCLI(t, func(t *testing.T, l lab, cli string) {
 		l.try("hitch", "w", "-c", cli, "-d", "untrusted", "-t", "the task").exits(4).prints("trust this folder")
-		equal(t, "held messages", len(decode[command.HeldList](l.run("queue", "--json"))), 1)
+		equal(t, "held messages", len(decode[agentcmd.HeldList](l.run("queue", "--json"))), 1)
 		looks := 0
 		l.until("the dialog to take its answer", func() (any, bool) { // it ignores keys for its first moments
 			screen := l.run("capture", "w").stdout

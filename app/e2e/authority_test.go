@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"ggboss/agents"
-	"ggboss/app/command"
+	"ggboss/app/command/agentcmd"
 	"ggboss/config"
 )
 
@@ -34,7 +34,7 @@ func (s *session) refusedTo(agent string, lines ...string) {
 
 func (s *session) whoSkips() string {
 	var names []string
-	for _, agent := range decode[command.AgentList](s.run("roster", "--json")) {
+	for _, agent := range decode[agentcmd.AgentList](s.run("roster", "--json")) {
 		if agent.Yolo {
 			names = append(names, string(agent.Name))
 		}

@@ -8,7 +8,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/backlog"
-	"ggboss/app/command"
+	"ggboss/app/command/taskcmd"
 	"ggboss/app/scripted"
 	"ggboss/vt"
 )
@@ -32,7 +32,7 @@ func (s *session) tasksAre(want string) (list backlog.List) {
 		for _, task := range list {
 			statuses = append(statuses, string(task.Status))
 		}
-		return command.TaskList(list).Text(), strings.Join(statuses, " ") == want
+		return taskcmd.TaskList(list).Text(), strings.Join(statuses, " ") == want
 	})
 	return list
 }

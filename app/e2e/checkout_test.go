@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"ggboss/app/command"
+	"ggboss/app/command/runcmd"
 )
 
 // enterLivedIn makes a repository as people have them, and works in it from here on.
@@ -93,16 +93,16 @@ func (s *session) keepsCheckout() (check func()) {
 	}
 }
 
-func (s *session) saved() command.SavedEntries {
+func (s *session) saved() runcmd.SavedEntries {
 	s.Helper()
-	return decode[command.SavedEntries](s.run("saved", "--json"))
+	return decode[runcmd.SavedEntries](s.run("saved", "--json"))
 }
 
 // savedWith returns the newest entry of saved work that has a file.
-func (s *session) savedWith(file string) command.SavedEntry {
+func (s *session) savedWith(file string) runcmd.SavedEntry {
 	s.Helper()
 	entries := s.saved()
-	at := slices.IndexFunc(entries, func(entry command.SavedEntry) bool { return slices.Contains(entry.Files, file) })
+	at := slices.IndexFunc(entries, func(entry runcmd.SavedEntry) bool { return slices.Contains(entry.Files, file) })
 	if at < 0 {
 		s.Fatalf("no saved work has %s: %+v", file, entries)
 	}

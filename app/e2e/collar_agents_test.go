@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"ggboss/agents"
-	"ggboss/app/command"
+	"ggboss/app/command/doctor"
 )
 
 const qwenSettings = "../home/.qwen/settings.json"
@@ -102,7 +102,7 @@ func TestRealCLIsPassTheirCollarCheck(t *testing.T) {
 			l := startQwenLab(t)
 			l.check(0, "PASS UNKNOWN PASS PASS PASS PASS", cli, "-d", "api")
 			asked := len(l.models.Requests())
-			waits := decode[command.Checked](l.try("collar", "check", cli, "-d", "untrusted", "--json").exits(4))
+			waits := decode[doctor.Checked](l.try("collar", "check", cli, "-d", "untrusted", "--json").exits(4))
 			l.holds("the trust probe", waits.Probes[1].Detail, "trust this folder")
 			equal(t, "requests", len(l.models.Requests()), asked)
 		})

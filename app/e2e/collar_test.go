@@ -13,7 +13,8 @@ import (
 	"testing"
 
 	"ggboss/agents"
-	"ggboss/app/command"
+	"ggboss/app/command/doctor"
+	"ggboss/app/command/runcmd"
 	"ggboss/app/scripted"
 )
 
@@ -26,10 +27,10 @@ func (s *session) install(name, script string) {
 }
 
 // check runs collar check, which must leave no team or file behind. verdicts are in the probes' order.
-func (s *session) check(exit int, verdicts string, args ...string) command.Checked {
+func (s *session) check(exit int, verdicts string, args ...string) doctor.Checked {
 	s.Helper()
 	o := s.try(append([]string{"collar", "check", "--json"}, args...)...).exits(exit)
-	checked := decode[command.Checked](o)
+	checked := decode[doctor.Checked](o)
 	var names, got []string
 	for _, probe := range checked.Probes {
 		names, got = append(names, probe.Name), append(got, string(probe.Status))
@@ -69,12 +70,12 @@ func TestCollarListShowsEachCollarAndWhereOneIsBroken(t *testing.T) {
 	s.collar("mine", "base = \"scripted\"\n")
 	s.collar("codex", "program = \"sh\"\n")
 	s.collar("broken", "program = \"sh\"\n[pane]\ncolour = 1\n")
-	rows := map[string]command.CollarInfo{}
-	for _, row := range decode[command.Collars](s.run("collar", "list", "--json")) {
+	rows := map[string]doctor.CollarInfo{}
+	for _, row := range decode[doctor.Collars](s.run("collar", "list", "--json")) {
 		rows[row.Name] = row
 	}
 	file := func(name string) string { return s.home.Path("collars", name+".toml") }
-	for _, want := range []command.CollarInfo{
+	for _, want := range []doctor.CollarInfo{
 		{Name: "claude", Pane: true, Messages: true, Boss: true, BuiltIn: true, Hint: "claude is not installed; run npm install -g @anthropic-ai/claude-code"},
 		{Name: "codex", Installed: true, Pane: true, Messages: true, Boss: true, BuiltIn: true, File: file("codex")},
 		{Name: "ggcoder", Installed: true, Pane: true, Boss: true, BuiltIn: true, Untried: true},
@@ -103,7 +104,7 @@ func TestModelsAsksTheCLIOrOpenRouter(t *testing.T) {
 	defer server.Close()
 	serve := func(path string) { s.env = s.env.With("OPENROUTER_BASE_URL", server.URL+path) }
 	serve("/v1/")
-	equal(t, "the models", len(decode[command.ModelList](s.run("models", "--json"))), 3)
+	equal(t, "the models", len(decode[runcmd.ModelList](s.run("models", "--json"))), 3)
 	filtered := s.run("models", "--filter", "CODER").stdout
 	if !strings.HasPrefix(filtered, "a/coder  First") || !strings.HasSuffix(filtered, "\nz/last   A Coder\n") || strings.Contains(filtered, "\x1b") || strings.Contains(filtered, "other") {
 		t.Errorf("the filtered list is %q", filtered)

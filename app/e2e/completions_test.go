@@ -6,13 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	"ggboss/app/command"
+	"ggboss/app/command/completions"
+	"ggboss/app/command/taskcmd"
 )
 
 func TestCompletionsFollowTheTableAndStartNoTeam(t *testing.T) {
 	s := start(t)
 	s.savedSessions()
-	task := decode[command.TaskInfo](s.run("tasks", "add", "api", "Paint it", "--json"))
+	task := decode[taskcmd.TaskInfo](s.run("tasks", "add", "api", "Paint it", "--json"))
 	for line, want := range map[string]string{
 		"gg sess":                      "sessions",
 		"gg --json sessions s":         "show stats search",
@@ -31,7 +32,7 @@ func TestCompletionsFollowTheTableAndStartNoTeam(t *testing.T) {
 		"gg send ":                     "",
 		"gg nonsense ":                 "",
 	} {
-		offers := decode[command.Offers](s.run("completions", "bash", "--json", "--line="+line))
+		offers := decode[completions.Offers](s.run("completions", "bash", "--json", "--line="+line))
 		got := offers.Paths
 		for _, offer := range offers.Words {
 			got += " " + offer.Word

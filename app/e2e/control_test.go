@@ -9,7 +9,8 @@ import (
 	"testing"
 
 	"ggboss/agents"
-	"ggboss/app/command"
+	"ggboss/app/command/agentcmd"
+	"ggboss/app/command/teamcmd"
 	"ggboss/app/scripted"
 	"ggboss/config"
 	"ggboss/vt/proc"
@@ -134,7 +135,7 @@ func TestScheduledAndLiveOnlyMessages(t *testing.T) {
 	s.write("go", "")
 	s.holds("the second prompt", s.given("w", scripted.Prompted, 2)[1], "soon")
 	s.wait("w", agents.Idle)
-	held := decode[command.HeldList](s.run("queue", "--json"))
+	held := decode[agentcmd.HeldList](s.run("queue", "--json"))
 	equal(t, "what is held", fmt.Sprint(len(held), held[0].From), "1ci")
 }
 
@@ -174,8 +175,8 @@ func TestConfigNamesEachSource(t *testing.T) {
 	s.write(s.home.Path("config.toml"), "\nhistory = 50\n[keys.anywhere]\nM-1 = 'focus 1'\n")
 	s.write(s.home.Path("settings.json"), `{"workerProvider": "openai", "workerModel": "gpt-5"}`)
 	s.env = s.env.With("GGBOSS_TEAM", "night")
-	list := decode[command.Settings](s.run("config", "--json"))
-	for _, want := range []command.Setting{
+	list := decode[teamcmd.Settings](s.run("config", "--json"))
+	for _, want := range []teamcmd.Setting{
 		{Name: "team", Value: "night", Source: "$GGBOSS_TEAM"},
 		{Name: "history", Value: "50", Source: s.home.Path("config.toml") + " line 2"},
 		{Name: "keys.anywhere.M-1", Value: "focus 1", Source: s.home.Path("config.toml") + " line 4"},
@@ -208,6 +209,6 @@ func TestAsGang(t *testing.T) {
 	s.holds("the lead's message", s.given("lead", scripted.Prompted, 1)[0], "[gang:worker#", "report")
 	s.holds("the briefs", s.records("lead", scripted.Briefed)[0]+s.records("worker", scripted.Briefed)[0], "Your role is lead", "\nFind faults.\n")
 	s.shell("gang drop worker; gang down gangline; GANG_SESSION=review gang up -c scripted")
-	equal(t, "teams", decode[command.TeamList](s.run("teams", "--json"))[0].Name, "review")
+	equal(t, "teams", decode[teamcmd.TeamList](s.run("teams", "--json"))[0].Name, "review")
 	s.run("replay", "team-log.jsonl").prints("lead", "worker")
 }

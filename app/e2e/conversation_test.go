@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"ggboss/agents"
-	"ggboss/app/command"
+	"ggboss/app/command/agentcmd"
 	"ggboss/app/scripted"
 )
 
@@ -190,7 +190,7 @@ func TestContinueNeverPrefersABlankTeam(t *testing.T) {
 			s.run(blank...).prints("(old; last active")
 			s.run("down", "main", "--keep-log")
 			s.run(blank...)
-			roster := decode[command.AgentList](s.run("continue", "--json"))
+			roster := decode[agentcmd.AgentList](s.run("continue", "--json"))
 			equal(t, "the team", fmt.Sprintf("%d %s", len(roster), roster[0].Name), "1 old")
 			s.holds("its launch", s.given("old", scripted.Launched, 2)[1], "--resumed")
 

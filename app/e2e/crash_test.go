@@ -13,7 +13,8 @@ import (
 
 	"ggboss/agents"
 	"ggboss/app/client"
-	"ggboss/app/command"
+	"ggboss/app/command/agentcmd"
+	"ggboss/app/command/teamcmd"
 	"ggboss/app/scripted"
 	"ggboss/app/wire"
 	"ggboss/config"
@@ -22,9 +23,9 @@ import (
 
 func (s *session) team() config.Team { return config.Team{Home: s.home, Name: config.DefaultTeam} }
 
-func (s *session) info() command.ServerInfo {
+func (s *session) info() teamcmd.ServerInfo {
 	s.Helper()
-	return decode[command.ServerInfo](s.run("info", "--json"))
+	return decode[teamcmd.ServerInfo](s.run("info", "--json"))
 }
 
 func (s *session) kill(pid int) {
@@ -54,7 +55,7 @@ func (s *session) keeperPID(agent string) int {
 func (s *session) reboot(anAgent string) {
 	s.Helper()
 	all := []int{s.keeperPID(anAgent), s.info().PID}
-	for _, agent := range decode[command.AgentList](s.run("roster", "--json")) {
+	for _, agent := range decode[agentcmd.AgentList](s.run("roster", "--json")) {
 		if agent.PID != 0 && agent.Host == "" {
 			all = append(all, agent.PID)
 		}
@@ -71,7 +72,7 @@ func (s *session) reboot(anAgent string) {
 func (s *session) pids() string {
 	s.Helper()
 	var all []string
-	for _, agent := range decode[command.AgentList](s.run("roster", "--json")) {
+	for _, agent := range decode[agentcmd.AgentList](s.run("roster", "--json")) {
 		all = append(all, fmt.Sprint(agent.Name, "=", agent.PID))
 	}
 	return strings.Join(all, " ")

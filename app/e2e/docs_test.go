@@ -15,6 +15,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"ggboss/app/command"
+	"ggboss/app/command/manual"
+	"ggboss/app/command/table"
 	"ggboss/app/mcp"
 	"ggboss/keymap"
 	"ggboss/panes/paint"
@@ -66,7 +68,7 @@ func codeSpans(prefix string, texts ...string) string {
 
 func parameterTable(model *kong.Application) string {
 	var rows [][]string
-	for _, p := range command.Parameters(model) {
+	for _, p := range manual.Parameters(model) {
 		rows = append(rows, []string{codeSpans("", p.Names...), p.Meaning})
 	}
 	return markdownTable([]string{"Argument", "Meaning"}, rows)
@@ -75,7 +77,7 @@ func parameterTable(model *kong.Application) string {
 func modelOf(row command.Row) *kong.Application { return row.Grammar(row.New()).Model }
 
 func commandSection(row command.Row, name string) string {
-	text := fmt.Sprintf("\n### %s\n\n`%s`\n\n%s", name, command.Synopsis(name, modelOf(row)), row.Description())
+	text := fmt.Sprintf("\n### %s\n\n`%s`\n\n%s", name, manual.Synopsis(name, modelOf(row)), row.Description())
 	if len(row.Aliases) > 0 {
 		text += " Also " + codeSpans("", row.Aliases...) + "."
 	}
@@ -85,9 +87,9 @@ func commandSection(row command.Row, name string) string {
 func toolSection(row command.Row) string {
 	var rows [][]string
 	schema := mcp.Schema(row)
-	for _, f := range command.OwnFlags(modelOf(row)) {
+	for _, f := range manual.OwnFlags(modelOf(row)) {
 		required := map[bool]string{true: "yes"}[slices.Contains(schema.Required, f.Name)]
-		rows = append(rows, []string{codeSpans("", f.Name), schema.Properties[f.Name].Type, required, command.Explain(f.Value)})
+		rows = append(rows, []string{codeSpans("", f.Name), schema.Properties[f.Name].Type, required, manual.Explain(f.Value)})
 	}
 	return fmt.Sprintf("\n### %s\n\n%s\n", row.Name, row.Help) + markdownTable([]string{"Parameter", "Type", "Required", "Meaning"}, rows)
 }
@@ -98,21 +100,21 @@ func TestDocsCommands(t *testing.T) {
 		"[The boss's tools](#the-bosss-tools) · [Other agents' tools](#other-agents-tools)\n\n" +
 		"## In a shell\n\n[Team control](team.md#exit-codes) has the exit codes. Every command takes `--help` and these flags:\n" +
 		parameterTable(kong.Must(&command.Globals{}).Model)
-	for _, row := range command.Rows(command.Shell) {
+	for _, row := range table.All().Rows(command.Shell) {
 		text += commandSection(row, strings.TrimSpace("ggboss "+row.Name))
 	}
 
 	var rows [][]string
-	for _, row := range command.Rows(command.Slash) {
+	for _, row := range table.All().Rows(command.Slash) {
 		aliases := slices.DeleteFunc(row.Aliases, func(alias string) bool { return strings.HasPrefix(alias, "-") })
-		rows = append(rows, []string{codeSpans("/", command.Synopsis(row.Name, modelOf(row))), codeSpans("/", aliases...), row.Help})
+		rows = append(rows, []string{codeSpans("/", manual.Synopsis(row.Name, modelOf(row))), codeSpans("/", aliases...), row.Help})
 	}
 	text += "\n## Slash commands\n\nType these in the boss chat, or anywhere after `" + keymap.Default().Chord("open command") +
 		"`. They take the flags of the shell command of the same name. As an agent's name, `.` is the agent that has the focus.\n" +
 		markdownTable([]string{"Command", "Also", "Does"}, rows)
 
 	text += "\n## Only in the workspace\n\nA [key](keys.md) can run any slash command, or one of these.\n"
-	for _, row := range command.Rows(command.Slash | command.Key) {
+	for _, row := range table.All().Rows(command.Slash | command.Key) {
 		takesArguments := parameterTable(modelOf(row)) != ""
 		if row.On&command.Shell == 0 && (row.On&command.Key != 0 || takesArguments) {
 			text += commandSection(row, row.Name)
@@ -120,11 +122,11 @@ func TestDocsCommands(t *testing.T) {
 	}
 
 	text += "\n## The boss's tools\n\nServed over MCP.\n"
-	for _, row := range command.Rows(command.BossTool) {
+	for _, row := range table.All().Rows(command.BossTool) {
 		text += toolSection(row)
 	}
 	text += "\n## Other agents' tools\n\nServed over MCP, to every agent but the boss.\n"
-	for _, row := range command.Rows(command.AgentTool) {
+	for _, row := range table.All().Rows(command.AgentTool) {
 		text += toolSection(row)
 	}
 	current(t, "commands.md", text)

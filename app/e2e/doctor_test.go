@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"ggboss/app/command"
+	"ggboss/app/command/doctor"
 )
 
 // diagnosed runs doctor, and returns each check's status, detail and hint by its name.
@@ -14,8 +14,8 @@ func (s *session) diagnosed(exit int) map[string]string {
 	if strings.Contains(o.stdout+o.stderr, "sk-") {
 		s.Fatalf("doctor prints a key:\n%s", o.stdout)
 	}
-	for _, check := range decode[command.Checks](o) {
-		equal(s, "whether "+check.Name+" has a fix", check.Hint != "", check.Status != command.CheckOK)
+	for _, check := range decode[doctor.Checks](o) {
+		equal(s, "whether "+check.Name+" has a fix", check.Hint != "", check.Status != doctor.CheckOK)
 		rows[check.Name] = string(check.Status) + ": " + check.Detail + " " + check.Hint
 	}
 	return rows

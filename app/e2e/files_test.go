@@ -5,7 +5,8 @@ import (
 	"testing"
 
 	"ggboss/agents/flow/oneshot"
-	"ggboss/app/command"
+	"ggboss/app/command/taskcmd"
+	"ggboss/app/command/teamcmd"
 )
 
 func TestFilesAreReadInAnyLetterCase(t *testing.T) {
@@ -21,8 +22,8 @@ func TestFilesAreReadInAnyLetterCase(t *testing.T) {
 		s.holds(name, rows[name], "ok: /")
 	}
 	equal(t, "what is ignored", rows["ignored"], "")
-	settings := map[string]command.Setting{}
-	for _, setting := range decode[command.Settings](s.run("config", "--json")) {
+	settings := map[string]teamcmd.Setting{}
+	for _, setting := range decode[teamcmd.Settings](s.run("config", "--json")) {
 		settings[setting.Name] = setting
 	}
 	values := fmt.Sprintln(settings["max_hops"].Value, settings["alerts.desktop"].Value, settings["boss_model"].Value, settings["worker_model"].Value)
@@ -50,7 +51,7 @@ func TestWhatAFileSaysToNoEffectIsReported(t *testing.T) {
 	s.write(s.home.Path("tasks.json"), `{"tasks": [{"id": "ABCDEF", "project": "api", "title": "first", "describe": "x"},
 		{"id": 2, "project": "api", "title": "second", "after": "abcd"}, {"project": "api", "title": "third", "after": "first"}]}`)
 	listed := s.run("tasks", "--json").prints(`line 1: there is no setting "tasks.describe"`, `"third" comes after "first", which is no task's id`)
-	second := decode[command.TaskList](listed)[1]
+	second := decode[taskcmd.TaskList](listed)[1]
 	equal(t, "the second task", second.ID+" "+second.After, "2 ABCDEF")
 	s.try("doctor").prints("bossModle", "tasks.describe")
 	s.open(desk, scriptedTeam...).sees("bossModle")

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"ggboss/agents/flow/fusion"
-	"ggboss/app/command"
+	"ggboss/app/command/teamcmd"
 	"ggboss/app/scripted"
 	"ggboss/vt/proc"
 )
@@ -160,7 +160,7 @@ func BenchmarkFusionRound(b *testing.B) {
 				s.model(fmt.Sprint("m", i), coding, fmt.Sprintf("<<write:made %d>>", i), "Review one", rates(80, true, ""), "", aPlan)
 			}
 			s.run("up", "--no-lead", "--detach")
-			server := decode[command.TeamList](s.run("teams", "--json"))[0].PID
+			server := decode[teamcmd.TeamList](s.run("teams", "--json"))[0].PID
 			cpu := func() float64 { // the server's own, in seconds; Linux only
 				fields := append(strings.Fields(s.read(fmt.Sprintf("/proc/%d/stat", server))), make([]string, 15)...)
 				user, _ := strconv.ParseFloat(fields[13], 64)

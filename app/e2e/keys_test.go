@@ -5,7 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"ggboss/app/command"
+	"ggboss/app/command/doctor"
+	"ggboss/app/command/runcmd"
 )
 
 // scriptedCLI installs a stand-in for a CLI, which answers the question about its login with a script,
@@ -49,7 +50,7 @@ func TestAnAgentGetsOnlyItsOwnKeyFromDotEnv(t *testing.T) {
 	equal(t, "what the setup saw", s.saw("../env-of-setup"), "ANTHROPIC_API_KEY NAMED FOR_TESTS OWN")
 
 	rows := map[string]string{}
-	for _, check := range decode[command.Checks](s.try("doctor", "--roster", "claude,codex", "--json")) {
+	for _, check := range decode[doctor.Checks](s.try("doctor", "--roster", "claude,codex", "--json")) {
 		rows[check.Name] = check.Detail
 	}
 	equal(t, "the file's row", rows[".env"], "in a workflow, codex gets CODEX_API_KEY")
@@ -76,7 +77,7 @@ func TestTheDefaultRosterIsWhatIsInstalled(t *testing.T) {
 	s.env = s.env.With("ZAI_API_KEY", "made-up")
 	for _, step := range [][2]string{{"claude", "[claude claude]"}, {"qwen", "[claude qwen]"}, {"gemini", "[claude gemini qwen]"}} {
 		s.standIn(step[0], "true")
-		catalog := decode[command.Catalog](s.run("agents", "--json"))
+		catalog := decode[runcmd.Catalog](s.run("agents", "--json"))
 		equal(t, "the roster", fmt.Sprint(catalog.Rosters[catalog.DefaultRoster]), step[1])
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"ggboss/app/command"
+	"ggboss/app/command/taskcmd"
 	"ggboss/vt"
 )
 
@@ -57,7 +57,7 @@ func TestLinkFromAShell(t *testing.T) {
 	s.must(os.RemoveAll(s.path("b")))
 	var rows []string
 	list := s.run("link", "--list", "--json").prints(`"name":"found","cwd":"`+s.path("found")+`","linked":false,"sources":["claude"],"lastUsed":"2`, `"sources":[],"lastUsed":null`)
-	for _, row := range decode[command.LinkList](list) {
+	for _, row := range decode[taskcmd.LinkList](list) {
 		rows = append(rows, fmt.Sprint(row.Name, " ", row.Linked, row.Missing))
 	}
 	equal(t, "the list", strings.Join(rows, ", "), "found false false, api true false, b-api true true, web true false")

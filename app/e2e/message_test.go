@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"ggboss/agents"
-	"ggboss/app/command"
+	"ggboss/app/command/agentcmd"
 	"ggboss/app/scripted"
 )
 
@@ -35,7 +35,7 @@ func TestMessagesWaitForIdleInOrderAndEachGetsItsOwnAnswer(t *testing.T) {
 	go func() { answer <- s.pipe("<<say:third>>\n", "send", "w", "--wait") }()
 	s.untilPrints([]string{"queue", "w"}, "second", "unwanted", "third")
 	s.run("cancel", string(unwanted.ID))
-	equal(t, "the queue", len(decode[command.HeldList](s.run("queue", "--json"))), 2)
+	equal(t, "the queue", len(decode[agentcmd.HeldList](s.run("queue", "--json"))), 2)
 	s.write("go", "")
 	equal(t, "the answer", (<-answer).exits(0).stdout, "third\n")
 	s.holds("the second prompt", s.given("w", scripted.Prompted, 3)[1], "second")
@@ -70,7 +70,7 @@ func TestADialogBetweenPasteAndEnterGetsNoEnter(t *testing.T) {
 	s.hitch("w", "--paste-dialogs", "0.5", "--seed", "3")
 	dialogs := 0
 	for i := range 8 {
-		sent := decode[command.Sent](s.run("send", "w", "--json", fmt.Sprint("message ", i)))
+		sent := decode[agentcmd.Sent](s.run("send", "w", "--json", fmt.Sprint("message ", i)))
 		for sent.Receipt == agents.Queued && len(s.records("w", scripted.Prompted)) == i {
 			if s.status("w").State == agents.Blocked {
 				dialogs++
@@ -112,7 +112,7 @@ func TestLongMessagesAreSubmittedOnceThoughEnterIsIgnoredAtFirst(t *testing.T) {
 func TestAnUnconfirmedMessageIsNeverRetypedAndALateHookSettlesIt(t *testing.T) {
 	s := start(t)
 	s.hitch("w", "--hook-delay", "2s")
-	sent := decode[command.Sent](s.try("send", "w", "--json", "--timeout", "1s", "slow").exits(5))
+	sent := decode[agentcmd.Sent](s.try("send", "w", "--json", "--timeout", "1s", "slow").exits(5))
 	equal(t, "the receipt", sent.Receipt, agents.Unverified)
 	s.untilFile(s.home.Path("teams", "main", "events.jsonl"), `"type":"message_delivered"`, `"type":"turn_ended"`)
 	s.given("w", scripted.Prompted, 1)

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"ggboss/app/command"
+	"ggboss/app/command/runcmd"
 )
 
 func TestRunConfigWritesTheDefaults(t *testing.T) {
@@ -19,7 +19,7 @@ func TestRunConfigWritesTheDefaults(t *testing.T) {
 
 	s.write("pangloss.config.json", `{"rosters": {"ours": ["claude", "codex"]}}`)
 	s.try("run-config").exits(3).prints("--force")
-	equal(t, "the roster's size", len(decode[command.Catalog](s.run("agents", "--json")).Rosters["ours"]), 2)
+	equal(t, "the roster's size", len(decode[runcmd.Catalog](s.run("agents", "--json")).Rosters["ours"]), 2)
 	s.run("run-config", "--force")
 	equal(t, "agents after --force", s.run("agents").stdout, before)
 

@@ -11,7 +11,8 @@ import (
 	"ggboss/app/wire"
 
 	"ggboss/agents"
-	"ggboss/app/command"
+	"ggboss/app/command/agentcmd"
+	"ggboss/app/command/teamcmd"
 	"ggboss/app/scripted"
 	"ggboss/vt/proc"
 )
@@ -33,7 +34,7 @@ func (s *session) hitchOn(far *session) {
 func (s *session) hosting() *session {
 	s.Helper()
 	host := *s
-	host.env = s.env.With("GGBOSS_TEAM", decode[command.TeamList](s.run("teams", "--json"))[0].Name)
+	host.env = s.env.With("GGBOSS_TEAM", decode[teamcmd.TeamList](s.run("teams", "--json"))[0].Name)
 	return &host
 }
 
@@ -126,7 +127,7 @@ func TestNoMessageIsLostOrDoubledOverALinkThatKeepsDropping(t *testing.T) {
 	s.hitchOn(far)
 	var sent []agents.MessageID
 	for i := range 40 {
-		sent = append(sent, decode[command.Sent](s.run("send", "a", "--json", fmt.Sprint("number ", i))).ID)
+		sent = append(sent, decode[agentcmd.Sent](s.run("send", "a", "--json", fmt.Sprint("number ", i))).ID)
 	}
 	for i := 4; i < 40; i += 6 {
 		far.until("more prompts", func() (any, bool) { return nil, len(far.records("a", scripted.Prompted)) >= i })

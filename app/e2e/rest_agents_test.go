@@ -10,14 +10,14 @@ import (
 	"testing"
 
 	"ggboss/agents"
-	"ggboss/app/command"
+	"ggboss/app/command/runcmd"
 )
 
 // transcriptRuns is how evidence reads an agent's own history file.
 func (l lab) transcriptRuns(name string) string {
 	l.Helper()
 	known := l.events("--agent", name, "--type", "conversation_known")
-	return outcomesOf(decode[command.OwnRuns](l.run("evidence", known[len(known)-1].Conversation.Transcript, "--json")).Runs)
+	return outcomesOf(decode[runcmd.OwnRuns](l.run("evidence", known[len(known)-1].Conversation.Transcript, "--json")).Runs)
 }
 
 func (l lab) readsRuns(name, want string) {

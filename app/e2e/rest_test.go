@@ -6,7 +6,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/evidence"
-	"ggboss/app/command"
+	"ggboss/app/command/runcmd"
 )
 
 // slowTests writes a test script into the project api. It fails as a runner does, once the folder above has a file "go".
@@ -102,7 +102,7 @@ func TestEvidenceReadsATranscriptWithNoServer(t *testing.T) {
 	s.write("chat.jsonl", `{"type":"assistant","message":{"content":[{"type":"tool_use","id":"a","name":"Bash","input":{"command":"go test ./... | tail"}}]}}
 {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"a","content":"FAIL\tshop\t0.1s\u001b[2J"}]}}
 `)
-	equal(t, "the runs", outcomesOf(decode[command.OwnRuns](s.run("evidence", "chat.jsonl", "--json")).Runs), "failed")
+	equal(t, "the runs", outcomesOf(decode[runcmd.OwnRuns](s.run("evidence", "chat.jsonl", "--json")).Runs), "failed")
 	text := s.run("evidence", "chat.jsonl").prints("failed   go test ./... | tail", "FAIL shop 0.1s").stdout
 	equal(t, "an escape was printed", strings.Contains(text, "\x1b"), false)
 	s.write("quiet.jsonl", `{"type":"user","message":{"content":"hello"}}`)

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"ggboss/agents/worktree"
-	"ggboss/app/command"
+	"ggboss/app/command/runcmd"
 )
 
 // pairInCheckout is the command for a pair whose coder runs a shell line, and is approved.
@@ -83,7 +83,7 @@ func TestRestoreSavesWhatItReplaces(t *testing.T) {
 	equal(t, "a file after the refusals", s.read("src/one.txt"), "newer\n")
 
 	s.dir = s.path("src")
-	restored := decode[command.Restored](s.run("saved", "restore", id, "one.txt", "--json"))
+	restored := decode[runcmd.Restored](s.run("saved", "restore", id, "one.txt", "--json"))
 	equal(t, "what is restored", fmt.Sprint(restored.Files, s.read("one.txt"), s.exists("../staged.txt")), "[src/one.txt]staged\nedited after staging\nfalse")
 	s.run("saved", "restore", restored.Replaced)
 	equal(t, "the file that it had replaced", s.read("one.txt"), "newer\n")

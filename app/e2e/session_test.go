@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"ggboss/agents"
-	"ggboss/app/command"
+	"ggboss/app/command/agentcmd"
 	"ggboss/app/scripted"
 	"ggboss/config"
 )
@@ -107,7 +107,7 @@ func (s *session) end() {
 	if s.Failed() {
 		log := s.read(s.home.Path("debug.log"))
 		s.Logf("roster:\n%s\nthe end of debug.log:\n%s", s.try("roster").stdout, log[max(len(log)-1500, 0):])
-		var roster command.AgentList
+		var roster agentcmd.AgentList
 		_ = json.Unmarshal([]byte(s.try("roster", "--json").stdout), &roster)
 		for _, agent := range roster[:min(len(roster), 4)] {
 			s.Logf("%s:\n%s", agent.Name, strings.TrimSpace(s.try("capture", string(agent.Name)).stdout))
@@ -283,9 +283,9 @@ func (s *session) wait(name string, state agents.State) {
 	s.run("wait", name, "--state", string(state), "--timeout", patience.String())
 }
 
-func (s *session) status(name string) command.AgentStatus {
+func (s *session) status(name string) agentcmd.AgentStatus {
 	s.Helper()
-	return decode[command.AgentStatus](s.run("status", name, "--json"))
+	return decode[agentcmd.AgentStatus](s.run("status", name, "--json"))
 }
 
 // hitch starts a scripted agent, with flags of its own.
@@ -301,9 +301,9 @@ func (s *session) script(name, script string, flags ...string) {
 }
 
 // send returns the receipt, which must be the one wanted.
-func (s *session) send(want agents.Receipt, args ...string) command.Sent {
+func (s *session) send(want agents.Receipt, args ...string) agentcmd.Sent {
 	s.Helper()
-	sent := decode[command.Sent](s.try(append([]string{"send", "--json"}, args...)...))
+	sent := decode[agentcmd.Sent](s.try(append([]string{"send", "--json"}, args...)...))
 	if sent.Receipt != want {
 		s.Fatalf("send %.100q: %+v, want %s", args, sent, want)
 	}

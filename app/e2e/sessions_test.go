@@ -9,7 +9,7 @@ import (
 
 	"ggboss/agents/flow/gang"
 	"ggboss/agents/sessions"
-	"ggboss/app/command"
+	"ggboss/app/command/runcmd"
 )
 
 const (
@@ -45,7 +45,7 @@ not json
 func (s *session) listedSessions() string {
 	s.Helper()
 	var rows []string
-	for _, info := range decode[command.SessionList](s.run("sessions", "--json")) {
+	for _, info := range decode[runcmd.SessionList](s.run("sessions", "--json")) {
 		rows = append(rows, fmt.Sprintf("%s %d %s", info.Kind, info.Turns, info.Topic))
 	}
 	return strings.Join(rows, "|")
@@ -68,10 +68,10 @@ func TestSessionsOfEveryKindAreReadFromASubfolder(t *testing.T) {
 	equal(t, "the counts", fmt.Sprint(stats.DurationMS, stats.AgentRuns, stats.Merges.Merged, stats.TotalAgreements, stats.TotalDisagreements, stats.ForcedCode, stats.Clears),
 		"60000 map[codex:{1 0 0} gemini:{0 0 1}] 1 2 1 1 1")
 
-	matches := decode[command.SessionMatches](s.run("sessions", "search", "the", "TOKEN", "--json"))
+	matches := decode[runcmd.SessionMatches](s.run("sessions", "search", "the", "TOKEN", "--json"))
 	equal(t, "the number of matches", len(matches), 2)
 	equal(t, "the hit", matches[0].Hits[0], sessions.Hit{Turn: 1, Source: "answer", Snippet: "…" + strings.Repeat("İ", 49) + " The Token expired."})
-	equal(t, "the limited number", len(decode[command.SessionMatches](s.run("sessions", "search", "token", "-n", "1", "--json"))), 1)
+	equal(t, "the limited number", len(decode[runcmd.SessionMatches](s.run("sessions", "search", "token", "-n", "1", "--json"))), 1)
 
 	s.write("../../.pangloss/runs/"+savedFusion+"/final-selection.json", "{")
 	s.run("sessions").prints("add a cache")
@@ -154,7 +154,7 @@ func TestAnOpenBossSessionIsNotDeleted(t *testing.T) {
 	s.boss()
 	s.run("send", "boss", "plan the week", "--wait")
 	s.untilPrints([]string{"sessions"}, "plan the week")
-	id := decode[command.SessionList](s.run("sessions", "--json"))[0].ID
+	id := decode[runcmd.SessionList](s.run("sessions", "--json"))[0].ID
 	s.try("sessions", "delete", id, "-y").exits(3).prints("it is running")
 	s.run("down", "main")
 	s.run("sessions", "delete", id, "-y")

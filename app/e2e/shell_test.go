@@ -9,6 +9,9 @@ import (
 
 	"ggboss/agents"
 	"ggboss/app/command"
+	"ggboss/app/command/agentcmd"
+	"ggboss/app/command/table"
+	"ggboss/app/command/teamcmd"
 	"ggboss/app/express"
 	"ggboss/vt/proc"
 )
@@ -93,7 +96,7 @@ func TestDropAndDownLeaveNoProcessAndTouchNoOther(t *testing.T) {
 	alive := func(name string) string { return fmt.Sprint(proc.Alive(pids[name][0]), proc.Alive(pids[name][1])) }
 	s.run("drop", "a")
 	equal(t, "a and b", alive("a")+" "+alive("b"), "false false true true")
-	server := decode[command.TeamList](s.run("teams", "--json"))[0].PID
+	server := decode[teamcmd.TeamList](s.run("teams", "--json"))[0].PID
 	s.run("down", "main", "--keep-log")
 	equal(t, "b", alive("b"), "false false")
 	s.until("the server to be gone", func() (any, bool) { return server, !proc.Alive(server) })
@@ -109,7 +112,7 @@ func TestHomesAndTeamsNeverMeetHoweverLongThePath(t *testing.T) {
 		s.env = s.env.With("GGBOSS_HOME", long+"/"+name)
 		s.script(name, "cat")
 		s.script(name+"-other", "cat", "--team", "other")
-		equal(t, "agents", len(decode[command.AgentList](s.run("roster", "--json"))), 1)
+		equal(t, "agents", len(decode[agentcmd.AgentList](s.run("roster", "--json"))), 1)
 		env := s.env
 		defer func() {
 			s.env = env
@@ -142,7 +145,7 @@ func TestFrequentCommandsSkipTheHeavyInitialisers(t *testing.T) {
 			t.Errorf("%s ran heavy initialisers:\n%s", args, trace)
 		}
 	}
-	for _, row := range command.Rows(command.Shell) {
+	for _, row := range table.All().Rows(command.Shell) {
 		for _, name := range express.Commands() {
 			if row.Name == name && row.Needs != command.Team && row.Needs != command.NewTeam {
 				t.Errorf("%s does not always run in the server", name)

@@ -15,7 +15,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/journal"
 	"ggboss/app/client"
-	"ggboss/app/command"
+	"ggboss/app/command/teamcmd"
 	"ggboss/app/scripted"
 	"ggboss/vt"
 )
@@ -107,17 +107,17 @@ func BenchmarkSoakAHundredAgents(b *testing.B) {
 			s.hitch("passing")
 			s.run("drop", "passing")
 		})
-		var samples []command.ServerInfo
+		var samples []teamcmd.ServerInfo
 		for tick := time.Tick(*soakTime / looks); len(samples) < looks; {
 			<-tick
 			samples = append(samples, s.info())
 		}
 		load.Wait()
 		equal(s, "the server", samples[looks-1].PID, samples[0].PID)
-		for unit, figure := range map[string]func(command.ServerInfo) float64{
-			"heap-MiB":    func(i command.ServerInfo) float64 { return float64(i.HeapBytes) / (1 << 20) },
-			"goroutines":  func(i command.ServerInfo) float64 { return float64(i.Goroutines) },
-			"descriptors": func(i command.ServerInfo) float64 { return float64(i.Descriptors) },
+		for unit, figure := range map[string]func(teamcmd.ServerInfo) float64{
+			"heap-MiB":    func(i teamcmd.ServerInfo) float64 { return float64(i.HeapBytes) / (1 << 20) },
+			"goroutines":  func(i teamcmd.ServerInfo) float64 { return float64(i.Goroutines) },
+			"descriptors": func(i teamcmd.ServerInfo) float64 { return float64(i.Descriptors) },
 		} {
 			var thirds []float64
 			for third := range slices.Chunk(samples, looks/3) {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"ggboss/agents"
-	"ggboss/app/command"
+	"ggboss/app/command/agentcmd"
 	"ggboss/app/scripted"
 )
 
@@ -50,7 +50,7 @@ func runStorm(s *session, agentCount, messages int, meanwhile func()) *storm {
 		before := left
 		s.until("the queues to shrink", func() (any, bool) {
 			left = 0
-			for _, agent := range decode[command.AgentList](s.run("roster", "--json")) {
+			for _, agent := range decode[agentcmd.AgentList](s.run("roster", "--json")) {
 				left += agent.Queued
 			}
 			return left, left < before
@@ -104,7 +104,7 @@ func (m *storm) user(random *rand.Rand, name string, calm, over <-chan struct{})
 			return
 		case <-pace.C:
 		}
-		var status command.AgentStatus
+		var status agentcmd.AgentStatus
 		_ = json.Unmarshal([]byte(m.try("status", name, "--json").stdout), &status)
 		roll := random.IntN(100)
 		select {

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"ggboss/app/command"
+	"ggboss/app/command/teamcmd"
 )
 
 var (
@@ -131,7 +131,7 @@ var mishaps = []struct {
 	{"down", func(s *session, _ string) { s.try("down", "main") }},
 	{"clean", func(s *session, _ string) { s.try("clean", "--all") }},
 	{"crash", func(s *session, _ string) {
-		for _, team := range decode[command.TeamList](s.try("teams", "--json")) {
+		for _, team := range decode[teamcmd.TeamList](s.try("teams", "--json")) {
 			if team.Running {
 				_ = syscall.Kill(team.PID, syscall.SIGKILL)
 			}

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"ggboss/app/command"
+	"ggboss/app/command/table"
+	"ggboss/app/command/teamcmd"
 )
 
 // As text, the newer version sorts first.
@@ -44,7 +46,7 @@ func TestUpdateReplacesTheBinaryBehindALinkAndLeavesTeamsRunning(t *testing.T) {
 	s.script("p", "cat")
 	pid := s.status("p").PID
 
-	found := decode[command.Updated](s.run("update", "--check", "--json"))
+	found := decode[teamcmd.Updated](s.run("update", "--check", "--json"))
 	equal(t, "the check", fmt.Sprintln(found.Current, found.Latest, found.Available, found.Updated, server.downloads.Load()), "v1.9.0 v1.10.0 true false 0\n")
 	s.hasVersion(oldVersion)
 
@@ -143,7 +145,7 @@ func TestTwoUpdatesAtOnceInstallOnce(t *testing.T) {
 	server.until("checks", &server.checks, 2)
 	server.until("download", &server.downloads, 1)
 	release()
-	one, other := decode[command.Updated]((<-outcomes).exits(0)), decode[command.Updated]((<-outcomes).exits(0))
+	one, other := decode[teamcmd.Updated]((<-outcomes).exits(0)), decode[teamcmd.Updated]((<-outcomes).exits(0))
 	equal(t, "whether just one updated", one.Updated != other.Updated, true)
 	equal(t, "the downloads", server.downloads.Load(), 1)
 	s.hasVersion(newVersion)
@@ -246,7 +248,7 @@ func TestABuildWithNoVersionIsUpdatedOnlyOnRequest(t *testing.T) {
 func TestTheManPageHasEveryCommand(t *testing.T) {
 	s := start(t)
 	page := bytes.ReplaceAll([]byte(s.run("help", "--man").prints(".TH GGBOSS 1", `\-\-boss\-model=MODEL`).stdout), []byte(`\-`), []byte("-"))
-	for _, row := range command.Rows(command.Shell) {
+	for _, row := range table.All().Rows(command.Shell) {
 		s.holds("the man page", string(page), `.SS \&ggboss `+cmp.Or(row.Name, "[flags]"))
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"ggboss/app/command"
+	"ggboss/app/command/teamcmd"
 	"ggboss/keymap"
 	"ggboss/vt"
 	"ggboss/vt/proc"
@@ -258,5 +258,5 @@ func TestTheWorkspaceRefusesToShowItself(t *testing.T) {
 	s.script("p", "ggboss attach; cat")
 	s.shows("p", "cannot show itself")
 	s.try("attach").exits(3).prints("needs a terminal")
-	equal(t, "the server", proc.Alive(decode[command.TeamList](s.run("teams", "--json"))[0].PID), true)
+	equal(t, "the server", proc.Alive(decode[teamcmd.TeamList](s.run("teams", "--json"))[0].PID), true)
 }

@@ -18,6 +18,8 @@ import (
 	"ggboss/agents/driver"
 	"ggboss/app/client"
 	"ggboss/app/command"
+	"ggboss/app/command/table"
+	"ggboss/app/command/teamcmd"
 	"ggboss/app/wire"
 	"ggboss/config"
 )
@@ -33,8 +35,8 @@ func Serve() error {
 	if agents.Name(os.Getenv(config.AgentVar)) == agents.BossName {
 		surface = command.BossTool
 	}
-	server := mcp.NewServer(&mcp.Implementation{Name: "ggboss", Version: command.ThisBuild().Version}, nil)
-	for _, row := range command.Rows(surface) {
+	server := mcp.NewServer(&mcp.Implementation{Name: "ggboss", Version: teamcmd.ThisBuild().Version}, nil)
+	for _, row := range table.All().Rows(surface) {
 		server.AddTool(&mcp.Tool{Name: row.Name, Description: row.Help, InputSchema: Schema(row)},
 			func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 				reply := call(ctx, place, row, request.Params.Arguments)

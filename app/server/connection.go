@@ -13,6 +13,8 @@ import (
 	"ggboss/agents/driver"
 	"ggboss/agents/flow"
 	"ggboss/app/command"
+	"ggboss/app/command/table"
+	"ggboss/app/command/teamcmd"
 	"ggboss/app/wire"
 	"ggboss/app/workspace"
 	"ggboss/config"
@@ -76,7 +78,7 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 	surface, err := s.identify(call, launchOf(request), request.Tool)
 	var invocation *command.Invocation
 	if err == nil {
-		invocation, err = command.Parse(request.Argv, surface)
+		invocation, err = table.All().Parse(request.Argv, surface)
 	}
 	if err != nil {
 		return command.Render(nil, err, false)
@@ -127,7 +129,7 @@ func (s *Server) identify(call *command.Call, launch agents.LaunchID, tool bool)
 	if known {
 		// An agent's own environment has been altered by its CLI, and would not suit another.
 		if call.Caller = name; tool || s.team.State().Agent(name).Collar != "" {
-			call.Env = command.Inherit(env, call.Env)
+			call.Env = teamcmd.Inherit(env, call.Env)
 		}
 	}
 	switch {

@@ -6,6 +6,8 @@ import (
 
 	"ggboss/agents"
 	"ggboss/app/command"
+	"ggboss/app/command/agentcmd"
+	"ggboss/app/command/table"
 	"ggboss/app/remote"
 	"ggboss/app/wire"
 	"ggboss/config"
@@ -27,14 +29,14 @@ func (s *Server) host(conn *wire.Conn, request wire.Request) error {
 
 // forward sends a guest's command over its link. While that is down, a message is held.
 func (s *Server) forward(caller agents.Name, request wire.Request, invocation *command.Invocation) wire.Reply {
-	send, sends := invocation.Command.(*command.Send)
-	_, isTool := invocation.Command.(*command.SendMessage)
+	send, sends := invocation.Command.(*agentcmd.Send)
+	_, isTool := invocation.Command.(*agentcmd.SendMessage)
 	holds := isTool || sends && !send.Wait && !send.LiveOnly
 	request.Env, request.Dir, request.Program = nil, "", ""
 	reply, err := s.hub.Forward(s.stopping, caller, request, holds)
 	switch {
 	case errors.Is(err, remote.ErrHeld):
-		return command.Render(command.Sent{ID: agents.MessageID(request.ID), Receipt: agents.Queued, Reason: err.Error()}, nil, invocation.JSON)
+		return command.Render(agentcmd.Sent{ID: agents.MessageID(request.ID), Receipt: agents.Queued, Reason: err.Error()}, nil, invocation.JSON)
 	case err != nil:
 		return command.Render(nil, err, false)
 	}
@@ -47,7 +49,7 @@ func (s *Server) answerRemote(ctx context.Context, caller agents.Name, request w
 	if request.Tool {
 		surface = command.AgentTool
 	}
-	invocation, err := command.Parse(request.Argv, surface)
+	invocation, err := table.All().Parse(request.Argv, surface)
 	if err == nil && !invocation.Crosses {
 		err = agents.Refuse("an agent on another machine may only send, and ask how agents stand")
 	}

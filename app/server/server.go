@@ -24,6 +24,8 @@ import (
 	"ggboss/agents/team"
 	"ggboss/app/client"
 	"ggboss/app/command"
+	"ggboss/app/command/runcmd"
+	"ggboss/app/command/teamcmd"
 	"ggboss/app/remote"
 	"ggboss/app/workspace"
 	"ggboss/config"
@@ -116,7 +118,7 @@ func (s *Server) openTeam(open func(team.Options) (*team.Team, error)) (err erro
 	})
 	if err == nil {
 		s.hub = remote.NewHub(s.team)
-		s.runs = &flow.Engine{Team: s.team, Kinds: command.Workflows(), Ended: s.runEnded}
+		s.runs = &flow.Engine{Team: s.team, Kinds: runcmd.Workflows(), Ended: s.runEnded}
 		s.shared.Serve(s.stopping, s.team)
 	}
 	return err
@@ -245,7 +247,7 @@ func (s *Server) Stop(removal command.Removal) (err error) {
 			errs = append(errs, os.RemoveAll(dir))
 			removal = command.RemoveAll // its log is about folders that are gone
 		}
-		err = errors.Join(append(errs, command.Remove(s.place, removal))...)
+		err = errors.Join(append(errs, teamcmd.Remove(s.place, removal))...)
 	})
 	return err
 }

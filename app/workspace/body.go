@@ -7,7 +7,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/driver"
 	"ggboss/agents/feed"
-	"ggboss/app/command"
+	"ggboss/app/command/agentcmd"
 	"ggboss/panes"
 	"ggboss/panes/chat"
 	"ggboss/panes/paint"
@@ -48,7 +48,7 @@ func (b *body) close() {
 // each change of view too, so that the very next key lands right.
 func (w *Workspace) arrange() {
 	w.settings, w.team, w.dirty = w.shared.settings.Load(), w.shared.team.State(), true
-	w.waiting = command.Waiting(w.team, w.shared.host.Scheduler())
+	w.waiting = agentcmd.Waiting(w.team, w.shared.host.Scheduler())
 	w.theme = w.settings.Theme
 	w.theme.Depth = w.depth
 	w.keepFocus()

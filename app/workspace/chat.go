@@ -14,6 +14,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/feed"
 	"ggboss/app/command"
+	"ggboss/app/command/table"
 	"ggboss/keymap"
 	"ggboss/panes"
 	"ggboss/panes/chat"
@@ -27,7 +28,7 @@ const twiceTime = 3 * time.Second
 
 func slashCommands() []chat.Slash {
 	var commands []chat.Slash
-	for _, row := range command.Rows(command.Slash) {
+	for _, row := range table.All().Rows(command.Slash) {
 		commands = append(commands, chat.Slash{Name: row.Name, Aliases: row.Aliases, Help: row.Help})
 	}
 	return commands
@@ -162,7 +163,7 @@ func (w *Workspace) submit(b *body, editor *chat.Editor) error {
 			return err
 		}
 	case slashed && !own && !strings.Contains(first, "/"): // a path, or //, is text
-		invocation, err := command.ParseLine(line)
+		invocation, err := table.All().ParseLine(line)
 		if err != nil && completed {
 			return nil // it waits for its arguments
 		} else if err != nil {

@@ -11,7 +11,9 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/attention"
-	"ggboss/app/command"
+	"ggboss/app/command/agentcmd"
+	"ggboss/app/command/table"
+	"ggboss/app/command/taskcmd"
 	"ggboss/config"
 	"ggboss/keymap"
 	"ggboss/panes"
@@ -24,7 +26,7 @@ import (
 func (w *Workspace) Open(name string) error {
 	switch name {
 	case "help":
-		w.dialog = dialog.NewPage("Help", command.WorkspaceHelp(w.settings.Keys))
+		w.dialog = dialog.NewPage("Help", table.All().WorkspaceHelp(w.settings.Keys))
 	case "inbox":
 		pane := &inbox.Inbox{Roster: w.roster}
 		pane.Actions, w.dialog = inboxActions{w, pane}, pane
@@ -75,7 +77,7 @@ func (w *Workspace) over(under, top dialog.Dialog) { w.dialog, w.dirty = layered
 func (w *Workspace) openLinks() {
 	call := w.call
 	w.later(func(context.Context) {
-		picker, err := command.LinkDialog(&call, w.complain)
+		picker, err := taskcmd.LinkDialog(&call, w.complain)
 		w.locked(func() {
 			if w.complain(err); err == nil {
 				w.dialog, w.dirty = picker, true
@@ -125,7 +127,7 @@ func (w *Workspace) newAgent() dialog.Dialog {
 		}
 	}
 	picker := &dialog.Picker{Title: "Start in " + dir, Placeholder: "filter"}
-	picker.Items = append(picker.Items, w.item(command.ShellCollar, w.call.Env.Shell(), start(command.ShellCollar)))
+	picker.Items = append(picker.Items, w.item(agentcmd.ShellCollar, w.call.Env.Shell(), start(agentcmd.ShellCollar)))
 	for _, c := range w.shared.team.Collars.Installed(w.call.Env) {
 		if c.Pane != nil {
 			picker.Items = append(picker.Items, w.item(c.Name, "in this folder", start(c.Name)))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ggboss/app/command"
+	"ggboss/app/command/table"
 	"ggboss/keymap"
 	"ggboss/vt/pty"
 )
@@ -162,7 +163,7 @@ func (w *Workspace) typeInto(b *body, event keymap.Event) {
 // run runs a command line. One that changes the view runs at once; any other
 // joins this client's queue.
 func (w *Workspace) run(line string) {
-	invocation, err := command.ParseLine(line)
+	invocation, err := table.All().ParseLine(line)
 	if w.complain(err); err == nil {
 		w.invoke(invocation, nil)
 	}
@@ -171,7 +172,7 @@ func (w *Workspace) run(line string) {
 // runArgv is run for a command that a dialog has put together. then, if set,
 // follows its success.
 func (w *Workspace) runArgv(then func(), argv ...string) {
-	invocation, err := command.Parse(argv, command.Slash|command.Key)
+	invocation, err := table.All().Parse(argv, command.Slash|command.Key)
 	if w.complain(err); err == nil {
 		w.invoke(invocation, then)
 	}

@@ -17,6 +17,7 @@ import (
 	"ggboss/agents/feed"
 	"ggboss/agents/team"
 	"ggboss/app/command"
+	"ggboss/app/command/table"
 	"ggboss/app/sound"
 	"ggboss/config"
 	"ggboss/panes"
@@ -96,7 +97,7 @@ func (s *Shared) Serve(ctx context.Context, t *team.Team) {
 }
 
 func (s *Shared) reload() {
-	settings, err := command.LoadPreferences(s.home)
+	settings, err := table.All().LoadPreferences(s.home)
 	if err != nil {
 		s.log.Error("the settings were not changed", "error", err)
 		kept := *s.settings.Load()

@@ -13,6 +13,8 @@ import (
 	"ggboss/agents/backlog"
 	"ggboss/agents/scheduler"
 	"ggboss/app/command"
+	"ggboss/app/command/table"
+	"ggboss/app/command/taskcmd"
 	"ggboss/panes/dialog"
 	"ggboss/panes/paint"
 	"ggboss/panes/tasks"
@@ -46,7 +48,7 @@ func (w *Workspace) openTasks() error {
 // run gives a tasks command. The pane itself shows a success, so only a run's receipt is told.
 func (a taskActions) run(failed func(), argv ...string) {
 	w, call := a.w, a.w.call
-	invocation, err := command.Parse(append([]string{"tasks"}, argv...), command.Slash)
+	invocation, err := table.All().Parse(append([]string{"tasks"}, argv...), command.Slash)
 	if w.complain(err); err != nil {
 		return
 	}
@@ -55,9 +57,9 @@ func (a taskActions) run(failed func(), argv ...string) {
 		w.locked(func() {
 			if w.complain(err); err != nil && failed != nil {
 				failed()
-			} else if started, ran := result.(command.StartedList); ran {
+			} else if started, ran := result.(taskcmd.StartedList); ran {
 				w.tell("%s", strings.ReplaceAll(started.Text(), "\n", "; "))
-			} else if added, ok := result.(command.TaskInfo); ok && argv[0] == "add" {
+			} else if added, ok := result.(taskcmd.TaskInfo); ok && argv[0] == "add" {
 				a.pane.Choose(added.ID)
 				w.dirty = true
 			}

@@ -1,0 +1,59 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"ggboss/agents/boss"
+	"ggboss/agents/journal"
+	"ggboss/agents/scheduler"
+	"ggboss/app/client"
+	"ggboss/config"
+)
+
+func (c *Call) AsGang() bool { return c.Env.Get(config.AliasVar) == config.GangAlias }
+
+// RunningBoss returns nil outside a server, and for a team that has none.
+func (c *Call) RunningBoss() *boss.Boss {
+	if c.Host == nil {
+		return nil
+	}
+	return c.Host.Boss()
+}
+
+// Scheduler returns nil outside a server, and for a team that runs no tasks.
+func (c *Call) Scheduler() *scheduler.Scheduler {
+	if c.Host == nil {
+		return nil
+	}
+	return c.Host.Scheduler()
+}
+
+// InUse says which pane of any team is in a folder. A stopped team's own agents count too, since continue brings them back there.
+func (c *Call) InUse(dir string) error {
+	if dir == "" {
+		return nil
+	}
+	teams, err := c.Place.Home.Teams()
+	if err != nil {
+		return err
+	}
+	for _, place := range teams {
+		state, err := journal.Replay(place.Log())
+		if err != nil && !errors.Is(err, os.ErrNotExist) {
+			return fmt.Errorf("%s is kept, since the team %s may be using it: %w", dir, place.Name, err)
+		}
+		isRunning := client.ServerPID(place) != 0
+		for _, agent := range state.Agents {
+			own, _ := filepath.EvalSymlinks(agent.Dir) // one that is gone is in no folder
+			isInside := agent.Host == "" && strings.HasPrefix(own+"/", dir+"/")
+			if isInside && !agent.Headless && (isRunning || agent.Run == "") {
+				return fmt.Errorf("%s is kept, since %s of the team %s is in it; drop that first", dir, agent.Name, place.Name)
+			}
+		}
+	}
+	return nil
+}
