@@ -271,6 +271,8 @@ type Agent struct {
 	Inbox []Message `json:"inbox,omitempty"`
 	// Hold is why the inbox waits.
 	Hold string `json:"hold,omitempty"`
+	// HeldByState is set if that is only its state, and so ends by itself.
+	HeldByState bool `json:"heldByState,omitempty"`
 	// Vanished says what the user has lost in its turns, until they have seen that.
 	Vanished string `json:"vanished,omitempty"`
 	// Capped is set from when a loop of messages was stopped at this agent until its next turn.
@@ -319,13 +321,16 @@ func (a *Agent) Queued() int {
 	return n
 }
 
+// CompactionQueued is an agent's Compaction until that has ended.
+const CompactionQueued = "queued"
+
 // WaitsFor is the hold of a message that only the agent's state keeps back.
 func WaitsFor(state State) string { return "it is " + string(state) }
 
 // Settled reports whether the agent is idle and not about to begin another turn.
 func (a *Agent) Settled() bool {
 	moving := func(m Message) bool {
-		return m.Receipt == Typing || m.Receipt == Accepted || m.Due(time.Now()) && (a.Hold == "" || strings.HasPrefix(a.Hold, WaitsFor("")))
+		return m.Receipt == Typing || m.Receipt == Accepted || m.Due(time.Now()) && (a.Hold == "" || a.HeldByState)
 	}
 	return a.State == Idle && a.Turn == nil && !slices.ContainsFunc(a.Inbox, moving)
 }

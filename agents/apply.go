@@ -162,7 +162,7 @@ func (a *Agent) applyMessage(e Event) {
 			at--
 		}
 		if a.Inbox = slices.Insert(slices.Clone(a.Inbox), at, m); m.Compact {
-			a.Compaction = "queued"
+			a.Compaction = CompactionQueued
 		}
 		return
 	}
@@ -185,8 +185,8 @@ func (a *Agent) applyMessage(e Event) {
 		a.Inbox = slices.Delete(a.Inbox, i, i+1)
 	}
 	if receipt == Queued {
-		a.Hold = e.Reason
+		a.Hold, a.HeldByState = e.Reason, e.ByState
 	} else if receipt == Typing || a.Queued() == 0 {
-		a.Hold = ""
+		a.Hold, a.HeldByState = "", false
 	}
 }

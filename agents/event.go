@@ -79,8 +79,10 @@ type Event struct {
 	ID           MessageID     `json:"id,omitempty"`
 	Task         TaskID        `json:"task,omitempty"`
 	Reason       string        `json:"reason,omitempty"`
-	Source       string        `json:"source,omitempty"`
-	Agents       []*Agent      `json:"agents,omitempty"`
+	// ByState is set on a hold whose reason is only the agent's state.
+	ByState bool     `json:"byState,omitempty"`
+	Source  string   `json:"source,omitempty"`
+	Agents  []*Agent `json:"agents,omitempty"`
 	// Recent are the messages last taken, so that one sent again after a crash is known.
 	Recent []MessageID `json:"recent,omitempty"`
 }

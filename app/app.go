@@ -14,7 +14,7 @@ import (
 	"ggboss/app/command"
 	"ggboss/app/command/table"
 	"ggboss/app/command/teamcmd"
-	_ "ggboss/app/express" // has already run the keeper, a bridge, hooks, and most commands for a running team
+	_ "ggboss/app/fastpath" // has already run the keeper, a bridge, hooks, and most commands for a running team
 	"ggboss/app/mcp"
 	"ggboss/app/scripted"
 	"ggboss/app/server"

@@ -98,7 +98,11 @@ func Arrange(size vt.Size, view View, team Team) Layout {
 	if view.Stage && len(team.Names) > 0 {
 		l.addGrid(team.Names[staged:staged+1], 0, readableCols)
 	} else if len(team.Names) > 0 {
-		l.addGrid(team.Names, staged, map[bool]int{true: narrowCols, false: readableCols}[team.Narrow])
+		fewestCols := readableCols
+		if team.Narrow {
+			fewestCols = narrowCols
+		}
+		l.addGrid(team.Names, staged, fewestCols)
 	}
 	return l
 }

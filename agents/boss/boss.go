@@ -16,7 +16,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/collar"
-	"ggboss/agents/driver"
+	"ggboss/agents/driver/headless"
 	"ggboss/agents/feed"
 	"ggboss/agents/scheduler"
 	"ggboss/agents/team"
@@ -153,7 +153,7 @@ func (b *Boss) settings() Options {
 	return b.options
 }
 
-func (b *Boss) stream(output driver.Output) {
+func (b *Boss) stream(output headless.Output) {
 	kind := feed.AnswerEntry
 	if output.Thinking {
 		kind = feed.ThinkingEntry

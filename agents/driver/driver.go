@@ -97,29 +97,29 @@ type Host struct {
 	Panicked func(value any)
 }
 
-func (h Host) guard() {
+func (h Host) Guard() {
 	if value := recover(); value != nil {
 		h.Panicked(value)
 	}
 }
 
-func (h Host) tree(pid int, reaped <-chan struct{}) proc.Tree {
+func (h Host) Tree(pid int, reaped <-chan struct{}) proc.Tree {
 	tree := h.Launch.Tree()
-	if !closed(reaped) {
+	if !IsClosed(reaped) {
 		tree.Root = pid
 	}
 	return tree
 }
 
-func (h Host) reportMessage(kind agents.EventType, id agents.MessageID) {
+func (h Host) ReportMessage(kind agents.EventType, id agents.MessageID) {
 	h.Report(agents.Event{Type: kind, ID: id})
 }
 
-func (h Host) reportReading(reading agents.Reading) {
+func (h Host) ReportReading(reading agents.Reading) {
 	h.Report(agents.Event{Type: agents.StateChanged, Reading: &reading})
 }
 
-func closed(done <-chan struct{}) bool {
+func IsClosed(done <-chan struct{}) bool {
 	select {
 	case <-done:
 		return true
@@ -128,6 +128,6 @@ func closed(done <-chan struct{}) bool {
 	}
 }
 
-func suspended() agents.Reading {
+func Suspended() agents.Reading {
 	return agents.Reading{State: agents.Suspended, Witness: agents.ByProcess, Evidence: "the whole process tree is stopped"}
 }

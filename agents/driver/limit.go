@@ -25,8 +25,8 @@ var (
 	amount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\d.]+) ?(ms|[dhms])`) })
 )
 
-// limitIn returns the reading for a failure that is a usage limit, or nil.
-func limitIn(c *collar.Collar, failure string, witness agents.Witness, now time.Time) *agents.Reading {
+// LimitIn returns the reading for a failure that is a usage limit, or nil.
+func LimitIn(c *collar.Collar, failure string, witness agents.Witness, now time.Time) *agents.Reading {
 	if !c.Limit.Matches(failure) {
 		return nil
 	}

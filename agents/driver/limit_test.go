@@ -28,3 +28,16 @@ func TestResetTimesAreReadAndNeverGuessed(t *testing.T) {
 		}
 	}
 }
+
+// FuzzResetTime holds that a limit never resets in the past, which would resume an agent in a loop.
+func FuzzResetTime(f *testing.F) {
+	for _, seed := range []string{"retry in 99999999999 days", "retry in 1m 30s", "resets 2pm (UTC)", "try again at Feb 29th 8:15 AM", "retry in ..s"} {
+		f.Add(seed)
+	}
+	now := time.Date(2026, 3, 10, 13, 24, 0, 0, time.UTC)
+	f.Fuzz(func(t *testing.T, text string) {
+		if at := resetTime(text, now); !at.IsZero() && (now.Sub(at) > time.Minute || at.After(now.AddDate(1, 1, 0))) {
+			t.Fatalf("%q resets at %s", text, at)
+		}
+	})
+}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"ggboss/agents/feed"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/agents/flow/reply"
 )
 
@@ -26,8 +26,8 @@ func Judge[T any](ctx context.Context, s *Seat, turn Turn, read func(answer stri
 			return value, nil
 		}
 		s.run.Box(fmt.Sprintf("%s, unreadable (%s)", s.Name, err), feed.Warning, Excerpt(answer, mostRetold))
-		s.run.LogOnce(turn.Step+"/unreadable", gang.Record{
-			Type: gang.UnreadableRecord, Agent: string(s.Name), Status: gang.Status(err.Error()), Text: Excerpt(answer, mostLogged),
+		s.run.LogOnce(turn.Step+"/unreadable", gitgang.Record{
+			Type: gitgang.UnreadableRecord, Agent: string(s.Name), Status: gitgang.Status(err.Error()), Text: Excerpt(answer, mostLogged),
 		})
 		turn.Step += "/again"
 		turn.Prompt = fmt.Sprintf("%s\n\nYour first answer could not be used: %s. Answer again, in the form that was asked for. It was:\n%s",

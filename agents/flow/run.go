@@ -14,7 +14,7 @@ import (
 	"ggboss/agents/consent"
 	"ggboss/agents/driver"
 	"ggboss/agents/feed"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/agents/git"
 	"ggboss/agents/team"
 	"ggboss/agents/worktree"
@@ -72,7 +72,7 @@ type Run struct {
 	Repo       git.Repo
 	Repository *worktree.Repository
 	// Log, if the workflow has set it, adds a record to its session.
-	Log func(gang.Record)
+	Log func(gitgang.Record)
 	// IsReplayed is set if an earlier server has had the run.
 	IsReplayed bool
 

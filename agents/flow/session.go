@@ -9,14 +9,14 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/collar"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 )
 
 // Begin opens the session that a pair, a panel or a one-shot is logged in. The first time, it makes that.
-func (r *Run) Begin(ctx context.Context, meta gang.Metadata) (*gang.Session, error) {
-	var session *gang.Session
+func (r *Run) Begin(ctx context.Context, meta gitgang.Metadata) (*gitgang.Session, error) {
+	var session *gitgang.Session
 	id, err := Step(ctx, r, "session", func() (id string, err error) {
-		if session, err = gang.Create(r.Sessions(), meta); err != nil {
+		if session, err = gitgang.Create(r.Sessions(), meta); err != nil {
 			return "", fmt.Errorf("start a session: %w", err)
 		}
 		return session.ID, nil
@@ -28,16 +28,16 @@ func (r *Run) Begin(ctx context.Context, meta gang.Metadata) (*gang.Session, err
 	case err != nil:
 		return nil, err
 	case session == nil:
-		return gang.Open(r.Sessions(), id)
+		return gitgang.Open(r.Sessions(), id)
 	}
 	return session, nil
 }
 
 // LogOnce adds a record to the run's session, as a step.
-func (r *Run) LogOnce(step string, record gang.Record) { r.Once(step, func() { r.Log(record) }) }
+func (r *Run) LogOnce(step string, record gitgang.Record) { r.Once(step, func() { r.Log(record) }) }
 
 // Sessions is the folder of its repository's sessions.
-func (r *Run) Sessions() string { return gang.Folder(r.Repo.Dir, r.Env) }
+func (r *Run) Sessions() string { return gitgang.Folder(r.Repo.Dir, r.Env) }
 
 // Stamp is a time and a few random digits, for a branch's name.
 func Stamp() string { return time.Now().Format("20060102-150405-") + agents.NewID()[:6] }
@@ -61,14 +61,14 @@ func Roles(models []collar.Choice) []string {
 }
 
 // StatusOf is how an agent's work has ended.
-func StatusOf(err error) gang.Status {
+func StatusOf(err error) gitgang.Status {
 	switch {
 	case errors.Is(err, ErrTimeout):
-		return gang.TimedOut
+		return gitgang.TimedOut
 	case err != nil:
-		return gang.Failed
+		return gitgang.Failed
 	}
-	return gang.OK
+	return gitgang.OK
 }
 
 // InWorktree is what an agent is told that works on a branch of its own.

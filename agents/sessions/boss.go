@@ -9,7 +9,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/boss"
 	"ggboss/agents/feed"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/config"
 )
 
@@ -22,7 +22,7 @@ func bossSessions(home config.Home) ([]Session, error) {
 		if millis, err := strconv.ParseInt(first, 10, 64); err == nil && len(first) == len("1700000000000") {
 			started = time.UnixMilli(millis)
 		}
-		s := &gang.Session{Metadata: gang.Metadata{ID: string(file.ID), StartedAt: gang.Stamp(started), Kind: BossKind}}
+		s := &gitgang.Session{Metadata: gitgang.Metadata{ID: string(file.ID), StartedAt: gitgang.Stamp(started), Kind: BossKind}}
 		all = append(all, Session{Session: s, Path: file.Path, AtHome: true, lock: file.Path, read: func() error {
 			chat := file
 			err := chat.Read()
@@ -39,19 +39,19 @@ func bossSessions(home config.Home) ([]Session, error) {
 	return all, err
 }
 
-func bossRecord(e *feed.Entry) gang.Record {
-	r := gang.Record{Type: string(e.Kind), Agent: e.Who, Text: e.Text}
+func bossRecord(e *feed.Entry) gitgang.Record {
+	r := gitgang.Record{Type: string(e.Kind), Agent: e.Who, Text: e.Text}
 	if !e.At.IsZero() { // gg-boss keeps no times
-		r.TS = gang.Stamp(e.At)
+		r.TS = gitgang.Stamp(e.At)
 	}
 	switch e.Kind {
 	case feed.PromptEntry:
-		r.Type = gang.UserRecord
+		r.Type = gitgang.UserRecord
 	case feed.AnswerEntry:
 		r.Agent = "boss"
 	case feed.CardEntry:
 		card := e.Card
-		r.Type, r.Status = gang.AgentEndRecord, "ok"
+		r.Type, r.Status = gitgang.AgentEndRecord, "ok"
 		if card.Outcome != agents.Completed {
 			r.Status = "failed"
 		}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/agents/git"
 	"ggboss/agents/worktree"
 )
@@ -24,7 +24,7 @@ func (s Session) Before(cutoff time.Time) bool {
 	if s.Kind == BossKind {
 		at = max(at, s.Stats().LastEventAt)
 	}
-	return at < gang.Stamp(cutoff)
+	return at < gitgang.Stamp(cutoff)
 }
 
 // Delete removes a session with its worktrees, unless it is running or one of those looks like work under way.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"ggboss/agents/flow/fusion"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/config"
 )
 
@@ -34,7 +34,7 @@ func fusionRuns(root string) ([]Session, error) {
 		if notARun != nil || !entry.IsDir() {
 			continue
 		}
-		s := &gang.Session{Metadata: gang.Metadata{ID: id, StartedAt: gang.Stamp(started), Kind: FusionKind}, Dir: filepath.Join(folder, id)}
+		s := &gitgang.Session{Metadata: gitgang.Metadata{ID: id, StartedAt: gitgang.Stamp(started), Kind: FusionKind}, Dir: filepath.Join(folder, id)}
 		all = append(all, Session{Session: s, Path: s.Dir, lock: filepath.Join(s.Dir, "lock"), read: func() error {
 			run := artifacts{dir: s.Dir}
 			run.read()
@@ -48,7 +48,7 @@ func fusionRuns(root string) ([]Session, error) {
 // artifacts reads a run's files as records. A run that was cut short lacks the later ones.
 type artifacts struct {
 	dir     string
-	records []gang.Record
+	records []gitgang.Record
 	// written is the time of the file that was opened last.
 	written string
 	err     error
@@ -57,7 +57,7 @@ type artifacts struct {
 func (a *artifacts) open(name string) config.File {
 	file, err := config.ReadOptional(filepath.Join(a.dir, name))
 	if info, missing := os.Stat(file.Path); missing == nil {
-		a.written = gang.Stamp(info.ModTime())
+		a.written = gitgang.Stamp(info.ModTime())
 	}
 	a.err = errors.Join(a.err, err)
 	return file
@@ -68,14 +68,14 @@ func (a *artifacts) decode(name string, into any) {
 	a.err = errors.Join(a.err, err)
 }
 
-func (a *artifacts) add(r gang.Record) {
+func (a *artifacts) add(r gitgang.Record) {
 	r.TS = a.written
 	a.records = append(a.records, r)
 }
 
 func (a *artifacts) document(kind, name string) {
 	if text := string(a.open(name).Text); text != "" {
-		a.add(gang.Record{Type: kind, Text: text})
+		a.add(gitgang.Record{Type: kind, Text: text})
 	}
 }
 
@@ -85,10 +85,10 @@ func (a *artifacts) read() {
 		Clarifications []struct{ Question, Answer string }
 	}
 	if a.decode("answers.json", &answers); answers.Request != "" {
-		a.add(gang.Record{Type: gang.UserRecord, Text: answers.Request})
+		a.add(gitgang.Record{Type: gitgang.UserRecord, Text: answers.Request})
 	}
 	for _, c := range answers.Clarifications {
-		a.add(gang.Record{Type: "clarification", Text: c.Question + "\n\n" + c.Answer})
+		a.add(gitgang.Record{Type: "clarification", Text: c.Question + "\n\n" + c.Answer})
 	}
 	a.document("plan", "plan.md")
 	// The numbers may start at 0 or at 1.
@@ -102,7 +102,7 @@ func (a *artifacts) read() {
 	}
 	unreadable, _ := os.ReadDir(filepath.Join(a.dir, fusion.UnreadableFolder)) // most runs have none
 	for _, entry := range unreadable {
-		var record gang.Record
+		var record gitgang.Record
 		a.decode(filepath.Join(fusion.UnreadableFolder, entry.Name()), &record)
 		a.add(record)
 	}
@@ -112,7 +112,7 @@ func (a *artifacts) read() {
 	if a.decode("final-selection.json", &final); final.Selection != nil {
 		won := final.Selection
 		answer := fmt.Sprintf("%s won, on %s. %s", won.WinnerAgentID, won.WinnerBranch, won.Reason)
-		a.add(gang.Record{Type: gang.OrchestratorRecord, Payload: &gang.Synthesis{BestAnswer: answer}})
+		a.add(gitgang.Record{Type: gitgang.OrchestratorRecord, Payload: &gitgang.Synthesis{BestAnswer: answer}})
 	}
 }
 
@@ -120,7 +120,7 @@ func (a *artifacts) round(name string) {
 	var lanes []struct{ AgentID, Branch, Summary, DiffStat, Error string }
 	a.decode(filepath.Join(name, "code-outcomes.json"), &lanes)
 	for _, lane := range lanes {
-		r := gang.Record{Type: gang.AgentEndRecord, Agent: lane.AgentID, Status: "ok", Branch: lane.Branch, DiffSummary: lane.DiffStat, Text: cmp.Or(lane.Error, lane.Summary)}
+		r := gitgang.Record{Type: gitgang.AgentEndRecord, Agent: lane.AgentID, Status: "ok", Branch: lane.Branch, DiffSummary: lane.DiffStat, Text: cmp.Or(lane.Error, lane.Summary)}
 		if lane.Error != "" {
 			r.Status = "failed"
 		}

@@ -12,7 +12,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/evidence"
 	"ggboss/agents/flow/fusion"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/agents/flow/oneshot"
 	"ggboss/agents/flow/pair"
 	"ggboss/agents/flow/panel"
@@ -38,11 +38,11 @@ func (s Session) Result() (Result, error) {
 	switch s.Kind {
 	case FusionKind:
 		return fusionResult(fusion.Folder(s.Path))
-	case gang.OneshotKind:
+	case gitgang.OneshotKind:
 		return s.oneshotResult()
-	case gang.PairKind:
+	case gitgang.PairKind:
 		return s.pairResult()
-	case gang.PanelKind:
+	case gitgang.PanelKind:
 		return s.panelResult()
 	}
 	return Result{}, s.noBranch()
@@ -99,7 +99,7 @@ func (s Session) pairResult() (Result, error) {
 	}
 	var summary pair.Summary
 	for _, record := range s.Records {
-		if record.Type == gang.OrchestratorRecord {
+		if record.Type == gitgang.OrchestratorRecord {
 			_ = json.Unmarshal(record.Detail, &summary) // GitGang's own have none
 		}
 	}
@@ -124,7 +124,7 @@ func (s Session) panelResult() (Result, error) {
 	title, body := panel.Describe(s.Records, plan)
 	result := Result{Branches: plan.Branches, Base: panel.BaseOf(s.Records, plan.Branches[0]), Title: title, Body: body}
 	for _, record := range s.Records {
-		if record.Type != gang.ChecksRecord {
+		if record.Type != gitgang.ChecksRecord {
 			continue
 		}
 		result.Doubt = ""
@@ -150,7 +150,7 @@ func (st Store) NewestWithBranch() (Session, error) {
 }
 
 func (s Session) usedAt() time.Time {
-	for _, name := range []string{"answers.json", gang.LogFile} {
+	for _, name := range []string{"answers.json", gitgang.LogFile} {
 		if info, err := os.Stat(filepath.Join(s.Path, name)); err == nil {
 			return info.ModTime()
 		}

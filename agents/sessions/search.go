@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 )
 
 const (
@@ -27,7 +27,7 @@ func (s Session) Search(query string) (hits []Hit) {
 	turn := 0
 	for _, r := range s.Records {
 		text, source := r.Text, cmp.Or(r.Agent, r.Type)
-		if r.Type == gang.UserRecord {
+		if r.Type == gitgang.UserRecord {
 			turn, source = turn+1, r.Type
 		} else if r.Payload != nil {
 			text, source = r.Payload.BestAnswer, "answer"

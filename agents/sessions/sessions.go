@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"ggboss/agents"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/config"
 )
 
@@ -36,7 +36,7 @@ type Store struct {
 
 // Session is a saved run. Until Load it has only its ID, Kind and StartedAt for certain.
 type Session struct {
-	*gang.Session
+	*gitgang.Session
 	// Path is the file or folder that holds all of it.
 	Path string
 	// AtHome is set for one that belongs to no repository.
@@ -54,18 +54,18 @@ func (st Store) List() ([]Session, error) {
 	all, bossErr := bossSessions(st.Home)
 	runs, runsErr := fusionRuns(st.Root)
 	all, errs := append(all, runs...), []error{bossErr, runsErr}
-	folders := []string{gang.Folder(st.Root, st.Env), gang.Folder("", st.Env)}
+	folders := []string{gitgang.Folder(st.Root, st.Env), gitgang.Folder("", st.Env)}
 	for i, folder := range folders {
 		if resolved, err := filepath.EvalSymlinks(folder); err == nil {
 			folders[i] = resolved
 		}
 	}
 	for i, folder := range slices.Compact(folders) {
-		found, err := gang.List(folder)
+		found, err := gitgang.List(folder)
 		errs = append(errs, err)
 		for _, s := range found {
-			s.Kind = cmp.Or(s.Kind, gang.PanelKind)
-			all = append(all, Session{Session: s, Path: s.Dir, AtHome: i > 0, lock: filepath.Join(s.Dir, gang.LockFile), read: s.Read})
+			s.Kind = cmp.Or(s.Kind, gitgang.PanelKind)
+			all = append(all, Session{Session: s, Path: s.Dir, AtHome: i > 0, lock: filepath.Join(s.Dir, gitgang.LockFile), read: s.Read})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Session) int { return cmp.Or(cmp.Compare(b.StartedAt, a.StartedAt), cmp.Compare(b.ID, a.ID)) })
@@ -84,7 +84,7 @@ func (st Store) Find(id string) (Session, error) {
 // Topic is the start of the first message, on one line.
 func (s Session) Topic() string {
 	for _, r := range s.Records {
-		if r.Type != gang.UserRecord {
+		if r.Type != gitgang.UserRecord {
 			continue
 		}
 		topic := []rune(oneLine(r.Text))

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 )
 
 // Stats counts what happened in a session, under GitGang's names.
@@ -57,9 +57,9 @@ func (s Session) Stats() Stats {
 	return stats
 }
 
-func (s *Stats) count(r gang.Record) {
+func (s *Stats) count(r gitgang.Record) {
 	switch r.Type {
-	case gang.UserRecord:
+	case gitgang.UserRecord:
 		s.Turns++
 		switch r.ForcedMode {
 		case "ask":
@@ -67,19 +67,19 @@ func (s *Stats) count(r gang.Record) {
 		case "code":
 			s.ForcedCode++
 		}
-	case gang.AgentEndRecord:
+	case gitgang.AgentEndRecord:
 		runs := s.AgentRuns[r.Agent]
 		*cmp.Or(map[string]*int{"ok": &runs.OK, "timeout": &runs.Timeout}[string(r.Status)], &runs.Failed)++
 		s.AgentRuns[r.Agent] = runs
-	case gang.MergeRecord:
+	case gitgang.MergeRecord:
 		m := &s.Merges
 		*cmp.Or(map[string]*int{"merged": &m.Merged, "declined": &m.Declined, "pr_only": &m.PROnly}[r.Outcome], &m.Failed)++
-	case gang.OrchestratorRecord:
+	case gitgang.OrchestratorRecord:
 		if r.Payload != nil {
 			s.TotalAgreements += len(r.Payload.Agreement)
 			s.TotalDisagreements += len(r.Payload.Disagreement)
 		}
-	case gang.ClearRecord:
+	case gitgang.ClearRecord:
 		s.Clears++
 	}
 }

@@ -67,7 +67,7 @@ func (c *courier) step(ctx context.Context) (busy bool, wait time.Duration) {
 	if restart && (agent.State.Ended() || agent.State == agents.Limited || resting && (agent.Collar == "" || d.Hold() == "")) {
 		return t.Restart(c.name, false) == nil, 0
 	}
-	if full, _ := agent.Usage.Percent(); resting && c.member.hitch.CompactAt > 0 && full >= c.member.hitch.CompactAt && agent.Compaction != "queued" && c.compactedAfter != agent.Launch {
+	if resting && c.needsCompaction(agent) {
 		c.compactedAfter = agent.Launch
 		_, err := t.Send(c.name, agents.Message{From: agents.Sender{Name: "context", Origin: agents.FromSystem}, Compact: true, Priority: agents.Ahead})
 		return err == nil, 0
@@ -82,9 +82,10 @@ func (c *courier) step(ctx context.Context) (busy bool, wait time.Duration) {
 	if withhold := c.member.hitch.Withhold; hold == "" && withhold != nil {
 		hold = withhold(message)
 	}
+	byState := hold != ""
 	if hold == "" {
 		if wait := time.Until(c.retryAt); wait > 0 {
-			c.hold(agent.Hold)
+			c.hold(agent.Hold, agent.HeldByState)
 			return false, wait
 		}
 		if hold = d.Hold(); hold != "" {
@@ -94,7 +95,7 @@ func (c *courier) step(ctx context.Context) (busy bool, wait time.Duration) {
 		}
 	}
 	if hold != "" {
-		c.hold(hold)
+		c.hold(hold, byState)
 		return false, 0
 	}
 	if c.heldSince = (time.Time{}); message.Fresh && agent.Prompted {
@@ -102,6 +103,12 @@ func (c *courier) step(ctx context.Context) (busy bool, wait time.Duration) {
 	}
 	c.deliver(ctx, d, agent, message)
 	return true, 0
+}
+
+func (c *courier) needsCompaction(agent *agents.Agent) bool {
+	full, _ := agent.Usage.Percent()
+	isFull := c.member.hitch.CompactAt > 0 && full >= c.member.hitch.CompactAt
+	return isFull && agent.Compaction != agents.CompactionQueued && c.compactedAfter != agent.Launch
 }
 
 // next picks the message to hand over, or says why the first one waits. Only
@@ -134,7 +141,7 @@ func next(agent *agents.Agent, now time.Time) (message agents.Message, hold stri
 }
 
 // hold gives every queued message its reason, once.
-func (c *courier) hold(reason string) {
+func (c *courier) hold(reason string, byState bool) {
 	t := c.team
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -142,10 +149,10 @@ func (c *courier) hold(reason string) {
 	if agent == nil {
 		return
 	}
-	stale := agent.Hold != reason
+	stale := agent.Hold != reason || agent.HeldByState != byState
 	for _, message := range agent.Inbox {
 		if ticket := t.tickets[message.ID]; message.Due(time.Now()) && (stale || ticket != nil && ticket.progress.Reason == "") {
-			t.note(agents.Event{Type: agents.MessageHeld, Agent: c.name, ID: message.ID, Reason: reason})
+			t.note(agents.Event{Type: agents.MessageHeld, Agent: c.name, ID: message.ID, Reason: reason, ByState: byState})
 			stale = false
 		}
 	}

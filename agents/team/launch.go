@@ -15,6 +15,8 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/collar"
 	"ggboss/agents/driver"
+	"ggboss/agents/driver/headless"
+	"ggboss/agents/driver/terminal"
 	"ggboss/config"
 	"ggboss/vt"
 	"ggboss/vt/keeper"
@@ -242,7 +244,7 @@ func (t *Team) start(m *member, p plan, host driver.Host, size vt.Size) (driver.
 	case p.Host != "":
 		return t.Remote(RemoteSpec{Host: host, Agent: t.State().Agent(p.Name), Env: m.hitch.Env, Brief: p.Brief, Starts: true, Size: size, Terminal: t.terminal()}), nil
 	case p.collar != nil && p.collar.RunsHeadless(p.Spec):
-		return driver.StartExec(t.execSpec(m, p, host)), nil
+		return headless.StartExec(t.execSpec(m, p, host)), nil
 	}
 	cmd := &exec.Cmd{Path: p.program, Args: p.Args, Dir: p.Dir, Env: p.Env}
 	if p.collar != nil {
@@ -252,19 +254,19 @@ func (t *Team) start(m *member, p plan, host driver.Host, size vt.Size) (driver.
 		}
 	}
 	if p.Kind == agents.BossKind {
-		return driver.StartHeadless(driver.HeadlessSpec{Host: host, Command: cmd, Collar: p.collar, Launch: p.Launch, Stream: m.hitch.Stream})
+		return headless.StartSession(headless.SessionSpec{Host: host, Command: cmd, Collar: p.collar, Launch: p.Launch, Stream: m.hitch.Stream})
 	}
 	spec := t.paneSpec(p, host)
 	spec.Command, spec.Size = cmd, size
-	return driver.StartPane(spec)
+	return terminal.StartPane(spec)
 }
 
-func (t *Team) paneSpec(p plan, host driver.Host) driver.PaneSpec {
-	return driver.PaneSpec{Host: host, Collar: p.collar, Brief: p.Brief, Throttle: t.throttle, Resumed: p.resumed, Terminal: t.terminal(), Scratch: t.Place.Path()}
+func (t *Team) paneSpec(p plan, host driver.Host) terminal.PaneSpec {
+	return terminal.PaneSpec{Host: host, Collar: p.collar, Brief: p.Brief, Throttle: t.throttle, Resumed: p.resumed, Terminal: t.terminal(), Scratch: t.Place.Path()}
 }
 
-func (t *Team) execSpec(m *member, p plan, host driver.Host) driver.ExecSpec {
-	return driver.ExecSpec{Host: host, Collar: p.collar, Launch: p.Launch, Feed: m.hitch.Feed, Scratch: t.Place.Path()}
+func (t *Team) execSpec(m *member, p plan, host driver.Host) headless.ExecSpec {
+	return headless.ExecSpec{Host: host, Collar: p.collar, Launch: p.Launch, Feed: m.hitch.Feed, Scratch: t.Place.Path()}
 }
 
 func (t *Team) terminal() vt.Options {

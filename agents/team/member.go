@@ -11,6 +11,8 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/driver"
+	"ggboss/agents/driver/headless"
+	"ggboss/agents/driver/terminal"
 	"ggboss/agents/feed"
 	"ggboss/config"
 	"ggboss/vt/proc"
@@ -37,7 +39,7 @@ type Hitch struct {
 	// Own makes the driver of an agent that is no program.
 	Own func(driver.Host) driver.Driver
 	// Stream takes a headless agent's output.
-	Stream func(driver.Output)
+	Stream func(headless.Output)
 	// Compose rewrites a message's text as it is delivered. A pane gets that in an envelope.
 	Compose func(agents.Message, agents.Team) string
 	// Withhold says why a message must wait though the agent is idle, or "". Call Team.Wake when that ends.
@@ -183,7 +185,7 @@ func (t *Team) Caller(launch agents.LaunchID) (name agents.Name, env config.Envi
 }
 
 // Hook hands a hook's payload to the launch that fired it, and returns what the hook prints.
-func (t *Team) Hook(launch agents.LaunchID, hook driver.Fired) string {
+func (t *Team) Hook(launch agents.LaunchID, hook terminal.Fired) string {
 	name, _, known := t.Caller(launch)
 	if !known {
 		return ""
@@ -192,7 +194,7 @@ func (t *Team) Hook(launch agents.LaunchID, hook driver.Fired) string {
 		m.life.Lock()
 		m.life.Unlock() //nolint:staticcheck // waiting is the point
 	}
-	if pane, local := t.Pane(name).(*driver.Pane); local {
+	if pane, local := t.Pane(name).(*terminal.Pane); local {
 		return pane.Hook(hook)
 	}
 	return ""

@@ -13,6 +13,8 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/driver"
+	"ggboss/agents/driver/headless"
+	"ggboss/agents/driver/terminal"
 	"ggboss/agents/feed"
 	"ggboss/agents/journal"
 	"ggboss/config"
@@ -222,12 +224,12 @@ func (t *Team) adopt(m *member, agent *agents.Agent, host driver.Host, prefaced 
 		m.preface = p.Brief + "\n"
 	}
 	if p.collar != nil && p.collar.RunsHeadless(agent.Spec) {
-		return driver.AdoptExec(t.execSpec(m, p, host), agent), nil
+		return headless.AdoptExec(t.execSpec(m, p, host), agent), nil
 	}
 	if agent.Kind == agents.BossKind {
-		return asDriver(driver.AdoptHeadless(driver.HeadlessSpec{Host: host, Collar: p.collar, Launch: p.Launch, Stream: m.hitch.Stream}, agent))
+		return asDriver(headless.AdoptSession(headless.SessionSpec{Host: host, Collar: p.collar, Launch: p.Launch, Stream: m.hitch.Stream}, agent))
 	}
-	return asDriver(driver.AdoptPane(t.paneSpec(p, host), agent, t.Keeper.Failures < maxFailures))
+	return asDriver(terminal.AdoptPane(t.paneSpec(p, host), agent, t.Keeper.Failures < maxFailures))
 }
 
 // asDriver keeps a nil pointer from becoming a driver that is not nil.

@@ -23,6 +23,8 @@ type Progress struct {
 	ID      agents.MessageID
 	Receipt agents.Receipt
 	Reason  string
+	// byState is the Event's ByState.
+	byState bool
 	// Answer is the turn that the message began or joined, once that has ended.
 	Answer *agents.Turn
 	// Compacted is set once a compaction that the message asked for is confirmed.
@@ -84,7 +86,7 @@ func (t *Team) reissue(agent *agents.Agent, id agents.MessageID) *Ticket {
 		if ticket.progress.Receipt = agent.Inbox[i].Receipt; time.Now().Before(agent.Inbox[i].NotBefore) {
 			ticket.progress.Reason = agent.Inbox[i].Schedule()
 		} else if ticket.progress.Receipt == agents.Queued {
-			ticket.progress.Reason = agent.Hold
+			ticket.progress.Reason, ticket.progress.byState = agent.Hold, agent.HeldByState
 		}
 		t.tickets[id] = ticket
 	case agent.Turn != nil && slices.ContainsFunc(agent.Turn.Messages, it):
@@ -134,7 +136,7 @@ func (t *Team) admitMessage(to agents.Name, message *agents.Message, maxHops int
 func (t *Team) updateTickets(event agents.Event) {
 	if ticket := t.tickets[event.ID]; ticket != nil {
 		if receipt, gives := event.Receipt(); gives {
-			ticket.progress.Receipt, ticket.progress.Reason = receipt, event.Reason
+			ticket.progress.Receipt, ticket.progress.Reason, ticket.progress.byState = receipt, event.Reason, event.ByState
 		}
 		if event.Type == agents.Compacted {
 			ticket.progress.Compacted, ticket.progress.Reason = true, ""
@@ -171,7 +173,7 @@ func (k *Ticket) Receipt(ctx context.Context) (Progress, error) {
 // booting or by an interrupt. A hold that names its earlier state is stale.
 func (k *Ticket) AfterState(ctx context.Context) (Progress, error) {
 	return k.await(ctx, func(p Progress, agent *agents.Agent) bool {
-		stale := agent != nil && agent.State == agents.Idle && strings.HasPrefix(p.Reason, agents.WaitsFor(""))
+		stale := agent != nil && agent.State == agents.Idle && p.byState
 		return p.Receipt != agents.Typing && (p.Receipt != agents.Queued || p.Reason != "" && !stale)
 	})
 }

@@ -187,7 +187,7 @@ func (t *Team) record(event agents.Event) error {
 
 func (t *Team) stamp(event agents.Event) agents.Event {
 	if m := t.members[event.Agent]; m != nil {
-		event = event.Screened(m.hitch.Env)
+		event = event.Redacted(m.hitch.Env)
 	}
 	event.At, event.Serial = time.Now().UTC(), t.serial+1
 	return event

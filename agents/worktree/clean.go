@@ -43,7 +43,11 @@ type Cleaned struct {
 	Removed []string `json:"removed"`
 	Saved   []string `json:"saved"`
 	Kept    []string `json:"kept"`
+	// HasUnmerged is set if something stays only since it is not merged.
+	HasUnmerged bool `json:"-"`
 }
+
+var errUnmerged = errors.New("not merged")
 
 type cleaner struct {
 	Cleaning
@@ -126,6 +130,7 @@ func (c *cleaner) branches() (branches []string) {
 func (c *cleaner) isResult(branch string) bool { return slices.Contains(c.Results, branch) }
 
 func (c *cleaner) report(what string, err error) {
+	c.HasUnmerged = c.HasUnmerged || errors.Is(err, errUnmerged)
 	if err == nil {
 		c.Removed = append(c.Removed, what)
 	} else if !slices.Contains(c.Kept, err.Error()) {
@@ -156,7 +161,7 @@ func (c *cleaner) removeTree(ctx context.Context, t *Tree) error {
 	}
 	if !c.All {
 		if c.isResult(t.Branch) && t.isWhole() && !c.isMerged(ctx, t.Branch) {
-			return fmt.Errorf("%s is kept, since it is the winner and is not merged", t.Dir)
+			return fmt.Errorf("%s is kept, since it is the winner and is %w", t.Dir, errUnmerged)
 		}
 		if err := t.Unsettled(ctx); err != nil {
 			return fmt.Errorf("%w, so it is kept", err)
@@ -176,7 +181,7 @@ func (c *cleaner) removeBranch(ctx context.Context, branch string) error {
 	}
 	isSquashed := c.isSquashed(ctx, branch)
 	if !isSquashed && !c.All {
-		return fmt.Errorf("the branch %s is kept, since it is not merged", branch)
+		return fmt.Errorf("the branch %s is kept, since it is %w", branch, errUnmerged)
 	}
 	bundle := &bundle{Saved: Saved{Why: "the branch " + branch + ", when that was deleted", Kind: only, Base: tip}}
 	bundle.addCommit(tip)

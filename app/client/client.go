@@ -77,7 +77,7 @@ func ServerPID(place config.Team) int {
 	return pid
 }
 
-// connect does without package net, for express's sake.
+// connect does without package net, so that the fast path stays fast.
 func connect(path string) (*os.File, error) {
 	syscall.ForkLock.RLock()
 	fd, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)

@@ -22,7 +22,7 @@ var errLost = failure{errors.New("the server went away before it answered; see d
 // errEnded says that the keeper has gone too.
 var errEnded = failure{errors.New("the team ended before it answered; ggboss continue brings it back"), wire.ExitUnknown}
 
-// newID is agents.NewID, whose package would cost every command the express path.
+// newID is agents.NewID, whose package would cost every command the fast path.
 func newID() string { return fmt.Sprintf("%012x", rand.Uint64()>>16) }
 
 // ask sends a request, and again to the next server if that one dies. The connection is left open.

@@ -1,5 +1,5 @@
-// Package command is the one table of everything that ggboss can be told to do.
-// The shell, slash commands, keys and MCP tools all become argv for its parser.
+// Package command parses and permits everything that ggboss can be told to do. The shell, slash commands,
+// keys and MCP tools all become argv for its parser. The packages under it have the commands and their table.
 package command
 
 import (

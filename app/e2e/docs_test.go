@@ -95,7 +95,7 @@ func toolSection(row command.Row) string {
 }
 
 func TestDocsCommands(t *testing.T) {
-	text := fmt.Sprintf(generated, "the table in app/command") + "# Commands\n\n" +
+	text := fmt.Sprintf(generated, "the table in app/command/table") + "# Commands\n\n" +
 		"[In a shell](#in-a-shell) · [Slash commands](#slash-commands) · [Only in the workspace](#only-in-the-workspace) · " +
 		"[The boss's tools](#the-bosss-tools) · [Other agents' tools](#other-agents-tools)\n\n" +
 		"## In a shell\n\n[Team control](team.md#exit-codes) has the exit codes. Every command takes `--help` and these flags:\n" +

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/agents/sessions"
 	"ggboss/app/command/runcmd"
 )
@@ -102,7 +102,7 @@ func TestDeletingASessionLosesNoWork(t *testing.T) {
 func TestPruneSparesTheYoungAndTheRunning(t *testing.T) {
 	s := start(t)
 	s.savedSessions()
-	pair, err := gang.Create(gang.Folder(s.dir, s.env), gang.Metadata{Kind: gang.PairKind})
+	pair, err := gitgang.Create(gitgang.Folder(s.dir, s.env), gitgang.Metadata{Kind: gitgang.PairKind})
 	s.must(err)
 	s.try("sessions", "delete", pair.ID, "-y").exits(3).prints("it is running")
 	pair.Close()
@@ -164,7 +164,7 @@ func TestAnOpenBossSessionIsNotDeleted(t *testing.T) {
 func TestInitAndSessionsLeaveGitStatusClean(t *testing.T) {
 	s := start(t)
 	s.repos(".")
-	run, err := gang.Create(gang.Folder(s.dir, s.env), gang.Metadata{})
+	run, err := gitgang.Create(gitgang.Folder(s.dir, s.env), gitgang.Metadata{})
 	s.must(err)
 	run.Close()
 	equal(t, "git status with a session", s.shell("git status --porcelain"), "")
@@ -177,5 +177,5 @@ func TestInitAndSessionsLeaveGitStatusClean(t *testing.T) {
 	s.try("init").exits(3).prints("--force")
 	equal(t, "the user's file", s.read("../.gitgang/config.json"), "{}")
 	s.run("init", "-f")
-	equal(t, "the new file", s.read("../.gitgang/config.json"), gang.Scaffold)
+	equal(t, "the new file", s.read("../.gitgang/config.json"), gitgang.Scaffold)
 }

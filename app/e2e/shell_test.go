@@ -12,7 +12,7 @@ import (
 	"ggboss/app/command/agentcmd"
 	"ggboss/app/command/table"
 	"ggboss/app/command/teamcmd"
-	"ggboss/app/express"
+	"ggboss/app/fastpath"
 	"ggboss/vt/proc"
 )
 
@@ -146,7 +146,7 @@ func TestFrequentCommandsSkipTheHeavyInitialisers(t *testing.T) {
 		}
 	}
 	for _, row := range table.All().Rows(command.Shell) {
-		for _, name := range express.Commands() {
+		for _, name := range fastpath.Commands() {
 			if row.Name == name && row.Needs != command.Team && row.Needs != command.NewTeam {
 				t.Errorf("%s does not always run in the server", name)
 			}

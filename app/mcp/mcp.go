@@ -15,7 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ggboss/agents"
-	"ggboss/agents/driver"
+	"ggboss/agents/driver/terminal"
 	"ggboss/app/client"
 	"ggboss/app/command"
 	"ggboss/app/command/table"
@@ -47,7 +47,7 @@ func Serve() error {
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 			if method == "tools/list" {
-				defer func() { go client.Report([]byte(driver.ToolsListed)) }()
+				defer func() { go client.Report([]byte(terminal.ToolsListed)) }()
 			}
 			return next(ctx, method, request)
 		}

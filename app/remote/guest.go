@@ -8,6 +8,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/driver"
+	"ggboss/agents/driver/terminal"
 	"ggboss/agents/team"
 	"ggboss/config"
 	"ggboss/vt"
@@ -20,8 +21,8 @@ type guest struct {
 	env  config.Environment
 }
 
-func (g guest) pane() *driver.Pane {
-	pane, _ := g.team.Pane(g.name).(*driver.Pane)
+func (g guest) pane() *terminal.Pane {
+	pane, _ := g.team.Pane(g.name).(*terminal.Pane)
 	return pane
 }
 

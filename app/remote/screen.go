@@ -5,7 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"ggboss/agents/driver"
+	"ggboss/agents/driver/terminal"
 	"ggboss/app/wire"
 	"ggboss/vt"
 	"ggboss/vt/pty"
@@ -69,10 +69,10 @@ func (b *broadcast) follow(size vt.Size, output []byte) {
 }
 
 // sendScreen sends whichever pane the agent has, until the link ends.
-func sendScreen(l *link, paneNow func() *driver.Pane) {
+func sendScreen(l *link, paneNow func() *terminal.Pane) {
 	b, stop := &broadcast{wake: make(chan struct{}, 1)}, func() {}
 	defer func() { stop() }()
-	var pane *driver.Pane
+	var pane *terminal.Pane
 	for behind := false; l.ctx.Err() == nil; {
 		_, changed := l.team.Watch()
 		if now := paneNow(); now != nil && (now != pane || behind) {

@@ -105,7 +105,11 @@ func (h *headless) turn(ctx context.Context, prompt string) (result, failure *ac
 			tool, _ := step.Call()
 			h.update(acpBody{Kind: "tool_call", Call: strconv.Itoa(h.calls), Title: tool})
 			_, ok := h.tools.call(ctx, step)
-			h.update(acpBody{Kind: "tool_call_update", Call: strconv.Itoa(h.calls), Status: map[bool]string{true: "completed", false: "failed"}[ok]})
+			status := "failed"
+			if ok {
+				status = "completed"
+			}
+			h.update(acpBody{Kind: "tool_call_update", Call: strconv.Itoa(h.calls), Status: status})
 		default: // a boss has no shell and writes no file
 			return nil, &acpBody{Message: step.Text}
 		}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"ggboss/agents"
-	"ggboss/agents/driver"
+	"ggboss/agents/driver/terminal"
 	"ggboss/agents/flow"
 	"ggboss/app/command"
 	"ggboss/app/command/table"
@@ -49,7 +49,7 @@ func (s *Server) serve(socket net.Conn, heard func()) {
 	_ = conn.SetReadDeadline(time.Time{})
 	if slices.Equal(request.Argv, []string{wire.HookCommand}) { // in any version, so that an upgrade loses no hook
 		late := request.Fired != 0 && time.Since(time.UnixMilli(request.Fired)) > wire.HookTime
-		reply = wire.Reply{Stdout: s.team.Hook(launchOf(request), driver.Fired{ID: request.ID, Payload: request.Stdin, Late: late})}
+		reply = wire.Reply{Stdout: s.team.Hook(launchOf(request), terminal.Fired{ID: request.ID, Payload: request.Stdin, Late: late})}
 		heard()
 		return
 	}

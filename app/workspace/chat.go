@@ -69,7 +69,11 @@ func (w *Workspace) drawEditor(screen tcell.Screen, b *body, area panes.Rect) pa
 	agent, editor := w.team.Agent(b.name), w.editorOf(b)
 	pill, footer := string(agent.Name), paint.Line{}.Add(" "+cmp.Or(agent.Detail, string(agent.State)), w.theme.Faint())
 	if agent.Kind == agents.BossKind {
-		facts := []string{cmp.Or(agent.Model, agent.Collar), "thinking " + map[bool]string{true: "on", false: "off"}[agent.Effort != ""], roster.Context(agent.Usage)}
+		thinking := "thinking off"
+		if agent.Effort != "" {
+			thinking = "thinking on"
+		}
+		facts := []string{cmp.Or(agent.Model, agent.Collar), thinking, roster.Context(agent.Usage)}
 		if agent.Usage.CostUSD > 0 {
 			facts = append(facts, fmt.Sprintf("$%.2f", agent.Usage.CostUSD))
 		}

@@ -38,7 +38,10 @@ func (w *Workspace) write(verb, quote string) error {
 }
 
 func (w *Workspace) compose(verb string, names []string, quote, draft string) {
-	placeholder := map[bool]string{true: "your message", false: "a note, if you like"}[quote == ""]
+	placeholder := "your message"
+	if quote != "" {
+		placeholder = "a note, if you like"
+	}
 	w.dialog = dialog.NewWriter(verb+" to "+strings.Join(names, ", "), placeholder, quote, draft, func(text string) {
 		if refused, err := w.post(names, fromUser(strings.TrimSpace(text+"\n\n"+quote))); err != nil {
 			w.complain(err)

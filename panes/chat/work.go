@@ -64,7 +64,11 @@ func (t *Transcript) call(c *feed.Call) []vt.Row {
 		label = c.Name
 	}
 	if c.Result != "" {
-		mark = paint.Line{}.Add(" "+c.Mark()+" ", theme.In(map[bool]vt.Color{true: theme.Red, false: theme.Green}[c.Result == agents.ToolFailed]))
+		color := theme.Green
+		if c.Result == agents.ToolFailed {
+			color = theme.Red
+		}
+		mark = paint.Line{}.Add(" "+c.Mark()+" ", theme.In(color))
 	}
 	subject := agents.Clip(c.Subject, 4*max(t.width, 1))
 	if filepath.IsAbs(subject) && c.Action != feed.Shell { // its end says more than a worktree's long path

@@ -14,7 +14,7 @@ import (
 
 	"github.com/sahilm/fuzzy"
 
-	"ggboss/agents/history"
+	"ggboss/agents/discovery"
 	"ggboss/config"
 	"ggboss/keymap"
 	"ggboss/panes"
@@ -27,9 +27,9 @@ type Row struct {
 	config.Project
 	Linked bool `json:"linked"`
 	// Missing is set for a link whose folder is gone.
-	Missing  bool             `json:"missing,omitempty"`
-	Sources  []history.Source `json:"sources"`
-	LastUsed *time.Time       `json:"lastUsed"`
+	Missing  bool               `json:"missing,omitempty"`
+	Sources  []discovery.Source `json:"sources"`
+	LastUsed *time.Time         `json:"lastUsed"`
 }
 
 // entry is a row as the picker holds it.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
-	"ggboss/agents/history"
+	"ggboss/agents/discovery"
 	"ggboss/config"
 	"ggboss/keymap"
 	"ggboss/panes"
@@ -24,7 +24,7 @@ func rowsIn(home string, names ...string) (rows []Row) {
 	for _, name := range names {
 		rows = append(rows, Row{
 			Project: config.Project{Name: filepath.Base(name), Dir: filepath.Join(home, name)},
-			Sources: []history.Source{history.Claude, history.Codex}, LastUsed: new(time.Now()),
+			Sources: []discovery.Source{discovery.Claude, discovery.Codex}, LastUsed: new(time.Now()),
 		})
 	}
 	return rows

@@ -115,7 +115,10 @@ func Upcoming(list backlog.List, n int, theme paint.Theme) (lines []paint.Line, 
 	for i := 0; i < len(list) && len(lines) < n; i++ {
 		t := &list[i]
 		if open = open || !t.Status.Finished(); t.Status == backlog.Pending {
-			word := map[bool]string{true: " next", false: " waits"}[list.Awaited(t) == nil]
+			word := " next"
+			if list.Awaited(t) != nil {
+				word = " waits"
+			}
 			lines = append(lines, paint.Line{}.Column(word, 7, theme.Faint()).Column(string(t.Project), 10, theme.In(theme.Purple)).Add(" "+t.Title, theme.Text()))
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 // prepareChecks makes the run's checker, once the user has consented to all that the manifest runs.
 func (f *fusion) prepareChecks(ctx context.Context) (err error) {
-	r, m := f.run, f.Recipe.Manifest
+	r, m := f.run, f.Settings.Manifest
 	commands := m.Checks().WithSetup()
 	if m.Compose != nil {
 		commands = append(commands, "docker compose up", m.Compose.DBSetup)
@@ -22,7 +22,7 @@ func (f *fusion) prepareChecks(ctx context.Context) (err error) {
 		}
 	}
 	f.checker, err = r.Checker(ctx, r.Repo.Dir, f.Base, m.Checks(), f.checkTime())
-	f.checker.KeepsBaseChecks = !f.Recipe.Proposed
+	f.checker.KeepsBaseChecks = !f.Settings.Proposed
 	f.checker.Judge.MaySetUp = m.Setup == "" || len(m.Subprojects) > 0 // each lane has had the manifest's own
 	return err
 }
@@ -42,7 +42,7 @@ func (f *fusion) measure(ctx context.Context, o *Outcome, s site) error {
 		}
 		return nil
 	}
-	m := f.Recipe.Manifest
+	m := f.Settings.Manifest
 	o.Build.Passed = m.Build == "" || ran(m.Build) != nil && ran(m.Build).Exit == 0
 	o.Tests = countTests(ran(m.Test))
 	return err

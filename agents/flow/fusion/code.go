@@ -14,7 +14,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/evidence"
 	"ggboss/agents/flow"
-	"ggboss/agents/flow/stack"
+	"ggboss/agents/flow/compose"
 	"ggboss/agents/worktree"
 	"ggboss/vt"
 )
@@ -30,12 +30,12 @@ When you stop, write ` + statusFile + ` as {"done": true, "summary": "", "remain
 type site struct {
 	tree  *worktree.Tree
 	env   []string
-	stack *stack.Stack
+	stack *compose.Stack
 }
 
 // open makes a worktree, or finds the one that an interrupted run left, and brings its stack up.
 func (f *fusion) open(ctx context.Context, l *lane, o *Outcome, start string) (s site, err error) {
-	r, m := f.run, f.Recipe.Manifest
+	r, m := f.run, f.Settings.Manifest
 	if err := f.hideProvisions(ctx); err != nil {
 		return s, err
 	}
@@ -65,7 +65,7 @@ func (f *fusion) open(ctx context.Context, l *lane, o *Outcome, start string) (s
 	}
 	if m.Compose != nil && err == nil {
 		f.update(func() { l.doing = "starting its stack" })
-		if s.stack, err = stack.Up(ctx, *m.Compose, stack.Lane{
+		if s.stack, err = compose.Up(ctx, *m.Compose, compose.Lane{
 			Root: r.Repo.Dir, Worktree: s.tree.Dir, Run: f.folder.ID(), ID: l.ID, Index: l.index, Env: slices.Concat(r.Env, s.env), Records: f.folder.path("stacks"),
 		}); err == nil {
 			s.env = append(s.env, s.stack.Env...)
@@ -77,7 +77,7 @@ func (f *fusion) open(ctx context.Context, l *lane, o *Outcome, start string) (s
 // hideProvisions keeps the files that the manifest names out of an agent's own commits, since they often hold keys.
 func (f *fusion) hideProvisions(ctx context.Context) (err error) {
 	checkout := f.run.Repo
-	for _, name := range f.Recipe.Manifest.Provision {
+	for _, name := range f.Settings.Manifest.Provision {
 		if !checkout.Unseen(ctx, name) {
 			err = errors.Join(err, checkout.Exclude(ctx, filepath.Join(checkout.Dir, name)))
 		}
@@ -95,7 +95,7 @@ type progress struct {
 // code has one lane work until its checks pass. Only the run's own end is an error; a lane's failure is in its outcome.
 func (f *fusion) code(ctx context.Context, l *lane, o Outcome, s site, start, prompt string) (_ Outcome, err error) {
 	now := progress{Outcome: o}
-	for try := 1; try <= f.Recipe.MaxIterations && err == nil && (try == 1 || now.Feedback != ""); try++ {
+	for try := 1; try <= f.Settings.MaxIterations && err == nil && (try == 1 || now.Feedback != ""); try++ {
 		turn := flow.Turn{
 			Step: fmt.Sprintf("r%d/code-%s/%d", f.round, l.ID, try), Prompt: prompt + l.persona() + now.Feedback,
 			Job: agents.Job{Dir: s.tree.Dir, Env: s.env}, Tree: s.tree,
@@ -111,7 +111,7 @@ func (f *fusion) code(ctx context.Context, l *lane, o Outcome, s site, start, pr
 // try has a lane take one turn, and commits and checks what it has left.
 func (f *fusion) try(ctx context.Context, l *lane, o Outcome, s site, turn flow.Turn, start string, try int) progress {
 	r, began, before := f.run, time.Now(), o.Commit
-	f.update(func() { l.doing = fmt.Sprintf("coding %d/%d", try, f.Recipe.MaxIterations) })
+	f.update(func() { l.doing = fmt.Sprintf("coding %d/%d", try, f.Settings.MaxIterations) })
 	limited, cancel := flow.Within(ctx, f.callTime(l))
 	said, failure := l.seat.Ask(limited, turn)
 	cancel()

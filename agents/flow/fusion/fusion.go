@@ -19,9 +19,9 @@ import (
 	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
-	"ggboss/agents/flow/gang"
-	"ggboss/agents/flow/recipe"
-	"ggboss/agents/flow/stack"
+	"ggboss/agents/flow/compose"
+	"ggboss/agents/flow/fusionconfig"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/agents/worktree"
 	"ggboss/config"
 	"ggboss/vt/proc"
@@ -107,7 +107,7 @@ func (r Result) winnerText() string {
 }
 
 type lane struct {
-	recipe.Lane
+	fusionconfig.Lane
 	index int
 	seat  *flow.Seat
 	// These are under the run's lock.
@@ -173,7 +173,7 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 	if err := r.Repo.Exclude(ctx, filepath.Join(r.Repo.Dir, ".pangloss")); err != nil {
 		return nil, err
 	}
-	share, err := o.Recipe.Manifest.ShareAt(r.Repo.Dir, r.Env, r.Team.Collars)
+	share, err := o.Settings.Manifest.ShareAt(r.Repo.Dir, r.Env, r.Team.Collars)
 	if err != nil {
 		return nil, agents.Refuse("%w", err)
 	}
@@ -217,7 +217,7 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 func (f *fusion) begin(ctx context.Context, notes []string) (err error) {
 	r, mark := f.run, fmt.Sprintf("%s=%.8x", runVar, sha256.Sum256([]byte(f.folder)))
 	r.Once("reaped", func() { r.Warn(proc.End(proc.Tree{Mark: mark})) }) // after a takeover, what has the mark is at work for this run
-	r.Warn(stack.Reap(f.folder.path("stacks"), r.Env))
+	r.Warn(compose.Reap(f.folder.path("stacks"), r.Env))
 	r.Env = append(slices.Clone(r.Env), mark)
 	f.spent, err = flow.Step(ctx, r, "begun", func() (spent map[string]Cost, err error) {
 		_ = f.folder.read("costs.json", &spent) // a new run has none
@@ -232,25 +232,25 @@ func (f *fusion) begin(ctx context.Context, notes []string) (err error) {
 	if err != nil {
 		return err
 	}
-	r.Log = func(record gang.Record) { f.save(filepath.Join(UnreadableFolder, flow.Stamp()+".json"), record) }
+	r.Log = func(record gitgang.Record) { f.save(filepath.Join(UnreadableFolder, flow.Stamp()+".json"), record) }
 	var names []string
 	for i, l := range f.Lanes {
 		seat, err := r.Seat(l.ID, l.Model, true)
 		if err != nil {
 			return err
 		}
-		seat.Retries = f.Recipe.MaxRetries
+		seat.Retries = f.Settings.MaxRetries
 		f.lanes, names = append(f.lanes, &lane{Lane: l, index: i, seat: seat}), append(names, fmt.Sprintf("%s (%s)", l.ID, l.Model))
 	}
-	n, rounds := len(f.lanes), f.Recipe.MaxRounds
-	least, most := n+1+n+n*n, n+rounds*(1+n*f.Recipe.MaxIterations+n*n)+(rounds-1)*n
-	checks := f.Recipe.Manifest.Checks().Commands()
+	n, rounds := len(f.lanes), f.Settings.MaxRounds
+	least, most := n+1+n+n*n, n+rounds*(1+n*f.Settings.MaxIterations+n*n)+(rounds-1)*n
+	checks := f.Settings.Manifest.Checks().Commands()
 	if len(checks) == 0 {
 		notes = append(notes, "There is no build or test command, so nothing is measured. Name them in pangloss.config.json.")
 	}
-	setup := slices.DeleteFunc([]string{f.Recipe.Manifest.Setup}, func(command string) bool { return command == "" })
+	setup := slices.DeleteFunc([]string{f.Settings.Manifest.Setup}, func(command string) bool { return command == "" })
 	heading := "Checks"
-	if f.Recipe.Proposed {
+	if f.Settings.Proposed {
 		heading = "Checks, proposed from the repository"
 	}
 	text := fmt.Sprintf("%s\n\nRounds: at most %d. Model calls: %d to %d, retries aside.", f.Text, rounds, least, most)
@@ -271,7 +271,7 @@ func (f *fusion) save(name string, value any) {
 }
 
 func (f *fusion) phase(word string) {
-	f.run.Phase("%s · round %d of %d", word, f.round+1, f.Recipe.MaxRounds)
+	f.run.Phase("%s · round %d of %d", word, f.round+1, f.Settings.MaxRounds)
 }
 
 func (f *fusion) lane(id string) *lane {
@@ -282,7 +282,7 @@ func (f *fusion) lane(id string) *lane {
 }
 
 func (f *fusion) eachLane(work func(*lane)) {
-	flow.Each(f.run, f.lanes, f.Recipe.MaxParallel, work)
+	flow.Each(f.run, f.lanes, f.Settings.MaxParallel, work)
 	f.save("costs.json", f.costs())
 }
 
@@ -299,16 +299,16 @@ func (f *fusion) checkTime() time.Duration {
 	if f.Overnight {
 		return 0
 	}
-	return f.Recipe.Timeout
+	return f.Settings.Timeout
 }
 
 func (f *fusion) callTime(l *lane) time.Duration {
 	if f.Overnight {
 		return 0
 	} else if l.Local {
-		return cmp.Or(l.Timeout, f.Recipe.LocalTimeout)
+		return cmp.Or(l.Timeout, f.Settings.LocalTimeout)
 	}
-	return cmp.Or(l.Timeout, f.Recipe.Timeout)
+	return cmp.Or(l.Timeout, f.Settings.Timeout)
 }
 
 // rounds returns the verdict of the last round that was finished.
@@ -326,7 +326,7 @@ func (f *fusion) rounds(ctx context.Context) (last *verdict, err error) {
 		f.run.Box(fmt.Sprintf("round %d: %s wins", f.round+1, v.Winner.AgentID), tone, s.Reason+s.Brief.markdown())
 		stands := last != nil && v.Winner.Commit == last.Winner.Commit
 		last = v
-		if s.Converged || stands || f.round+1 >= f.Recipe.MaxRounds {
+		if s.Converged || stands || f.round+1 >= f.Settings.MaxRounds {
 			return last, nil
 		}
 	}

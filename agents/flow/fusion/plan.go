@@ -39,7 +39,7 @@ func checkPlan(p *Plan) error {
 
 // synthesizer takes turns by round: from the rotation where that is in the roster, else through the roster.
 func (f *fusion) synthesizer() *lane {
-	if rotation := f.Recipe.Synthesizers; len(rotation) > 0 {
+	if rotation := f.Settings.Synthesizers; len(rotation) > 0 {
 		if l := f.lane(rotation[f.round%len(rotation)]); l != nil {
 			return l
 		}

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"ggboss/agents"
-	"ggboss/agents/flow/stack"
+	"ggboss/agents/flow/compose"
 	"ggboss/agents/git"
 )
 
@@ -46,7 +46,7 @@ func (f Folder) Reap(ctx context.Context, repo git.Repo) error {
 		return err
 	}
 	defer release()
-	return stack.Reap(f.path("stacks"), repo.Env)
+	return compose.Reap(f.path("stacks"), repo.Env)
 }
 
 // checkOwn refuses a run that could have come with a clone. Its Compose files could name programs to run.

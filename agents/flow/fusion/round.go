@@ -40,7 +40,7 @@ func (f *fusion) play(ctx context.Context, last *verdict) (*verdict, error) {
 		return nil, err
 	}
 	f.save(filepath.Join(dir, "plan.json"), plan)
-	prompt := fmt.Sprintf("Carry out the plan below.\n%s%s\n\n# The request\n\n%s\n\n# The plan\n\n%s%s", contract, flow.Bullets("The checks", f.Recipe.Manifest.Checks().Commands()), f.Text, plan.Markdown(), revision)
+	prompt := fmt.Sprintf("Carry out the plan below.\n%s%s\n\n# The request\n\n%s\n\n# The plan\n\n%s%s", contract, flow.Bullets("The checks", f.Settings.Manifest.Checks().Commands()), f.Text, plan.Markdown(), revision)
 	outcomes, candidates := f.build(ctx, start, prompt)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -48,7 +48,7 @@ func (f *fusion) play(ctx context.Context, last *verdict) (*verdict, error) {
 	f.save(filepath.Join(dir, "code-outcomes.json"), outcomes)
 	v := &verdict{Plan: plan, Candidates: candidates}
 	switch {
-	case last == nil && len(candidates) < max(f.Recipe.MinLanes, 1):
+	case last == nil && len(candidates) < max(f.Settings.MinLanes, 1):
 		f.save(filepath.Join(dir, "reviews.json"), []Review{})
 		f.save(filepath.Join(dir, "selection.json"), (*Selection)(nil))
 		return nil, fmt.Errorf("only %d of %d lanes have changed anything", len(candidates), len(f.lanes))

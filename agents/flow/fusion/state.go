@@ -13,21 +13,21 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/evidence"
 	"ggboss/agents/flow"
-	"ggboss/agents/flow/recipe"
+	"ggboss/agents/flow/fusionconfig"
 	"ggboss/config"
 )
 
 // Request is what a run was asked for. It is saved, so that the run can be resumed.
 type Request struct {
-	Text  string        `json:"request"`
-	Lanes []recipe.Lane `json:"lanes"`
+	Text  string              `json:"request"`
+	Lanes []fusionconfig.Lane `json:"lanes"`
 	// Base is the commit that the run began at, and BaseBranch the branch that was on it.
-	Base          string        `json:"base"`
-	BaseBranch    string        `json:"baseBranch"`
-	Recipe        recipe.Recipe `json:"recipe"`
-	Yes           bool          `json:"yes"`
-	Overnight     bool          `json:"overnight"`
-	KeepWorktrees bool          `json:"keepWorktrees"`
+	Base          string              `json:"base"`
+	BaseBranch    string              `json:"baseBranch"`
+	Settings      fusionconfig.Config `json:"recipe"`
+	Yes           bool                `json:"yes"`
+	Overnight     bool                `json:"overnight"`
+	KeepWorktrees bool                `json:"keepWorktrees"`
 }
 
 // UnreadableFolder has, among a run's artifacts, a record of each answer that could not be read.

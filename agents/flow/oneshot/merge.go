@@ -10,7 +10,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/evidence"
 	"ggboss/agents/flow"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/agents/worktree"
 )
 
@@ -29,7 +29,7 @@ func (o *oneshot) integrate(ctx context.Context, d decision) error {
 		o.report.MergeBranch, o.report.Notes, o.report.Evidence = m.Branch, m.Notes, m.Verdict
 	}
 	if err == nil {
-		o.run.LogOnce(o.step("merge/logged"), gang.ChecksOf(m.Verdict))
+		o.run.LogOnce(o.step("merge/logged"), gitgang.ChecksOf(m.Verdict))
 	}
 	return err
 }

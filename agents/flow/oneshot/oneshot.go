@@ -20,7 +20,7 @@ import (
 	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/agents/git"
 	"ggboss/agents/worktree"
 	"ggboss/config"
@@ -38,7 +38,7 @@ type Options struct {
 	// Checks, if there are any, replace the project's own.
 	Checks   []string
 	Rounds   int
-	Settings gang.Settings
+	Settings gitgang.Settings
 	// PR says whether to open a pull request. With nil, a user who is there is asked.
 	PR *bool
 	// WorkRoot, if set, is where the worktrees go.
@@ -57,7 +57,7 @@ type oneshot struct {
 	Options
 	beginning
 	run      *flow.Run
-	session  *gang.Session
+	session  *gitgang.Session
 	reviewer *flow.Seat
 	checker  *flow.Checker
 	// root is the folder of its worktrees.
@@ -84,7 +84,7 @@ func (options Options) Run(ctx context.Context, r *flow.Run) (_ flow.Result, err
 		err = o.publish(ctx)
 	}
 	o.report.DurationMs = time.Since(o.At).Milliseconds()
-	r.LogOnce("result", gang.Record{Type: gang.OrchestratorRecord, Payload: &gang.Synthesis{Intent: "code", BestAnswer: o.report.Text() + r.Afterword()}})
+	r.LogOnce("result", gitgang.Record{Type: gitgang.OrchestratorRecord, Payload: &gitgang.Synthesis{Intent: "code", BestAnswer: o.report.Text() + r.Afterword()}})
 	r.Warn(config.WriteJSON(filepath.Join(o.session.Dir, ReportFile), o.report))
 	return o.report, err
 }
@@ -109,7 +109,7 @@ func (o *oneshot) begin(ctx context.Context) (err error) {
 	for i, name := range flow.Roles(o.Agents) {
 		models[name] = o.Agents[i].Model
 	}
-	if o.session, err = r.Begin(ctx, gang.Metadata{Kind: gang.OneshotKind, Models: models, Reviewer: o.Reviewer.Collar}); err != nil {
+	if o.session, err = r.Begin(ctx, gitgang.Metadata{Kind: gitgang.OneshotKind, Models: models, Reviewer: o.Reviewer.Collar}); err != nil {
 		return err
 	}
 	o.root = r.Repository.Folder(o.session.ID)
@@ -117,7 +117,7 @@ func (o *oneshot) begin(ctx context.Context) (err error) {
 		o.root = filepath.Join(o.WorkRoot, o.Stamp)
 	}
 	r.Log = o.log
-	r.LogOnce("task", gang.Record{Type: gang.UserRecord, Text: o.Task})
+	r.LogOnce("task", gitgang.Record{Type: gitgang.UserRecord, Text: o.Task})
 	r.Box("task", feed.Plain, o.Task)
 	if len(o.Missing) > 0 {
 		r.Note("Not installed: %s.", strings.Join(o.Missing, ", "))
@@ -140,7 +140,7 @@ func (o *oneshot) compete(ctx context.Context) (Report, error) {
 	return o.report, err
 }
 
-func (o *oneshot) log(record gang.Record) {
+func (o *oneshot) log(record gitgang.Record) {
 	record.Turn = 1
 	o.run.Warn(o.session.Append(record))
 }
@@ -150,7 +150,7 @@ func (o *oneshot) step(name string) string { return fmt.Sprintf("round-%d/%s", o
 
 func (o *oneshot) seat(ctx context.Context) (err error) {
 	for i, name := range flow.Roles(o.Agents) {
-		e := &Entry{Agent: name, Model: o.Agents[i].Model, Status: gang.Waiting, Stats: git.Size(nil)}
+		e := &Entry{Agent: name, Model: o.Agents[i].Model, Status: gitgang.Waiting, Stats: git.Size(nil)}
 		if e.seat, err = o.run.Seat(name, o.Agents[i], true); err != nil {
 			return err
 		}
@@ -198,7 +198,7 @@ func mark(v evidence.Verdict) string {
 
 // attempt is one agent's work in one round.
 type attempt struct {
-	Status gang.Status
+	Status gitgang.Status
 	// Reason says why the status is not OK.
 	Reason  string
 	Said    string
@@ -218,13 +218,13 @@ func (o *oneshot) work(ctx context.Context, e *Entry, instructions string) {
 		e.Stats, e.Checks = git.Size(made.Files), made.Verdict.Runs
 	})
 	o.run.Note("%s", e.line())
-	o.run.LogOnce(step+"/logged", gang.Record{Type: gang.AgentEndRecord, Agent: e.Agent, Status: e.Status, DiffSummary: e.Stats, Branch: e.Branch})
+	o.run.LogOnce(step+"/logged", gitgang.Record{Type: gitgang.AgentEndRecord, Agent: e.Agent, Status: e.Status, DiffSummary: e.Stats, Branch: e.Branch})
 }
 
 // attempt has an agent take its turn. What it leaves is committed even if that fails.
 func (o *oneshot) attempt(ctx context.Context, step string, e *Entry, instructions string) (a attempt) {
 	r := o.run
-	o.update(func() { e.Status = gang.Working })
+	o.update(func() { e.Status = gitgang.Working })
 	limited, cancel := flow.Within(ctx, o.Settings.Timeout)
 	defer cancel()
 	prompt := strings.TrimSpace(o.Task + "\n\n" + instructions + "\n" + e.last.Work.Lacks())
@@ -241,7 +241,7 @@ func (o *oneshot) attempt(ctx context.Context, step string, e *Entry, instructio
 	if err != nil {
 		a.Reason = err.Error()
 	} else if len(a.Files) > 0 {
-		o.update(func() { e.Status = gang.Checking })
+		o.update(func() { e.Status = gitgang.Checking })
 		a.Verdict = o.checker.InWorktree(ctx, e.tree, a.Work.Commit)
 	}
 	return a
@@ -255,7 +255,7 @@ func (o *oneshot) rounds(ctx context.Context) error {
 	for o.report.Rounds = 1; ; o.report.Rounds++ {
 		o.run.Phase("coding · round %d of %d", o.report.Rounds, o.Rounds)
 		flow.Each(o.run, slices.Collect(maps.Keys(orders)), len(orders), func(e *Entry) { o.work(ctx, e, orders[e]) })
-		usable := slices.DeleteFunc(slices.Clone(o.report.Agents), func(e *Entry) bool { return e.Status != gang.OK || len(e.last.Files) == 0 })
+		usable := slices.DeleteFunc(slices.Clone(o.report.Agents), func(e *Entry) bool { return e.Status != gitgang.OK || len(e.last.Files) == 0 })
 		if ctx.Err() != nil || len(usable) == 0 {
 			return cmp.Or(context.Cause(ctx), errors.New("no agent has finished with a change"))
 		}

@@ -7,7 +7,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/evidence"
 	"ggboss/agents/flow"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/agents/worktree"
 	"ggboss/vt"
 )
@@ -34,7 +34,7 @@ type Entry struct {
 	Agent  string          `json:"agent"`
 	Model  string          `json:"model"`
 	Branch string          `json:"branch"`
-	Status gang.Status     `json:"status"`
+	Status gitgang.Status  `json:"status"`
 	Reason string          `json:"reason,omitempty"`
 	Stats  string          `json:"stats"`
 	Checks []*evidence.Run `json:"checks,omitempty"`

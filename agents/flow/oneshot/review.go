@@ -10,7 +10,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/agents/flow/reply"
 	"ggboss/agents/git"
 )
@@ -137,7 +137,7 @@ func (o *oneshot) review(ctx context.Context, usable []*Entry) (d decision, err 
 			text += fmt.Sprintf("\n\n%s: %s", revision.Agent, revision.Instructions)
 		}
 		r.Box("reviewer: "+d.Status, feed.Reviewer, strings.TrimSpace(text))
-		r.LogOnce(o.step("review/logged"), gang.Record{Type: "reviewer_verdict", Agent: "reviewer", Text: d.Status + "\n" + text})
+		r.LogOnce(o.step("review/logged"), gitgang.Record{Type: "reviewer_verdict", Agent: "reviewer", Text: d.Status + "\n" + text})
 	}
 	return d, err
 }

@@ -7,7 +7,7 @@ import (
 
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/agents/git"
 	"ggboss/agents/worktree"
 	"ggboss/vt"
@@ -50,7 +50,7 @@ func (p *pair) check(ctx context.Context) (instruction string, err error) {
 		return "", err
 	}
 	v := p.Summary.Evidence
-	p.run.LogOnce(p.move+"/checks", gang.ChecksOf(v))
+	p.run.LogOnce(p.move+"/checks", gitgang.ChecksOf(v))
 	if v.Holds() {
 		p.Checked = now
 		p.run.Box("checks", feed.Good, v.Text())

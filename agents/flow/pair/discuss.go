@@ -11,7 +11,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/vt"
 )
 
@@ -77,7 +77,7 @@ func (p *pair) discuss(ctx context.Context, concern review) (instruction string,
 		remarks, heard = append(append(remarks, words...), remark{who, text}), heard+len(words)
 		p.run.Box(who, tone, text)
 		said++
-		p.run.LogOnce(fmt.Sprint(p.move, "/said-", said), gang.Record{Type: "conversation_turn", Agent: who, Text: text})
+		p.run.LogOnce(fmt.Sprint(p.move, "/said-", said), gitgang.Record{Type: "conversation_turn", Agent: who, Text: text})
 	}
 	defer func() {
 		if err != nil {

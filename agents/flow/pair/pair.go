@@ -13,7 +13,7 @@ import (
 	"ggboss/agents/collar"
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/agents/git"
 	"ggboss/agents/worktree"
 	"ggboss/config"
@@ -34,7 +34,7 @@ type pair struct {
 	Options
 	standing
 	run             *flow.Run
-	session         *gang.Session
+	session         *gitgang.Session
 	coder, reviewer *flow.Seat
 	// voice speaks for the coder while that is stopped, from a fork of its conversation.
 	voice *flow.Seat
@@ -85,7 +85,7 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (_ flow.Result, err error
 	}
 	p := &pair{Options: o, run: r, dir: r.Dir, paused: true}
 	models := map[string]string{"coder": o.Coder.String(), "reviewer": o.Reviewer.String()}
-	if p.session, err = r.Begin(ctx, gang.Metadata{Kind: gang.PairKind, Reviewer: o.Reviewer.Collar, Models: models}); err != nil {
+	if p.session, err = r.Begin(ctx, gitgang.Metadata{Kind: gitgang.PairKind, Reviewer: o.Reviewer.Collar, Models: models}); err != nil {
 		return nil, err
 	}
 	defer p.session.Close()
@@ -94,7 +94,7 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (_ flow.Result, err error
 		ID: p.session.ID, Task: o.Task, Coder: o.Coder.String(), Reviewer: o.Reviewer.String(),
 		WhatChanged: []string{}, MajorDecisions: []string{}, Disagreements: []Disagreement{}, FollowUpItems: []string{},
 	}
-	r.LogOnce("task/logged", gang.Record{Type: gang.UserRecord, Text: o.Task})
+	r.LogOnce("task/logged", gitgang.Record{Type: gitgang.UserRecord, Text: o.Task})
 	release, err := r.UseWorktrees(p.session.ID)
 	if err != nil {
 		return nil, err
@@ -120,9 +120,9 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (_ flow.Result, err error
 	err = errors.Join(err, p.close(context.WithoutCancel(ctx), err))
 	end()
 	p.Summary.DurationMs = time.Since(began.At).Milliseconds()
-	r.LogOnce("result", gang.Record{
-		Type: gang.OrchestratorRecord, Detail: config.CompactJSON(p.Summary),
-		Payload: &gang.Synthesis{Intent: "code", BestAnswer: p.Summary.Text() + r.Afterword()},
+	r.LogOnce("result", gitgang.Record{
+		Type: gitgang.OrchestratorRecord, Detail: config.CompactJSON(p.Summary),
+		Payload: &gitgang.Synthesis{Intent: "code", BestAnswer: p.Summary.Text() + r.Afterword()},
 	})
 	return p.Summary, err
 }
@@ -142,7 +142,7 @@ func (p *pair) settle(ctx context.Context, began beginning) (end func(), err err
 	return r.WorkBesideCheckout(ctx, "protect"), nil
 }
 
-func (p *pair) log(record gang.Record) {
+func (p *pair) log(record gitgang.Record) {
 	record.Turn = 1
 	p.run.Warn(p.session.Append(record))
 }
@@ -169,7 +169,7 @@ func (p *pair) close(ctx context.Context, err error) error {
 	}
 	if p.coder != nil {
 		p.run.Warn(p.run.Resume(ctx))
-		p.run.LogOnce("ended", gang.Record{Type: gang.AgentEndRecord, Agent: p.Coder.Collar, Status: flow.StatusOf(err)})
+		p.run.LogOnce("ended", gitgang.Record{Type: gitgang.AgentEndRecord, Agent: p.Coder.Collar, Status: flow.StatusOf(err)})
 		_, _ = p.run.Team.Interrupt(ctx, p.coder.Name) // nobody reviews it from here on; one that has ended needs none
 	}
 	if p.tree != nil {

@@ -9,7 +9,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/flow"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 )
 
 // calls returns all of the coder's tool calls so far.
@@ -142,7 +142,7 @@ func (p *pair) review(ctx context.Context, step, prompt string, read func(string
 	turn := flow.Turn{Step: p.move + "/" + step, Prompt: prompt + dossier, Job: agents.Job{Dir: p.dir}}
 	verdict, err := flow.Judge(ctx, p.reviewer, turn, read)
 	if err == nil && verdict.Verdict != Pause { // a concern is logged once the coder has stopped
-		p.run.LogOnce(turn.Step+"/logged", gang.Record{Type: "reviewer_verdict", Agent: "reviewer", Text: verdict.Text})
+		p.run.LogOnce(turn.Step+"/logged", gitgang.Record{Type: "reviewer_verdict", Agent: "reviewer", Text: verdict.Text})
 	}
 	return verdict, err
 }

@@ -9,7 +9,7 @@ import (
 	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 )
 
 // checkAnswer judges one agent's commit, for the orchestrator to weigh.
@@ -26,7 +26,7 @@ func (p *panel) checkAnswer(ctx context.Context, a *answer, commit string) {
 }
 
 // checkPlan judges what merging a plan would give, and tells the user.
-func (p *panel) checkPlan(ctx context.Context, plan gang.MergePlan) evidence.Verdict {
+func (p *panel) checkPlan(ctx context.Context, plan gitgang.MergePlan) evidence.Verdict {
 	step := p.step("check-" + agents.IDOf(plan.Branches))
 	v, err := flow.Step(ctx, p.run, step, func() (evidence.Verdict, error) {
 		p.run.Phase("checking the merge")
@@ -44,7 +44,7 @@ func (p *panel) checkPlan(ctx context.Context, plan gang.MergePlan) evidence.Ver
 		tone = feed.Good
 	}
 	p.reply("checks", tone, v.Text())
-	p.run.LogOnce(step+"/logged", gang.ChecksOf(v))
+	p.run.LogOnce(step+"/logged", gitgang.ChecksOf(v))
 	p.result.Evidence = v
 	return v
 }
@@ -69,7 +69,7 @@ func (p *panel) judgeMerge(ctx context.Context, branches []string) (v evidence.V
 }
 
 // failure is the error of a line that ends on a plan whose checks do not pass, or nil.
-func failure(plan gang.MergePlan, v evidence.Verdict) error {
+func failure(plan gitgang.MergePlan, v evidence.Verdict) error {
 	if v.Holds() {
 		return nil
 	}

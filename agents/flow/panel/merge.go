@@ -13,7 +13,7 @@ import (
 
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/agents/git"
 )
 
@@ -21,7 +21,7 @@ import (
 const merged, declined, prOnly, mergeFailed = "merged", "declined", "pr_only", "failed"
 
 // offer checks a plan, and merges it as the user has said. One whose checks do not pass is never merged unasked.
-func (p *panel) offer(ctx context.Context, plan gang.MergePlan) error {
+func (p *panel) offer(ctx context.Context, plan gitgang.MergePlan) error {
 	failed := failure(plan, p.checkPlan(ctx, plan))
 	if p.Settings.Automerge == "off" || p.Settings.Automerge == "on" && failed != nil {
 		p.run.Note("It is not merged. /merge applies it.")
@@ -37,7 +37,7 @@ func (p *panel) offer(ctx context.Context, plan gang.MergePlan) error {
 		if choice == 'y' {
 			break
 		} else if choice == 'n' {
-			p.run.LogOnce(step+"/declined", gang.Record{Type: gang.MergeRecord, Branch: strings.Join(plan.Branches, " "), Outcome: declined})
+			p.run.LogOnce(step+"/declined", gitgang.Record{Type: gitgang.MergeRecord, Branch: strings.Join(plan.Branches, " "), Outcome: declined})
 			return cmp.Or(err, failed)
 		}
 		edited, err := flow.Edit(ctx, p.run, step+"/edit", filepath.Join(p.session.Dir, "merge-plan.json"), plan)
@@ -46,7 +46,7 @@ func (p *panel) offer(ctx context.Context, plan gang.MergePlan) error {
 		}
 		if p.run.Warn(err); err == nil {
 			plan = edited
-			p.run.LogOnce(step+"/edited", gang.Record{Type: editedRecord, Payload: &gang.Synthesis{MergePlan: &edited}})
+			p.run.LogOnce(step+"/edited", gitgang.Record{Type: editedRecord, Payload: &gitgang.Synthesis{MergePlan: &edited}})
 			failed = failure(plan, p.checkPlan(ctx, plan))
 		}
 	}
@@ -59,7 +59,7 @@ const editedRecord = "plan_edited"
 func (p *panel) branches() map[string]string {
 	all := map[string]string{}
 	for _, record := range p.session.Records {
-		if record.Type == gang.AgentEndRecord && record.Branch != "" && record.DiffSummary != "" {
+		if record.Type == gitgang.AgentEndRecord && record.Branch != "" && record.DiffSummary != "" {
 			all[record.Agent] = record.Branch
 		}
 	}
@@ -67,7 +67,7 @@ func (p *panel) branches() map[string]string {
 }
 
 // NewestPlan returns the newest merge plan of a panel's log, and whether it has been merged. With none it has no branches.
-func NewestPlan(records []gang.Record) (plan gang.MergePlan, isMerged bool) {
+func NewestPlan(records []gitgang.Record) (plan gitgang.MergePlan, isMerged bool) {
 	for _, record := range slices.Backward(records) {
 		isMerged = isMerged || record.Outcome == merged
 		if record.Payload != nil && record.Payload.MergePlan != nil && len(record.Payload.MergePlan.Branches) > 0 {
@@ -77,7 +77,7 @@ func NewestPlan(records []gang.Record) (plan gang.MergePlan, isMerged bool) {
 	return plan, false
 }
 
-func (p *panel) newestPlan(ctx context.Context) (plan gang.MergePlan, isMerged bool, err error) {
+func (p *panel) newestPlan(ctx context.Context) (plan gitgang.MergePlan, isMerged bool, err error) {
 	plan, isMerged = NewestPlan(p.earlier())
 	if len(plan.Branches) == 0 || p.run.Repository == nil {
 		return plan, false, errors.New("there is no merge plan yet; ask for a change first")
@@ -102,12 +102,12 @@ func (p *panel) mergeNewest(ctx context.Context) error {
 }
 
 // merge makes the whole merge elsewhere, and only then moves the checkout.
-func (p *panel) merge(ctx context.Context, plan gang.MergePlan) error {
+func (p *panel) merge(ctx context.Context, plan gitgang.MergePlan) error {
 	if ctx.Err() != nil { // the user has stopped its checks
 		return context.Cause(ctx)
 	}
 	p.run.Phase("merging")
-	record := gang.Record{Type: gang.MergeRecord, Branch: strings.Join(plan.Branches, " "), Outcome: mergeFailed}
+	record := gitgang.Record{Type: gitgang.MergeRecord, Branch: strings.Join(plan.Branches, " "), Outcome: mergeFailed}
 	// What has been merged stays so, even if the turn is stopped meanwhile.
 	advice, err := flow.Step(context.WithoutCancel(ctx), p.run, p.step("merge"), func() (string, error) {
 		return p.run.Repository.Take(ctx, plan.Branches)
@@ -145,19 +145,19 @@ func (p *panel) pullRequest(ctx context.Context) error {
 	}
 	p.reply("pull request", feed.Good, address)
 	if !isMerged {
-		r.LogOnce(p.step("pull-request/logged"), gang.Record{Type: gang.MergeRecord, Branch: pr.Branch, Outcome: prOnly})
+		r.LogOnce(p.step("pull-request/logged"), gitgang.Record{Type: gitgang.MergeRecord, Branch: pr.Branch, Outcome: prOnly})
 	}
 	return nil
 }
 
 // Describe gives the message that led to a panel's newest plan, and the answer to it.
-func Describe(records []gang.Record, plan gang.MergePlan) (title, body string) {
+func Describe(records []gitgang.Record, plan gitgang.MergePlan) (title, body string) {
 	asked, body := "", plan.Rationale
 	for _, record := range records {
-		if record.Type == gang.UserRecord {
+		if record.Type == gitgang.UserRecord {
 			asked = record.Text
 		}
-		if record.Type == gang.OrchestratorRecord && record.Payload != nil && record.Payload.MergePlan != nil {
+		if record.Type == gitgang.OrchestratorRecord && record.Payload != nil && record.Payload.MergePlan != nil {
 			title, body = asked, record.Payload.BestAnswer+"\n\n"+plan.Rationale+flow.Bullets("Afterwards", plan.Followups)
 		}
 	}
@@ -184,9 +184,9 @@ func (p *panel) diff(ctx context.Context, agent string) error {
 }
 
 // BaseOf returns the commit that a panel's log says a branch began at, or "". Once that is merged, only the log knows.
-func BaseOf(records []gang.Record, branch string) string {
+func BaseOf(records []gitgang.Record, branch string) string {
 	for _, record := range slices.Backward(records) {
-		if record.Type == gang.AgentEndRecord && record.Branch == branch {
+		if record.Type == gitgang.AgentEndRecord && record.Branch == branch {
 			return gjson.GetBytes(record.Detail, "base").Str
 		}
 	}

@@ -17,7 +17,7 @@ import (
 	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/config"
 )
 
@@ -28,7 +28,7 @@ type Options struct {
 	Orchestrator collar.Choice
 	// Missing are the usual CLIs that are not installed.
 	Missing  []string
-	Settings gang.Settings
+	Settings gitgang.Settings
 	// OneTurn ends the panel after First.
 	OneTurn bool
 	// Resume is a session to go on with.
@@ -37,8 +37,8 @@ type Options struct {
 
 // Result is what a panel ends with.
 type Result struct {
-	ID    string           `json:"id"`
-	Turns []gang.Synthesis `json:"turns"`
+	ID    string              `json:"id"`
+	Turns []gitgang.Synthesis `json:"turns"`
 	// Evidence is the verdict on the plan that was checked last.
 	Evidence evidence.Verdict `json:"evidence,omitzero"`
 
@@ -65,12 +65,12 @@ type member struct {
 type panel struct {
 	Options
 	run          *flow.Run
-	session      *gang.Session
+	session      *gitgang.Session
 	members      []member
 	orchestrator *flow.Seat
 	result       Result
 	// synthesis is what the line in hand has come to.
-	synthesis *gang.Synthesis
+	synthesis *gitgang.Synthesis
 	// line is the step of the line in hand, and logged how many records the session had before it.
 	line   string
 	logged int
@@ -101,10 +101,10 @@ func Commands() []feed.Command {
 
 // standing is all that the lines so far leave for the next, beside the session's log.
 type standing struct {
-	Settings gang.Settings
+	Settings gitgang.Settings
 	Logged   int
 	// Turn is what the last line came to, if it was a message.
-	Turn     *gang.Synthesis
+	Turn     *gitgang.Synthesis
 	Evidence evidence.Verdict
 	Failure  *agents.Failure
 }
@@ -187,14 +187,14 @@ func (p *panel) take(ctx context.Context, text string) standing {
 // begin starts a session, unless there is one to go on with.
 func (p *panel) begin(ctx context.Context) (err error) {
 	if p.Resume != "" {
-		p.session, err = gang.Open(p.run.Sessions(), p.Resume)
+		p.session, err = gitgang.Open(p.run.Sessions(), p.Resume)
 		return err
 	}
 	models := map[string]string{}
 	for i, name := range flow.Roles(p.Agents) {
 		models[name] = p.Agents[i].Model
 	}
-	p.session, err = p.run.Begin(ctx, gang.Metadata{Kind: gang.PanelKind, Models: models, Reviewer: p.Orchestrator.Collar, Automerge: p.Settings.Automerge})
+	p.session, err = p.run.Begin(ctx, gitgang.Metadata{Kind: gitgang.PanelKind, Models: models, Reviewer: p.Orchestrator.Collar, Automerge: p.Settings.Automerge})
 	return err
 }
 
@@ -207,7 +207,7 @@ func (p *panel) open(ctx context.Context) (err error) {
 		}
 		p.members = append(p.members, member{name, seat})
 	}
-	p.result = Result{ID: p.session.ID, Turns: []gang.Synthesis{}}
+	p.result = Result{ID: p.session.ID, Turns: []gitgang.Synthesis{}}
 	if len(p.Missing) > 0 {
 		r.Note("Not installed: %s. The panel is %s.", strings.Join(p.Missing, ", "), strings.Join(flow.Roles(p.Agents), ", "))
 	}
@@ -223,12 +223,12 @@ func (p *panel) open(ctx context.Context) (err error) {
 }
 
 // earlier is the session's records from before the line in hand.
-func (p *panel) earlier() []gang.Record {
+func (p *panel) earlier() []gitgang.Record {
 	return p.session.Records[:min(p.logged, len(p.session.Records))]
 }
 
 // show puts past turns in the run's pane.
-func (p *panel) show(records []gang.Record) {
+func (p *panel) show(records []gitgang.Record) {
 	for _, exchange := range history(records) {
 		p.run.Feed.Add(feed.Entry{Kind: feed.PromptEntry, Who: "you", Text: exchange.User, Receipt: agents.Delivered})
 		p.run.Feed.Add(feed.Entry{Kind: feed.BoxEntry, Who: "answer", Tone: feed.Good, Text: exchange.Assistant})
@@ -242,26 +242,26 @@ func (p *panel) reply(title string, tone feed.Tone, text string) {
 	p.run.Reply(p.line, title, tone, text)
 }
 
-func (p *panel) log(record gang.Record) {
+func (p *panel) log(record gitgang.Record) {
 	for _, earlier := range p.session.Records {
-		if earlier.Type == gang.UserRecord {
+		if earlier.Type == gitgang.UserRecord {
 			record.Turn++
 		}
 	}
-	if record.Type == gang.UserRecord {
+	if record.Type == gitgang.UserRecord {
 		record.Turn++
 	}
 	p.run.Warn(p.session.Append(record))
 }
 
 // lastMessage returns the user's record before the line in hand, if there is one.
-func (p *panel) lastMessage() gang.Record {
+func (p *panel) lastMessage() gitgang.Record {
 	for _, record := range slices.Backward(p.earlier()) {
-		if record.Type == gang.UserRecord {
+		if record.Type == gitgang.UserRecord {
 			return record
 		}
 	}
-	return gang.Record{}
+	return gitgang.Record{}
 }
 
 type exchange struct {
@@ -270,15 +270,15 @@ type exchange struct {
 }
 
 // history is the complete turns since the last /clear.
-func history(records []gang.Record) (all []exchange) {
+func history(records []gitgang.Record) (all []exchange) {
 	asked := ""
 	for _, record := range records {
 		switch {
-		case record.Type == gang.ClearRecord:
+		case record.Type == gitgang.ClearRecord:
 			all = nil
-		case record.Type == gang.UserRecord:
+		case record.Type == gitgang.UserRecord:
 			asked = record.Text
-		case record.Type == gang.OrchestratorRecord && record.Payload != nil:
+		case record.Type == gitgang.OrchestratorRecord && record.Payload != nil:
 			all = append(all, exchange{asked, record.Payload.BestAnswer})
 		}
 	}
@@ -328,7 +328,7 @@ func (p *panel) tell(command string) error {
 	var lines []string
 	switch command {
 	case "/clear":
-		p.log(gang.Record{Type: gang.ClearRecord})
+		p.log(gitgang.Record{Type: gitgang.ClearRecord})
 		p.run.Feed.Restore(nil)
 		lines = []string{"The conversation is forgotten. Its log stays."}
 	case "/history":

@@ -19,7 +19,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/agents/git"
 	"ggboss/agents/worktree"
 	"ggboss/config"
@@ -46,14 +46,14 @@ The intent is code if the user asked for a change. Give merge_plan only then, an
 
 // answer is one agent's part in a turn, as the orchestrator is shown it.
 type answer struct {
-	ID          string      `json:"id"`
-	Model       string      `json:"model"`
-	Status      gang.Status `json:"status"`
-	Branch      string      `json:"branch,omitempty"`
-	Said        string      `json:"stdoutTail"`
-	DiffSummary string      `json:"diffSummary,omitempty"`
-	DiffPaths   []string    `json:"diffPaths,omitempty"`
-	Diff        string      `json:"diff,omitempty"`
+	ID          string         `json:"id"`
+	Model       string         `json:"model"`
+	Status      gitgang.Status `json:"status"`
+	Branch      string         `json:"branch,omitempty"`
+	Said        string         `json:"stdoutTail"`
+	DiffSummary string         `json:"diffSummary,omitempty"`
+	DiffPaths   []string       `json:"diffPaths,omitempty"`
+	Diff        string         `json:"diff,omitempty"`
 	// Checks is what ggboss has found on its branch.
 	Checks string `json:"checks,omitempty"`
 	// Worktree has its files, until the turn ends.
@@ -68,9 +68,9 @@ type answer struct {
 
 // verdict is the orchestrator's reply.
 type verdict struct {
-	gang.Synthesis
-	Best string          `json:"best_answer"`
-	Plan *gang.MergePlan `json:"merge_plan"`
+	gitgang.Synthesis
+	Best string             `json:"best_answer"`
+	Plan *gitgang.MergePlan `json:"merge_plan"`
 }
 
 func (p *panel) recent() []exchange {
@@ -114,12 +114,12 @@ func (p *panel) turn(ctx context.Context, message, mode string, members []member
 	if err != nil {
 		return err
 	}
-	r.LogOnce(p.step("asked"), gang.Record{Type: gang.UserRecord, Text: message, ForcedMode: mode})
-	synthesis, err := flow.Step(ctx, r, p.step("synthesis"), func() (gang.Synthesis, error) { return p.deliberate(ctx, q, members) })
+	r.LogOnce(p.step("asked"), gitgang.Record{Type: gitgang.UserRecord, Text: message, ForcedMode: mode})
+	synthesis, err := flow.Step(ctx, r, p.step("synthesis"), func() (gitgang.Synthesis, error) { return p.deliberate(ctx, q, members) })
 	if err != nil {
 		return err
 	}
-	r.LogOnce(p.step("answered"), gang.Record{Type: gang.OrchestratorRecord, Payload: &synthesis})
+	r.LogOnce(p.step("answered"), gitgang.Record{Type: gitgang.OrchestratorRecord, Payload: &synthesis})
 	p.synthesis = &synthesis
 	p.present(synthesis)
 	if synthesis.MergePlan == nil {
@@ -129,11 +129,11 @@ func (p *panel) turn(ctx context.Context, message, mode string, members []member
 }
 
 // deliberate has every member answer, and the orchestrator weigh the answers while their worktrees are still there.
-func (p *panel) deliberate(ctx context.Context, q question, members []member) (gang.Synthesis, error) {
+func (p *panel) deliberate(ctx context.Context, q question, members []member) (gitgang.Synthesis, error) {
 	r, history := p.run, p.recent()
 	var answers []*answer
 	for _, m := range members {
-		answers = append(answers, &answer{ID: m.name, Model: m.seat.Model.Model, Status: gang.Failed, member: m})
+		answers = append(answers, &answer{ID: m.name, Model: m.seat.Model.Model, Status: gitgang.Failed, member: m})
 	}
 	defer p.tidy(ctx, answers)
 	r.Phase("asking %d agents", len(members))
@@ -144,13 +144,13 @@ func (p *panel) deliberate(ctx context.Context, q question, members []member) (g
 	flow.Each(r, answers, len(answers), func(a *answer) { p.consult(ctx, a, q, history) })
 	end()
 	for _, a := range answers {
-		r.LogOnce(p.step("ended-"+a.ID), gang.Record{
-			Type: gang.AgentEndRecord, Agent: a.ID, Status: a.Status, DiffSummary: a.DiffSummary, Branch: a.Branch,
+		r.LogOnce(p.step("ended-"+a.ID), gitgang.Record{
+			Type: gitgang.AgentEndRecord, Agent: a.ID, Status: a.Status, DiffSummary: a.DiffSummary, Branch: a.Branch,
 			Detail: config.CompactJSON(map[string]string{"base": q.Base}),
 		})
 	}
-	if !slices.ContainsFunc(answers, func(a *answer) bool { return a.Status == gang.OK }) {
-		return gang.Synthesis{}, cmp.Or(context.Cause(ctx), errors.New("every agent failed"))
+	if !slices.ContainsFunc(answers, func(a *answer) bool { return a.Status == gitgang.OK }) {
+		return gitgang.Synthesis{}, cmp.Or(context.Cause(ctx), errors.New("every agent failed"))
 	}
 	synthesis, err := p.synthesize(ctx, q.Message, q.Mode, history, answers)
 	if err == nil {
@@ -228,7 +228,7 @@ func (p *panel) hear(ctx context.Context, a *answer, turn flow.Turn) {
 		a.Status = flow.StatusOf(err)
 		r.Warn(fmt.Errorf("%s: %w", a.ID, err))
 	}
-	if a.Status == gang.OK && len(a.DiffPaths) > 0 {
+	if a.Status == gitgang.OK && len(a.DiffPaths) > 0 {
 		p.checkAnswer(ctx, a, commit)
 	}
 }
@@ -258,7 +258,7 @@ func (p *panel) tidy(ctx context.Context, answers []*answer) {
 	}
 }
 
-func (p *panel) synthesize(ctx context.Context, message, mode string, history []exchange, answers []*answer) (s gang.Synthesis, err error) {
+func (p *panel) synthesize(ctx context.Context, message, mode string, history []exchange, answers []*answer) (s gitgang.Synthesis, err error) {
 	r := p.run
 	if p.orchestrator == nil {
 		if p.orchestrator, err = r.Seat("orchestrator", p.Orchestrator, false); err != nil {
@@ -274,7 +274,7 @@ func (p *panel) synthesize(ctx context.Context, message, mode string, history []
 	}{message, mode, history, answers})
 	offered := map[string]string{}
 	for _, a := range answers {
-		if a.Status == gang.OK && len(a.DiffPaths) > 0 {
+		if a.Status == gitgang.OK && len(a.DiffPaths) > 0 {
 			offered[a.ID] = a.Branch
 		}
 	}
@@ -297,7 +297,7 @@ func (p *panel) synthesize(ctx context.Context, message, mode string, history []
 		}
 		return nil
 	}))
-	v.Agreement, v.Disagreement = append([]string{}, v.Agreement...), append([]gang.Disagreement{}, v.Disagreement...)
+	v.Agreement, v.Disagreement = append([]string{}, v.Agreement...), append([]gitgang.Disagreement{}, v.Disagreement...)
 	for _, d := range v.Disagreement {
 		for i, citation := range d.Evidence {
 			d.Evidence[i] = citation + p.doubt(citation, answers)
@@ -307,7 +307,7 @@ func (p *panel) synthesize(ctx context.Context, message, mode string, history []
 }
 
 // resolve makes a plan name only branches that were offered. An agent's name stands for its branch.
-func resolve(plan *gang.MergePlan, offered map[string]string) error {
+func resolve(plan *gitgang.MergePlan, offered map[string]string) error {
 	if len(plan.Branches) == 0 {
 		plan.Branches = []string{plan.Pick}
 	}
@@ -353,7 +353,7 @@ func (p *panel) doubt(cited string, answers []*answer) string {
 	return problem
 }
 
-func (p *panel) present(s gang.Synthesis) {
+func (p *panel) present(s gitgang.Synthesis) {
 	p.reply("answer", feed.Good, s.BestAnswer)
 	if len(s.Agreement) > 0 {
 		p.reply("agreed", feed.Coder, "- "+strings.Join(s.Agreement, "\n- "))

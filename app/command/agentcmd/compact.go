@@ -86,7 +86,7 @@ func abandonCompaction(ctx context.Context, c *command.Call, agent *agents.Agent
 	if err != nil {
 		return nil, err
 	}
-	agent, err = c.Team.AwaitAgent(ctx, agent.Name, func(a *agents.Agent) bool { return a.Compaction != "queued" })
+	agent, err = c.Team.AwaitAgent(ctx, agent.Name, func(a *agents.Agent) bool { return a.Compaction != agents.CompactionQueued })
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,11 @@ func pane(c *command.Call, name agents.Name) (*agents.Agent, driver.Screen, erro
 	}
 	pane := c.Team.Pane(agent.Name)
 	if pane == nil {
-		return nil, nil, agents.Refuse("%s has no terminal: it is %s", agent.Name, map[bool]string{true: "headless; use ggboss send", false: describe(agent).Summary()}[c.Team.Feed(agent.Name) != nil])
+		why := describe(agent).Summary()
+		if c.Team.Feed(agent.Name) != nil {
+			why = "headless; use ggboss send"
+		}
+		return nil, nil, agents.Refuse("%s has no terminal: it is %s", agent.Name, why)
 	}
 	return agent, pane, nil
 }
@@ -127,7 +131,10 @@ func (i *Interrupt) Do(ctx context.Context, c *command.Call) (command.Result, er
 		if err != nil {
 			return nil, err
 		}
-		return command.Say("%s %s.", agent.Name, map[bool]string{true: "has stopped its turn", false: "was not working"}[stopped]), nil
+		if !stopped {
+			return command.Say("%s was not working.", agent.Name), nil
+		}
+		return command.Say("%s has stopped its turn.", agent.Name), nil
 	}
 	// Queued first, so that no other held message takes the idle that follows.
 	ticket, err := send(c, agent, agents.Message{Text: i.Message, Priority: agents.Ahead}, "")

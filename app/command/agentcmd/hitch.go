@@ -1,3 +1,4 @@
+// Package agentcmd has the commands that start, steer and read single agents.
 package agentcmd
 
 import (

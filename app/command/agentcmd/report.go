@@ -37,7 +37,7 @@ type AgentInfo struct {
 
 func describe(a *agents.Agent) AgentInfo {
 	hold := a.Hold
-	if strings.HasPrefix(hold, agents.WaitsFor("")) { // the courier may not have looked since the state changed
+	if a.HeldByState { // the courier may not have looked since the state changed
 		hold = command.When(a.State != agents.Idle, agents.WaitsFor(a.State))
 	}
 	return AgentInfo{a.Name, a.State, a.Collar, a.Model, a.Dir, a.PID, a.Queued(), a.SkipsPrompts(), a.Number, a.Detail, a.Since, a.Until, hold, a.Host, a.Branch}

@@ -121,7 +121,11 @@ func awaitAnswer(ctx context.Context, c *command.Call, agent *agents.Agent, tick
 	sent, err := receipt(progress, err)
 	if answer := progress.Answer; answer != nil {
 		if sent.Reply = &answer.Reply; answer.Outcome != agents.Completed {
-			err = fmt.Errorf("%s's turn was %s. %s", agent.Name, map[bool]string{true: "interrupted", false: "a failure"}[answer.Outcome == agents.Interrupted], answer.Error)
+			how := "a failure"
+			if answer.Outcome == agents.Interrupted {
+				how = "interrupted"
+			}
+			err = fmt.Errorf("%s's turn was %s. %s", agent.Name, how, answer.Error)
 		}
 	} else if now := c.Team.State().Agent(agent.Name); now != nil && command.ExitCode(err) <= 1 {
 		err = errors.Join(err, fmt.Errorf("no answer: %s is %s", agent.Name, describe(now).Summary()))

@@ -1,3 +1,4 @@
+// Package completions completes command lines for bash, zsh and fish.
 package completions
 
 import (

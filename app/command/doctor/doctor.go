@@ -1,3 +1,4 @@
+// Package doctor checks the CLIs, their collars and the user's files.
 package doctor
 
 import (
@@ -15,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/app/command"
 	"ggboss/app/command/runcmd"
 	"ggboss/config"
@@ -87,7 +88,7 @@ func (d *Doctor) Do(ctx context.Context, c *command.Call) (command.Result, error
 		[]Check{
 			repository,
 			checkWritable("home", c.Place.Home.Path(), ", or set "+config.HomeVar),
-			checkWritable(gang.StateFolder, gang.Folder(root, c.Env), ""),
+			checkWritable(gitgang.StateFolder, gitgang.Folder(root, c.Env), ""),
 		},
 		checkFiles(c, cmp.Or(root, c.Dir)),
 		[]Check{checkDotEnv(ctx, c, cmp.Or(root, c.Dir))},

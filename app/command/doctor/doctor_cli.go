@@ -18,7 +18,7 @@ const loggedOut = "not logged in"
 
 // checkCLIs covers the three main CLIs and any other that is installed, all at once.
 func checkCLIs(ctx context.Context, c *command.Call) []Check {
-	names := []string{"claude", "codex", "gemini"}
+	names := collar.Usual()
 	for _, cli := range (collar.Set{Home: c.Place.Home}).Installed(c.Env) {
 		if !slices.Contains(names, cli.Name) {
 			names = append(names, cli.Name)

@@ -6,8 +6,8 @@ import (
 	"ggboss/agents/backlog"
 	"ggboss/agents/collar"
 	"ggboss/agents/flow/dotenv"
-	"ggboss/agents/flow/gang"
-	"ggboss/agents/flow/recipe"
+	"ggboss/agents/flow/fusionconfig"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/app/command"
 	"ggboss/app/command/runcmd"
 	"ggboss/app/command/taskcmd"
@@ -22,18 +22,18 @@ func checkFiles(c *command.Call, root string) []Check {
 	projects, links := home.Links()
 	_, settings := home.Settings()
 	_, tasks := backlog.Store{Home: home}.Read()
-	_, gangFile := gang.LoadSettings(root, config.Environment{}.With(config.HomeVar, home.Path()))
+	_, gangFile := gitgang.LoadSettings(root, config.Environment{}.With(config.HomeVar, home.Path()))
 	checks := []Check{
 		checkFile(config.FileName, home.Path(config.FileName), preferences),
 		checkFile(config.LinksFile, home.Path(config.LinksFile), links),
 		checkFile(config.SettingsFile, home.Path(config.SettingsFile), settings),
 		checkFile(backlog.FileName, home.Path(backlog.FileName), tasks),
-		checkFile(gang.StateFolder+"/config.json", gang.SettingsPath(root), gangFile),
+		checkFile(gitgang.StateFolder+"/config.json", gitgang.SettingsPath(root), gangFile),
 	}
 	ignored := teamcmd.Ignored(c)
 	if _, err := dotenv.Read(root, c.Env); err == nil { // else its own row fails
-		loaded, err := runcmd.Recipe(c, root, "")
-		checks = append(checks, checkFile(recipe.FileName, loaded.Path, err))
+		loaded, err := runcmd.LoadFusionConfig(c, root, "")
+		checks = append(checks, checkFile(fusionconfig.FileName, loaded.Path, err))
 		ignored = append(ignored, loaded.Notes...)
 	}
 	for _, note := range ignored {
@@ -45,7 +45,7 @@ func checkFiles(c *command.Call, root string) []Check {
 			checks = append(checks, checkFile("collars/"+name+".toml", collars.Path(name), err))
 		}
 	}
-	if _, err := gang.LoadSettings("", c.Env); err != nil {
+	if _, err := gitgang.LoadSettings("", c.Env); err != nil {
 		checks = append(checks, Check{"environment", CheckFail, err.Error(), "correct the variable, or unset it"})
 	}
 	for _, project := range config.NameProjects(projects) {

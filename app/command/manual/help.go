@@ -1,3 +1,4 @@
+// Package manual explains the commands: as help, as a man page and as the reference.
 package manual
 
 import (

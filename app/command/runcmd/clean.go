@@ -23,7 +23,7 @@ type Cleaned struct{ worktree.Cleaned }
 // Text implements Result.
 func (c Cleaned) Text() string {
 	text := indented("Removed", c.Removed) + indented("Saved", c.Saved) + indented("Kept", c.Kept)
-	if strings.Contains(text, "not merged") {
+	if c.HasUnmerged {
 		text += "ggboss run apply ID merges a run's result. ggboss clean --all saves what is not merged, and removes that too."
 	}
 	return cmp.Or(strings.TrimSpace(text), "There is nothing to clean.")

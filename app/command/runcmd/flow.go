@@ -1,3 +1,4 @@
+// Package runcmd has the commands that start workflows, and those for what they leave behind.
 package runcmd
 
 import (
@@ -10,7 +11,7 @@ import (
 	"ggboss/agents/collar"
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/fusion"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/agents/flow/oneshot"
 	"ggboss/agents/flow/pair"
 	"ggboss/agents/flow/panel"
@@ -61,10 +62,10 @@ func (p place) needCommit(ctx context.Context) error {
 // Workflows has every kind, for the engine.
 func Workflows() map[string]func() flow.Workflow {
 	return map[string]func() flow.Workflow{
-		gang.PairKind:    func() flow.Workflow { return new(pair.Options) },
-		gang.PanelKind:   func() flow.Workflow { return new(panel.Options) },
-		gang.OneshotKind: func() flow.Workflow { return new(oneshot.Options) },
-		fusion.Kind:      func() flow.Workflow { return new(fusion.Options) },
+		gitgang.PairKind:    func() flow.Workflow { return new(pair.Options) },
+		gitgang.PanelKind:   func() flow.Workflow { return new(panel.Options) },
+		gitgang.OneshotKind: func() flow.Workflow { return new(oneshot.Options) },
+		fusion.Kind:         func() flow.Workflow { return new(fusion.Options) },
 	}
 }
 
@@ -101,19 +102,20 @@ type GangModels struct {
 // gangPlace is a place with its settings, under which flags have been laid.
 type gangPlace struct {
 	place
-	gang.Settings
+	gitgang.Settings
 }
 
 func (g GangModels) settings(ctx context.Context, c *command.Call, f Flowing, timeout *config.Duration, fallback time.Duration) (p gangPlace, err error) {
 	if p.place, err = f.place(ctx, c); err != nil {
 		return p, err
 	}
-	if p.Settings, err = gang.LoadSettings(cmp.Or(p.repo.Dir, p.Dir), c.Env); err != nil {
+	if p.Settings, err = gitgang.LoadSettings(cmp.Or(p.repo.Dir, p.Dir), c.Env); err != nil {
 		return p, agents.Refuse("%w", err)
 	}
 	models := map[string]string{}
-	for tool, flag := range map[string]string{"gemini": g.ModelGemini, "claude": g.ModelClaude, "codex": g.ModelCodex} {
-		models[tool] = cmp.Or(flag, p.Models[tool])
+	flags := []string{g.ModelGemini, g.ModelClaude, g.ModelCodex}
+	for i, tool := range gitgang.Tools() {
+		models[tool] = cmp.Or(flags[i], p.Models[tool])
 	}
 	if p.Models, p.Timeout = models, cmp.Or(p.Timeout, fallback); timeout != nil {
 		p.Timeout = timeout.Duration
@@ -151,7 +153,7 @@ func (p gangPlace) chooseAll(named []string) (models []collar.Choice, missing []
 	}
 	usual := len(named) == 0
 	if usual {
-		named = []string{"gemini", "claude", "codex"}
+		named = gitgang.Tools()
 	}
 	for _, name := range named {
 		if model, refusal := p.choose(name, false); refusal == nil {

@@ -65,7 +65,7 @@ func (w *Fuse) Do(ctx context.Context, c *command.Call) (command.Result, error) 
 	if err != nil {
 		return nil, err
 	}
-	share, err := options.Recipe.Manifest.ShareAt(p.repo.Dir, c.Env, c.Team.Collars)
+	share, err := options.Settings.Manifest.ShareAt(p.repo.Dir, c.Env, c.Team.Collars)
 	if err != nil {
 		return nil, agents.Refuse("%w", err)
 	}
@@ -76,7 +76,7 @@ func (w *Fuse) Do(ctx context.Context, c *command.Call) (command.Result, error) 
 		}
 	}
 	minutes := func(n float64) time.Duration { return time.Duration(min(n, 1e6) * float64(time.Minute)) }
-	r := &options.Recipe
+	r := &options.Settings
 	r.MaxRounds, r.Timeout, r.LocalTimeout = cmp.Or(int(w.Rounds), r.MaxRounds), cmp.Or(minutes(w.Timeout), r.Timeout), cmp.Or(minutes(w.LocalTimeout), r.LocalTimeout)
 	options.Yes = options.Yes || w.Yes || w.NonInteractive
 	options.Overnight, options.KeepWorktrees = options.Overnight || w.Overnight, options.KeepWorktrees || w.KeepWorktrees
@@ -97,10 +97,10 @@ func (w *Fuse) fresh(ctx context.Context, c *command.Call, p *place, text string
 		return o, agents.Refuse("there is a run %s already; go on with it by --resume, or choose another id", id)
 	}
 	o.Text, o.Folder, o.BaseBranch = text, fusion.Folder(filepath.Join(fusion.Runs(p.repo.Dir), id)), p.repo.Branch(ctx)
-	if o.Recipe, o.Lanes, err = w.Load(c, p.repo.Dir); err != nil {
+	if o.Settings, o.Lanes, err = w.Load(c, p.repo.Dir); err != nil {
 		return o, agents.Refuse("%w", err)
 	}
-	o.Notes = slices.Clone(o.Recipe.Notes)
+	o.Notes = slices.Clone(o.Settings.Notes)
 	if dirty, _ := p.repo.Status(ctx, flow.OwnPaths()...); dirty != "" {
 		o.Notes = append(o.Notes, "Your uncommitted changes are not in the lanes, which start from the last commit.")
 	}
@@ -108,7 +108,7 @@ func (w *Fuse) fresh(ctx context.Context, c *command.Call, p *place, text string
 		return o, err
 	}
 	found, err := flow.Seats{Team: c.Team, Dir: p.repo.Dir, Env: c.Env}.FindChecks(ctx, o.Base, nil)
-	o.Recipe.TakeChecks(found)
+	o.Settings.TakeChecks(found)
 	return o, err
 }
 

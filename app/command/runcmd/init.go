@@ -9,7 +9,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"ggboss/agents"
-	"ggboss/agents/flow/gang"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/agents/git"
 	"ggboss/app/command"
 )
@@ -22,7 +22,7 @@ type Init struct {
 // Do implements Command.
 func (i *Init) Do(ctx context.Context, c *command.Call) (command.Result, error) {
 	root := cmp.Or(c.RepoTop(ctx), c.Dir)
-	path := gang.SettingsPath(root)
+	path := gitgang.SettingsPath(root)
 	if _, err := os.Lstat(path); err == nil && !i.Force {
 		return nil, agents.Refuse("%s exists; edit it, or replace it with --force", path)
 	}
@@ -32,7 +32,7 @@ func (i *Init) Do(ctx context.Context, c *command.Call) (command.Result, error) 
 	if err := (git.Repo{Dir: root, Env: c.Env}).Exclude(ctx, filepath.Dir(path)); err != nil {
 		return nil, err
 	}
-	if err := renameio.WriteFile(path, []byte(gang.Scaffold), 0o644, renameio.WithTempDir(filepath.Dir(path))); err != nil {
+	if err := renameio.WriteFile(path, []byte(gitgang.Scaffold), 0o644, renameio.WithTempDir(filepath.Dir(path))); err != nil {
 		return nil, err
 	}
 	return Written{path, true}, nil

@@ -6,29 +6,29 @@ import (
 
 	"ggboss/agents/collar"
 	"ggboss/agents/flow/dotenv"
-	"ggboss/agents/flow/recipe"
+	"ggboss/agents/flow/fusionconfig"
 	"ggboss/app/command"
 )
 
-// Recipe reads a repository's .env, and the config file that a flag names or else its own.
-func Recipe(c *command.Call, root, flag string) (recipe.Recipe, error) {
+// LoadFusionConfig reads a repository's .env, and the config file that a flag names or else its own.
+func LoadFusionConfig(c *command.Call, root, flag string) (fusionconfig.Config, error) {
 	file, err := dotenv.Read(root, c.Env)
 	if err != nil {
-		return recipe.Recipe{}, err
+		return fusionconfig.Config{}, err
 	}
 	if flag != "" {
 		flag = c.Env.Folder(c.Dir, flag)
 	}
-	loaded, err := recipe.Load(root, flag, recipe.WithSettings(c.Env, file))
+	loaded, err := fusionconfig.Load(root, flag, fusionconfig.WithSettings(c.Env, file))
 	collars := collar.Set{Home: c.Place.Home}
 	self, _ := os.Executable() // without it, only the scripted collar goes missing
-	loaded.Choose, loaded.Installed = collars.Choose, recipe.InstalledRoster(collars, c.Env, self)
+	loaded.Choose, loaded.Installed = collars.Choose, fusionconfig.InstalledRoster(collars, c.Env, self)
 	return loaded, err
 }
 
 // Load returns the config and the lanes.
-func (r Rostering) Load(c *command.Call, root string) (recipe.Recipe, []recipe.Lane, error) {
-	loaded, err := Recipe(c, root, r.Config)
+func (r Rostering) Load(c *command.Call, root string) (fusionconfig.Config, []fusionconfig.Lane, error) {
+	loaded, err := LoadFusionConfig(c, root, r.Config)
 	if err != nil {
 		return loaded, nil, err
 	}
@@ -39,6 +39,6 @@ func (r Rostering) Load(c *command.Call, root string) (recipe.Recipe, []recipe.L
 
 // readyRoster suggests a roster that would run here.
 func (p place) readyRoster() string {
-	ready := recipe.InstalledRoster(p.Team.Collars, p.Env, p.Team.Self)
+	ready := fusionconfig.InstalledRoster(p.Team.Collars, p.Env, p.Team.Self)
 	return command.When(len(ready) > 0, ", such as "+strings.Join(ready, ","))
 }

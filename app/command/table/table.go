@@ -1,3 +1,4 @@
+// Package table lists every command, with where it can be given, what it needs and who may give it.
 package table
 
 import (

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"ggboss/agents"
-	"ggboss/agents/history"
+	"ggboss/agents/discovery"
 	"ggboss/app/command"
 	"ggboss/config"
 	"ggboss/panes/dialog"
@@ -36,7 +36,10 @@ func (l LinkList) Text() string {
 	}
 	var rows [][]string
 	for _, row := range l {
-		state, age := map[bool]string{true: "linked", false: "found"}[row.Linked], ""
+		state, age := "found", ""
+		if row.Linked {
+			state = "linked"
+		}
 		if row.Missing {
 			age = "missing"
 		} else if row.LastUsed != nil {
@@ -161,10 +164,10 @@ func linkRows(c *command.Call, search bool) (LinkList, error) {
 	rows, at := LinkList{}, map[string]int{}
 	for i, project := range projects {
 		dir, exists := LinkedFolder(c, project)
-		rows, at[dir] = append(rows, link.Row{Project: config.Project{Dir: dir}, Linked: true, Missing: !exists, Sources: []history.Source{}}), i
+		rows, at[dir] = append(rows, link.Row{Project: config.Project{Dir: dir}, Linked: true, Missing: !exists, Sources: []discovery.Source{}}), i
 	}
 	if search {
-		for _, found := range history.Find(c.Env, c.Place.Home) {
+		for _, found := range discovery.Find(c.Env, c.Place.Home) {
 			i, linked := at[found.Dir]
 			if !linked {
 				project := config.Project{Dir: found.Dir}

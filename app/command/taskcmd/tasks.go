@@ -1,3 +1,4 @@
+// Package taskcmd has the commands for projects and the backlog, and the boss's tools.
 package taskcmd
 
 import (

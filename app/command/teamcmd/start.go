@@ -1,3 +1,4 @@
+// Package teamcmd has the commands that start, stop, hand over and set up a team.
 package teamcmd
 
 import (
@@ -8,9 +9,9 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/boss"
 	"ggboss/agents/collar"
+	"ggboss/agents/discovery"
 	"ggboss/agents/feed"
 	"ggboss/agents/git"
-	"ggboss/agents/history"
 	"ggboss/agents/scheduler"
 	"ggboss/app/client"
 	"ggboss/app/command"
@@ -39,7 +40,7 @@ func (s *Start) Prepare(c *command.Call) error {
 	if _, err := (git.Repo{Dir: c.Dir, Env: c.Env}).Root(context.Background()); err == nil {
 		return nil
 	}
-	if len(history.Find(c.Env, c.Place.Home)) == 0 && len(collar.Set{Home: c.Place.Home}.Installed(c.Env)) == 0 {
+	if len(discovery.Find(c.Env, c.Place.Home)) == 0 && len(collar.Set{Home: c.Place.Home}.Installed(c.Env)) == 0 {
 		return nil // the workspace has more to say: what to install
 	}
 	_, err := taskcmd.PickLinks(c) // cancelled, it leaves this folder as the project
