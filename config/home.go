@@ -24,9 +24,10 @@ const (
 	YoloVar = "GGBOSS_YOLO"
 	// CollarVar is set for an agent CLI and what it starts, and not for a plain program of the user's.
 	CollarVar = "GGBOSS_COLLAR"
-	// OwnerVar is set to a team's folder for its server, its keeper and its agents, and CheckOwnerVar for its checks.
-	// So all of them can be found once the server is gone.
-	OwnerVar, CheckOwnerVar = "GGBOSS_OWNER", "GGBOSS_CHECK_OWNER"
+	// OwnerVar is set to a team's folder for its server, its keeper and its agents, so that they can be found once the server is gone.
+	OwnerVar = "GGBOSS_OWNER"
+	// CheckOwnerVar is the same for its checks.
+	CheckOwnerVar = "GGBOSS_CHECK_OWNER"
 	// ChecksForVar carries the value of CheckOwnerVar to where a check is started. It marks no process.
 	ChecksForVar = "GGBOSS_CHECKS_FOR"
 	// AliasVar tells a server which other name its client was run under.

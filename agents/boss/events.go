@@ -70,10 +70,12 @@ func (b *Boss) observeBoss(event agents.Event) {
 		}
 	case event.Type == agents.TurnEnded:
 		b.Chat.EndStream()
-		if event.Ending.Outcome == agents.Errored {
+		switch event.Ending.Outcome {
+		case agents.Errored:
 			b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: "The boss's turn failed: " + event.Ending.Error})
-		} else if event.Ending.Outcome == agents.Interrupted {
+		case agents.Interrupted:
 			b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: "Interrupted. The workers go on."})
+		default:
 		}
 	case event.Type == agents.StateChanged && event.Reading.State.Ended() && event.Reading.Cause != agents.NoCLI:
 		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: "The boss has stopped: " + event.Reading.Detail})

@@ -1,5 +1,4 @@
-// Package driver runs a collar's CLI, in a pane or headless, and reports the
-// same events either way.
+// Package driver is what a team asks of any way to run a CLI. Its two packages, terminal and headless, report the same events.
 package driver
 
 import (
@@ -97,12 +96,14 @@ type Host struct {
 	Panicked func(value any)
 }
 
+// Guard is deferred by each goroutine, so that its panic ends only this agent.
 func (h Host) Guard() {
 	if value := recover(); value != nil {
 		h.Panicked(value)
 	}
 }
 
+// Tree is all that a launch has started. A process that was reaped is left out, since its id may be another's by now.
 func (h Host) Tree(pid int, reaped <-chan struct{}) proc.Tree {
 	tree := h.Launch.Tree()
 	if !IsClosed(reaped) {
@@ -111,14 +112,17 @@ func (h Host) Tree(pid int, reaped <-chan struct{}) proc.Tree {
 	return tree
 }
 
+// ReportMessage reports a message's receipt.
 func (h Host) ReportMessage(kind agents.EventType, id agents.MessageID) {
 	h.Report(agents.Event{Type: kind, ID: id})
 }
 
+// ReportReading reports a change of state.
 func (h Host) ReportReading(reading agents.Reading) {
 	h.Report(agents.Event{Type: agents.StateChanged, Reading: &reading})
 }
 
+// IsClosed does not wait.
 func IsClosed(done <-chan struct{}) bool {
 	select {
 	case <-done:
@@ -128,6 +132,7 @@ func IsClosed(done <-chan struct{}) bool {
 	}
 }
 
+// Suspended is the reading of a stopped agent.
 func Suspended() agents.Reading {
 	return agents.Reading{State: agents.Suspended, Witness: agents.ByProcess, Evidence: "the whole process tree is stopped"}
 }

@@ -102,6 +102,7 @@ func (i *Invocation) permit(c *Call) error {
 
 func (r Row) title() string { return "ggboss" + When(r.Name != "", " "+r.Name) }
 
+// LeadRole is the role that may stop its team.
 const LeadRole = "lead"
 
 // Self is the member of this team that gave the command, or nil.

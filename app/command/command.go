@@ -44,6 +44,7 @@ type Said struct {
 // Text implements Result.
 func (s Said) Text() string { return s.Message }
 
+// Say formats a Said.
 func Say(format string, args ...any) Said { return Said{fmt.Sprintf(format, args...)} }
 
 // Surface is a way of giving a command.
@@ -188,6 +189,7 @@ func (c *Call) FindAgent(name agents.Name) (*agents.Agent, error) {
 	return c.Team.Agent(name)
 }
 
+// NeedBoss refuses in a team that has none.
 func (c *Call) NeedBoss() (*boss.Boss, error) {
 	if b := c.Host.Boss(); b != nil {
 		return b, nil
@@ -219,6 +221,7 @@ func (c *Call) SenderFor(declared string) (agents.Sender, error) {
 
 type usageError struct{ error }
 
+// Usage is an error in the command line itself.
 func Usage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // ExitCode is the only place where an error becomes a number.

@@ -30,6 +30,7 @@ func (c *Call) rejoin(ctx context.Context) (result Result, isFound bool, err err
 	return result, run != nil || outcome != nil, err
 }
 
+// Follow waits for a script's run, and leaves any other to the workspace.
 func (c *Call) Follow(ctx context.Context, run *flow.Run) (Result, error) {
 	switch {
 	case run.Scripted:

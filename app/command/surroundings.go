@@ -14,6 +14,7 @@ import (
 	"ggboss/config"
 )
 
+// AsGang reports whether the binary was called as gang.
 func (c *Call) AsGang() bool { return c.Env.Get(config.AliasVar) == config.GangAlias }
 
 // RunningBoss returns nil outside a server, and for a team that has none.

@@ -30,6 +30,7 @@ func Columns(indent string, rows [][]string) string {
 	return text.String()
 }
 
+// When is a text that is there only on a condition.
 func When(holds bool, text string) string {
 	if holds {
 		return text

@@ -28,10 +28,12 @@ type Open struct {
 // Do implements Command.
 func (o *Open) Do(_ context.Context, c *Call) (Result, error) { return nil, c.View.Open(o.Dialog) }
 
+// Opener opens the dialog that its row names.
 type Opener struct {
 	Dialog string `kong:"-"`
 }
 
+// Do implements Command.
 func (o *Opener) Do(_ context.Context, c *Call) (Result, error) { return nil, c.View.Open(o.Dialog) }
 
 // ChatKey acts in the boss's editor.

@@ -67,7 +67,7 @@ func TestATeamOfAnEarlierReleaseIsTakenOver(t *testing.T) {
 	equal(t, "the server's program", s.info().Program, binary)
 	s.write("go", "")
 	tasks := s.tasksAre("done done done")
-	equal(t, "the first task's changed files", len(tasks[0].Evidence.Change.Files), 1)
+	equal(t, "the first task's changed files", len(tasks[0].Evidence.Files), 1)
 	s.holds("api's prompts", strings.Join(s.given("api", scripted.Prompted, 3), ""), "first", "held over", "second")
 	equal(t, "the processes", s.pids(), pids)
 }

@@ -1,5 +1,4 @@
-// Package gitgang is pair, panel and one-shot: agents that check each other. Its
-// settings and sessions are in GitGang's formats.
+// Package gitgang reads and writes the settings and sessions of pair, panel and one-shot, which are in GitGang's formats.
 package gitgang
 
 import (

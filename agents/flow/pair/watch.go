@@ -126,7 +126,7 @@ func (p *pair) look(ctx context.Context) (stage, error) {
 	case !wasCut:
 		p.run.Warn(fmt.Errorf("a review failed, and the coder goes on: %w", failure))
 	}
-	return watching, nil
+	return watching, nil //nolint:nilerr // a review that fails or is cut short does not stop the coder
 }
 
 func (p *pair) review(ctx context.Context, step, prompt string, read func(string) (review, error), more ...remark) (review, error) {

@@ -51,6 +51,7 @@ func (a AgentInfo) notes() string {
 	return strings.TrimPrefix(notes, "; ")
 }
 
+// Summary is the state, with its notes.
 func (a AgentInfo) Summary() string {
 	if notes := a.notes(); notes != "" {
 		return fmt.Sprintf("%s (%s)", a.State, notes)

@@ -65,7 +65,7 @@ func (l Catalog) Text() string {
 // Do implements Command.
 func (a *Agents) Do(ctx context.Context, c *command.Call) (command.Result, error) {
 	root := Checkout(ctx, c)
-	r, err := Recipe(c, root, a.Config)
+	r, err := LoadFusionConfig(c, root, a.Config)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"ggboss/app/command"
 )
 
+// SessionStore has the sessions of the caller's repository and home.
 func SessionStore(ctx context.Context, c *command.Call) sessions.Store {
 	top := c.RepoTop(ctx)
 	store := storeAt(c, cmp.Or(top, c.Dir))

@@ -92,7 +92,7 @@ func (s *Start) start(c *command.Call, resumes bool) (command.Result, error) {
 		projects, err = s.projects(c)
 	}
 	if err == nil {
-		running, err = c.Host.StartBoss(func() (boss.Options, error) { return s.options(c, earlier, projects) })
+		_, err = c.Host.StartBoss(func() (boss.Options, error) { return s.options(c, earlier, projects) })
 	}
 	if err == nil {
 		err = c.Scheduler().AddProjects(projects, s.Yolo != nil && *s.Yolo)

@@ -61,6 +61,7 @@ func (u *Update) Do(ctx context.Context, c *command.Call) (command.Result, error
 	return Updated{outcome}, nil
 }
 
+// SetSource says how to name a release source.
 func SetSource(c *command.Call) string {
 	return "set source under [update] in " + c.Place.Home.Path(config.FileName)
 }
