@@ -69,6 +69,6 @@ bench-messages: clis
 docs:
 	go test ./app/e2e -count 1 -run '^TestDocs' -update
 
-# About 35 minutes. SOAK=Kills runs one part.
+# About 40 minutes. SOAK=Kills runs one part.
 soak:
 	go test -timeout 90m -run '^$$' -bench '^BenchmarkSoak$(SOAK)' -benchtime 1x ./app/e2e $(ARGS)
