@@ -40,6 +40,7 @@ const (
 	Limit    Hold = "limit"    // the worker met a usage limit
 	Consent  Hold = "consent"  // the user has yet to say whether its checks may run
 	Settings Hold = "settings" // config.toml does not say what its checks are
+	Stopped  Hold = "stopped"  // its team stopped under it
 	SetAside Hold = "set_aside"
 )
 

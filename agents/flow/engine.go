@@ -109,12 +109,23 @@ func (e *Engine) Adopt(h *team.Hitch) {
 	h.Feed, h.Own = r.Feed, r.drive
 }
 
-// Revive brings back the unfinished runs of a team that has stopped. With keepsPrompts, none of their agents skips any.
-func (e *Engine) Revive(logged agents.Team, env config.Environment, keepsPrompts bool) (remarks []string) {
+// Stranded lists the unfinished runs of a team that has stopped, but for those that have come back since.
+func (e *Engine) Stranded(logged agents.Team) (runs []*agents.Agent) {
 	for _, was := range logged.Agents {
-		if !was.IsUnfinishedRun() {
+		isBack := func(now *agents.Agent) bool { return now.Record == was.Record }
+		if !was.IsUnfinishedRun() || slices.ContainsFunc(e.Team.State().Agents, isBack) {
 			continue
 		}
+		if kept, err := readRecord(e.Team.Place, was.Record); err != nil || !kept.has(endStep, new(Outcome)) {
+			runs = append(runs, was)
+		}
+	}
+	return runs
+}
+
+// Revive brings back the unfinished runs of a team that has stopped. With keepsPrompts, none of their agents skips any.
+func (e *Engine) Revive(logged agents.Team, env config.Environment, keepsPrompts bool) (remarks []string) {
+	for _, was := range e.Stranded(logged) {
 		if err := e.revive(was, logged, env, keepsPrompts); err != nil {
 			remarks = append(remarks, fmt.Sprintf("%s does not go on: %v. Its worktrees and branches are as they were.", was.Name, err))
 		}

@@ -39,8 +39,9 @@ func (r *Run) Phase(format string, args ...any) {
 	r.report(agents.Working, r.phase)
 }
 
+// progress tells a script each line once, although a replayed run comes to it again.
 func (r *Run) progress(text string) {
-	if r.Script != nil && !r.unwatched.Load() {
+	if r.Script != nil && !r.unwatched.Load() && r.record.isNews(text) {
 		r.Script.Progress(time.Now().Format("15:04:05 ") + text)
 	}
 }

@@ -24,6 +24,8 @@ type record struct {
 	// taken has the messages that steps have used up, and read counts the script's lines that they have.
 	taken map[agents.MessageID]bool
 	read  int
+	// said counts each line of progress since this server has had the run.
+	said map[string]int
 }
 
 // entry is one line. A later one of the same step replaces it.
@@ -39,7 +41,7 @@ func recordsOf(place config.Team) string { return place.Path("runs") }
 
 func newRecord(place config.Team, id agents.RunID) *record {
 	path := filepath.Join(recordsOf(place), string(id)+".jsonl")
-	return &record{path: path, steps: map[string]json.RawMessage{}, taken: map[agents.MessageID]bool{}}
+	return &record{path: path, steps: map[string]json.RawMessage{}, taken: map[agents.MessageID]bool{}, said: map[string]int{}}
 }
 
 func readRecord(place config.Team, id agents.RunID) (*record, error) {
@@ -109,6 +111,19 @@ func (r *record) add(e entry, value any) (err error) {
 	}
 	r.apply(e)
 	return nil
+}
+
+// isNews reports whether a line of progress has not yet been said as often as this, and notes that it now has.
+func (r *record) isNews(text string) bool {
+	r.mu.Lock()
+	r.said[text]++
+	step := "said/" + agents.IDOf(text, r.said[text])
+	r.mu.Unlock()
+	if r.has(step, new(bool)) {
+		return false
+	}
+	_ = r.Keep(step, true) // at worst it is said again
+	return true
 }
 
 func (r *record) takenTurns() []*takenTurn {

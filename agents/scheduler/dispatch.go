@@ -81,10 +81,10 @@ func (s *Scheduler) Run(id agents.TaskID) (backlog.Task, error) {
 	task, err := s.dispatch(Action{Task: id}, func(list backlog.List, task *backlog.Task) error {
 		worker, err := s.WorkerOf(task)
 		switch awaited := list.Awaited(task); {
-		case err != nil:
-			return err
 		case task.Status != backlog.Pending && task.Status != backlog.Blocked:
 			return agents.Refuse("%q is %s; to send it again, make it pending first", task.Title, task.Status)
+		case err != nil:
+			return err
 		case awaited != nil:
 			return agents.Refuse("%q waits for %q in %s", task.Title, awaited.Title, awaited.Project)
 		case worker.State == agents.Limited:

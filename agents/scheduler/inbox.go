@@ -95,7 +95,8 @@ func (s *Scheduler) Answer(item attention.Item, act attention.Act) error {
 	case act == attention.Allow || act == attention.Recheck:
 		return s.checkAgain(item, act)
 	}
-	_, err := s.ChangeTask(item.Task, func(t *backlog.Task) error {
+	before, _ := s.task(item.Task)
+	task, err := s.ChangeTask(item.Task, func(t *backlog.Task) error {
 		switch {
 		case t.Status != backlog.Blocked:
 			return agents.Refuse("%q is %s by now; see ggboss inbox", t.Title, t.Status)
@@ -108,6 +109,10 @@ func (s *Scheduler) Answer(item attention.Item, act attention.Act) error {
 		}
 		return nil
 	})
+	project, isOurs := s.Projects().Of(&task)
+	if err == nil && isOurs && before.Hold == backlog.Stopped && task.Status.Finished() { // it was going when its team stopped
+		s.SetGoing(backlog.Projects{project})
+	}
 	return err
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"ggboss/agents"
@@ -24,6 +25,8 @@ type guard struct {
 	// users are the files that changed while the agent was at rest. It may do as it likes with its own.
 	users    map[string]bool
 	restedAt time.Time
+	// ended is the end of a turn that has yet to be looked at. It is set under the team's lock, so not under mu.
+	ended atomic.Pointer[time.Time]
 }
 
 func isGuarded(spec agents.Spec) bool {
@@ -48,6 +51,7 @@ func (t *Team) guardTurn(m *member, spec agents.Spec) {
 	g := &m.guard
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	t.lookForLoss(t.ctx, m) // of the last turn, before its entry is replaced
 	var err error
 	if g.repo, g.saved, err = t.Protect(t.ctx, spec, m.hitch.Env); err != nil && t.ctx.Err() == nil {
 		t.noteVanished(spec.Name, "Your uncommitted work was not saved before its turn: "+err.Error())
@@ -70,16 +74,26 @@ func (t *Team) watchWork(m *member, event agents.Event) {
 	case event.Type == agents.TurnStarted && agent.Typing().ID == "": // the user has typed the prompt
 		t.Go("saving uncommitted work", func(context.Context) { t.guardTurn(m, agent.Spec) })
 	case event.Type == agents.TurnEnded:
-		t.Go("looking for uncommitted work", func(ctx context.Context) { t.lookForLoss(ctx, m, event.At) })
+		m.guard.ended.Store(&event.At)
+		t.Go("looking for uncommitted work", func(ctx context.Context) { t.endGuard(ctx, m) })
 	}
 }
 
-func (t *Team) lookForLoss(ctx context.Context, m *member, ended time.Time) {
+func (t *Team) endGuard(ctx context.Context, m *member) {
+	m.guard.mu.Lock()
+	defer m.guard.mu.Unlock()
+	t.lookForLoss(ctx, m)
+}
+
+// lookForLoss looks once for each turn that has ended. The caller holds the guard's lock.
+func (t *Team) lookForLoss(ctx context.Context, m *member) {
 	g := &m.guard
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	ended := g.ended.Swap(nil)
+	if ended == nil {
+		return
+	}
 	repo := g.repo
-	g.repo, g.restedAt = nil, ended
+	g.repo, g.restedAt = nil, *ended
 	if repo == nil {
 		return
 	}
@@ -104,7 +118,8 @@ func (t *Team) noteVanished(name agents.Name, text string) {
 // Unguard looks for loss at once, as for an agent that is about to be dropped, and returns the agent as it then is.
 func (t *Team) Unguard(ctx context.Context, name agents.Name) *agents.Agent {
 	if m, _, err := t.member(name); err == nil {
-		t.lookForLoss(ctx, m, time.Now())
+		m.guard.ended.Store(new(time.Now()))
+		t.endGuard(ctx, m)
 	}
 	return t.State().Agent(name)
 }

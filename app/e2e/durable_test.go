@@ -74,15 +74,21 @@ func (s *session) turnsTaken(w scriptedRun) (taken, wanted int) {
 // checkResult holds that the newest run has each file, with its one line.
 func (s *session) checkResult(w scriptedRun) {
 	s.Helper()
+	equal(s, w.name+"'s lines", strings.Count(s.checkFiles(w), "\n+made"), len(strings.Fields(w.files)))
+}
+
+// checkFiles is for a run that has done a turn again, and so may have a line twice.
+func (s *session) checkFiles(w scriptedRun) (diff string) {
+	s.Helper()
 	var files []string
-	diff := s.run("run", "diff").stdout
+	diff = s.run("run", "diff").stdout
 	for line := range strings.Lines(diff) {
 		if name, isHead := strings.CutPrefix(line, "+++ b/"); isHead {
 			files = append(files, strings.TrimSpace(name))
 		}
 	}
 	equal(s, w.name+"'s files", strings.Join(files, " "), w.files)
-	equal(s, w.name+"'s lines", strings.Count(diff, "\n+made"), len(files))
+	return diff
 }
 
 // holdTurn returns a directive that waits until it is let go.
@@ -139,7 +145,7 @@ func TestContinueBringsARunBack(t *testing.T) {
 					s.run("send", w.name, "/quit")
 				}
 				s.wait(w.name, agents.Exited)
-				s.checkResult(w)
+				s.checkFiles(w)
 				taken, wanted := s.turnsTaken(w)
 				if cut := taken - wanted; cut < 1 || cut > 2 { // fusion and a one-shot have two agents at work
 					s.Fatalf("%d turns were taken, of %d", taken, wanted)
@@ -233,4 +239,36 @@ func BenchmarkSoakWorkflows(b *testing.B) {
 		b.ReportMetric(float64(turns), "turns")
 		b.ReportMetric(float64(repeated), "repeated")
 	}
+}
+
+func TestARunComesBackIntoATeamThatWasStartedFirst(t *testing.T) {
+	s := start(t)
+	s.enter("app")
+	w := scriptedRuns[2]
+	hold, awaitHeld, letGo := s.holdTurn()
+	args, _ := w.ready(s, hold)
+	s.run(append(args, "--detach", "--yolo")...)
+	awaitHeld()
+	s.run("down", "main", "--keep-log")
+	s.run("hitch", "other", "--", "cat").prints("oneshot is unfinished", "ggboss continue")
+	s.run("continue", "--detach")
+	letGo()
+	s.wait(w.name, agents.Exited)
+	s.checkFiles(w)
+	s.run("drop", w.name)
+	s.run("continue", "--detach").prints("nothing was brought back")
+}
+
+func TestACrashKeepsTheDraftAndSendsNoKeyOfADialogToAnAgent(t *testing.T) {
+	s := start(t)
+	s.boss()
+	w := s.attach(desk, "boss").types("my draft").sees("> my draft").presses("C-b", "1", "C-b", "?").sees("The prefix is")
+	s.crash()
+	w.sees("ggboss has restarted").presses("Esc").loses("ggboss has restarted").presses("C-b", "0").sees("> my draft")
+
+	s.model("a", "", says("Fine."))
+	s.run("panel", "--detach", "--yolo", "--dir", "api", "--agents", "scripted:a", "--orchestrator", "scripted:a")
+	w.sees("3 panel").presses("C-b", "3").types("for the panel").sees("> for the panel")
+	s.crash()
+	w.types(", too").sees("> for the panel, too")
 }

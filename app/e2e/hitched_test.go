@@ -2,9 +2,11 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"ggboss/agents/attention"
 )
@@ -15,6 +17,7 @@ func TestWhatAHitchedAgentDestroysComesToTheInbox(t *testing.T) {
 	s.hitch("w")
 	s.run("send", "w", "--wait", "<<write:own.txt x>>")
 	s.write("later.txt", "the user's\n")
+	s.must(os.Chtimes(s.path("later.txt"), time.Now(), time.Now())) // the kernel's own stamp may lag by a tick
 	s.run("send", "w", "--wait", "<<sh:git clean -fdq>>")
 	item := s.waitsFor(attention.Check, "has vanished from your checkout: later.txt.")
 	s.run("saved", "restore", regexp.MustCompile(`saved restore (\S+)`).FindStringSubmatch(item.Text)[1], "later.txt")

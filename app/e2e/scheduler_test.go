@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"ggboss/agents"
+	"ggboss/agents/attention"
 	"ggboss/agents/backlog"
 	"ggboss/app/scripted"
 )
@@ -32,6 +33,20 @@ func TestTheBacklogRunsWithNoBoss(t *testing.T) {
 	s.given("api", scripted.Prompted, 2)
 	s.try("status", "boss").exits(3)
 	s.run("log", "--type", "task_scheduled").prints(string(first), "dispatch", "settle")
+}
+
+func TestTheBacklogGoesOnOnceItsCutOffTaskIsAnswered(t *testing.T) {
+	s := start(t)
+	s.enter("api")
+	s.run("link", ".")
+	s.addTask("api", "cut off", "<<hang:never>>")
+	s.addTask("api", "next", done)
+	s.run("tasks", "run", "--worker-model", "scripted")
+	s.given("api", scripted.Prompted, 1)
+	s.reboot("api")
+	s.run("continue", "--detach")
+	s.chooses(s.waitsFor(attention.Question, "when its team stopped"), "Mark it done")
+	s.tasksAre("done done")
 }
 
 func TestATurnThatEndsOnAFullDiskIsSettledOnceThereIsRoom(t *testing.T) {

@@ -115,7 +115,11 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 		s.withdraw()
 	}
 	if err != nil || call.Attach == nil {
-		return command.Render(result, err, invocation.JSON)
+		reply := command.Render(result, err, invocation.JSON)
+		if serial == 1 && invocation.Needs == command.NewTeam {
+			reply.Stderr += teamcmd.NoteStranded(call)
+		}
+		return reply
 	}
 	if err := conn.SendJSON(wire.ReplyFrame, wire.Reply{Attach: true}); err != nil {
 		return command.Render(nil, err, false)

@@ -47,7 +47,8 @@ func (w *Workspace) editorOf(b *body) *chat.Editor {
 		for _, own := range shown.Commands {
 			commands = append(commands, chat.Slash{Name: own.Name, Help: own.Help})
 		}
-		w.editors[b.name] = chat.NewEditor("", cmp.Or(shown.Hint, "Answer a question here, or type /"), append(commands, slashCommands()...))
+		w.editors[b.name] = chat.NewEditor(w.runDrafts[b.name], cmp.Or(shown.Hint, "Answer a question here, or type /"), append(commands, slashCommands()...))
+		delete(w.runDrafts, b.name)
 	}
 	return w.editors[b.name]
 }

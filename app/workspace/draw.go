@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -25,7 +26,7 @@ func (w *Workspace) frame(out []byte, chrome bool) (_ []byte, next time.Duration
 	if all {
 		w.arrange()
 		w.app.ForceDraw()
-		if now := w.memory(); now != w.remembered {
+		if now := w.memory(); !reflect.DeepEqual(now, w.remembered) {
 			w.remembered = now
 			w.shared.team.Keeper.Slot(viewSlot).Remember(now)
 		}

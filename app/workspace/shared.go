@@ -59,7 +59,11 @@ type memory struct {
 	View  panes.View  `json:"layout"`
 	Draft string      `json:"draft,omitempty"`
 	Scope agents.Name `json:"scope,omitempty"`
-	at    time.Time
+	// RunDrafts are the drafts in the other chats.
+	RunDrafts map[agents.Name]string `json:"runDrafts,omitempty"`
+	// HasDialog is for the same client, after a takeover.
+	HasDialog bool `json:"dialog,omitempty"`
+	at        time.Time
 }
 
 // viewer is a client, as the others know it.
@@ -146,7 +150,8 @@ func (s *Shared) join(env config.Environment) (*viewer, memory) {
 		}
 	}
 	left := s.left
-	s.left.Draft = "" // or two clients would each send it
+	s.left.Draft, s.left.RunDrafts = "", nil // or two clients would each send it
+	s.left.HasDialog = false
 	return client, left
 }
 

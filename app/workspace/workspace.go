@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -75,6 +76,8 @@ type Workspace struct {
 	input      input
 	closing    bool
 	remembered memory
+	// runDrafts are those of chats that have not been drawn yet.
+	runDrafts map[agents.Name]string
 }
 
 // leaving is why a workspace ends.
@@ -121,7 +124,7 @@ func Run(ctx context.Context, shared *Shared, conn *wire.Conn, size vt.Size, cal
 func newWorkspace(shared *Shared, size vt.Size, call command.Call) *Workspace {
 	call.Workspace, call.Attach, call.Script, call.ID, call.Again = true, nil, nil, "", false
 	return &Workspace{
-		shared: shared, call: call, depth: paint.ColorDepth(call.Env),
+		shared: shared, call: call, runDrafts: map[agents.Name]string{}, depth: paint.ColorDepth(call.Env),
 		wake: make(chan struct{}, 1), pressed: make(chan struct{}, 1), jobs: make(chan func(context.Context), 64),
 		remote: &remote{size: size.Clamped(), drained: make(chan struct{})}, bodies: map[agents.Name]*body{},
 	}
@@ -181,6 +184,10 @@ func (w *Workspace) open(attachment command.Attachment) error {
 	var left memory
 	w.viewer, left = w.shared.join(w.call.Env)
 	w.view, w.scope = left.View, left.Scope
+	maps.Copy(w.runDrafts, left.RunDrafts)
+	if left.HasDialog { // or the keys that were meant for it would reach an agent
+		w.dialog = dialog.NewPage("ggboss has restarted", "The dialog that you had open was closed. Your agents have worked on.")
+	}
 	w.editors = map[agents.Name]*chat.Editor{agents.BossName: chat.NewEditor(left.Draft, "Tell the boss what you want, or type /", slashCommands())}
 	if attachment != (command.Attachment{}) {
 		w.view.Focus, w.view.Zoom = cmp.Or(attachment.Focus, w.view.Focus), attachment.Zoom
@@ -199,7 +206,7 @@ func (w *Workspace) close() []byte {
 		b.close()
 	}
 	left := w.memory()
-	left.at = time.Now()
+	left.at, left.HasDialog = time.Now(), false
 	w.shared.leave(w.viewer, left)
 	w.remote.output = append(w.remote.output, "\x1b[0 q"...)
 	w.app.Stop()
@@ -207,7 +214,14 @@ func (w *Workspace) close() []byte {
 }
 
 func (w *Workspace) memory() memory {
-	return memory{View: w.view, Draft: w.editors[agents.BossName].GetText(), Scope: w.scope}
+	now := memory{View: w.view, Draft: w.editors[agents.BossName].GetText(), Scope: w.scope, HasDialog: w.dialog != nil}
+	now.RunDrafts = maps.Clone(w.runDrafts)
+	for name, editor := range w.editors {
+		if text := editor.GetText(); name != agents.BossName && text != "" {
+			now.RunDrafts[name] = text
+		}
+	}
+	return now
 }
 
 func (w *Workspace) read() {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -139,6 +140,9 @@ func (t *execTurn) announce(text string) {
 }
 
 func (e *Exec) start(t *execTurn, prompt string) error {
+	if _, err := os.Stat(t.Job.Dir); err != nil { // exec would blame the program
+		return fmt.Errorf("its folder is gone: %w", err)
+	}
 	cli := e.spec.Collar
 	cmd, err := cli.ExecCommand(e.spec.Launch, t.Job, prompt)
 	if err != nil {

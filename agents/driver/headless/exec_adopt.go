@@ -6,6 +6,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/driver"
+	"ggboss/agents/feed"
 	"ggboss/vt/proc"
 )
 
@@ -13,6 +14,9 @@ import (
 // output is read again from the start, which brings back its answer so far and its open requests.
 func AdoptExec(spec ExecSpec, agent *agents.Agent) *Exec {
 	e := &Exec{spec: spec, reading: agent.Reading}
+	if last := agent.Last; last != nil && last.Reply != "" { // the log has no more of what its pane showed
+		spec.Feed.Add(feed.Entry{Kind: feed.AnswerEntry, Text: last.Reply})
+	}
 	t := &execTurn{decoder: decoder{host: withoutCalls(spec.Host, agent.Turn), feed: spec.Feed}, replaying: true}
 	var isHeld bool
 	t.process, isHeld = heldProcess(spec.Host.Slot)

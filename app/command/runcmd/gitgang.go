@@ -199,7 +199,7 @@ type StartFlow struct {
 	Task   string   `required:"" help:"The task or the question, in full. The agents see nothing else of your conversation."`
 	Models []string `sep:"none" help:"The models, as TOOL:MODEL, if the user has named any. For a pair: the coder, then the reviewer."`
 
-	Workflow string
+	Workflow string `kong:"-"`
 }
 
 // Do implements Command.

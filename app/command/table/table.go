@@ -93,7 +93,7 @@ func entries() []entry {
 		row[taskcmd.Tasks]("tasks", command.Shell, command.TeamIfRunning, "List the backlog.", "tasks list").repeats(),
 		row[taskcmd.TasksAdd]("tasks add", both, command.TeamIfRunning, "Add a task.").by(command.Unconfined),
 		row[taskcmd.TasksRun]("tasks run", both, command.NewTeam, "Dispatch one task, or set the whole backlog going.").by(command.Unconfined).skipsUpdate(),
-		row[taskcmd.TasksReply]("tasks reply", both, command.Team, "Answer a blocked task, which then goes on.").by(command.UserOnly),
+		row[taskcmd.TasksReply]("tasks reply", both, command.TeamIfRunning, "Answer a blocked task, which then goes on.").by(command.UserOnly),
 		row[taskcmd.TasksEdit]("tasks edit", both, command.TeamIfRunning, "Change a task.").by(command.UserOnly),
 		row[taskcmd.TasksRemove]("tasks rm", both, command.TeamIfRunning, "Delete a task.").by(command.UserOnly),
 		row[teamcmd.Demo]("demo", command.Shell, command.NewTeam, "Play the workspace on scripted agents. Needs no CLI, login or network.").skipsUpdate(),

@@ -217,7 +217,7 @@ func (r *TasksReply) Do(_ context.Context, c *command.Call) (command.Result, err
 		return nil, command.Usage("the reply is empty")
 	}
 	if c.Scheduler() == nil {
-		return nil, agents.Refuse("the team %s has no workers; run the task again with ggboss tasks run %s", c.Place.Name, r.ID)
+		return nil, agents.Refuse("the team %s has no workers; bring them back with ggboss continue, or run the task again with ggboss tasks run %s", c.Place.Name, r.ID)
 	}
 	from, err := c.SenderFor("")
 	if err != nil {

@@ -158,3 +158,22 @@ func (s *Start) reviveRuns(c *command.Call, logged agents.Team) {
 	keepsPrompts := s.Yolo != nil && !*s.Yolo
 	c.Remark(c.Host.Runs().Revive(logged, c.Env, keepsPrompts)...)
 }
+
+// reviveStranded is continue in a team that is in use. Only the earlier team's runs can join that.
+func (s *Start) reviveStranded(c *command.Call) {
+	logged, _ := journal.Previous(c.Place.Log()) // a log that cannot be read has nothing to bring back
+	if len(c.Host.Runs().Stranded(logged)) == 0 {
+		c.Remark(fmt.Sprintf("The team %s is already running, so nothing was brought back.", c.Place.Name))
+	}
+	s.reviveRuns(c, logged)
+}
+
+// NoteStranded tells of the earlier team's unfinished runs, or is "".
+func NoteStranded(c *command.Call) (note string) {
+	logged, _ := journal.Previous(c.Place.Log()) // as above
+	flag := command.When(c.Place.Name != config.DefaultTeam, " --team "+c.Place.Name)
+	for _, run := range c.Host.Runs().Stranded(logged) {
+		note += fmt.Sprintf("Your earlier team's %s is unfinished; ggboss continue%s brings it back.\n", run.Name, flag)
+	}
+	return note
+}

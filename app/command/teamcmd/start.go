@@ -61,10 +61,14 @@ func (s *Start) start(c *command.Call, resumes bool) (command.Result, error) {
 	if s.Yolo == nil && c.YoloByVariable() {
 		s.Yolo = new(true)
 	}
-	switch {
-	case resumes && givesWay(c, s.Resume):
+	if resumes && givesWay(c, s.Resume) {
 		c.Anew = true
 		return nil, nil
+	}
+	if resumes && !isNew && s.Resume == "" {
+		s.reviveStranded(c)
+	}
+	switch {
 	case running != nil:
 		if id, _ := running.Session(); s.Resume != "" && s.Resume != id {
 			return nil, agents.Refuse("the team %s is in another session; use another --team, or run ggboss down %[1]s first", c.Place.Name)

@@ -101,7 +101,10 @@ func (d *Down) Do(ctx context.Context, c *command.Call) (command.Result, error) 
 		removal = command.KeepLog
 	}
 	if c.Team == nil {
-		return result, stopWithoutServer(c.Place, removal)
+		if err := stopWithoutServer(c.Place, removal); err != nil {
+			return nil, err
+		}
+		return result, nil
 	}
 	for _, agent := range c.Team.State().Agents {
 		result.Held += agent.Queued()
