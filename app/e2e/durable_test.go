@@ -265,6 +265,7 @@ func TestACrashKeepsTheDraftAndSendsNoKeyOfADialogToAnAgent(t *testing.T) {
 	w := s.attach(desk, "boss").types("my draft").sees("> my draft").presses("C-b", "1", "C-b", "?").sees("The prefix is")
 	s.crash()
 	w.sees("ggboss has restarted").presses("Esc").loses("ggboss has restarted").presses("C-b", "0").sees("> my draft")
+	s.send(agents.Delivered, "api", "its pane was resized just before the crash")
 
 	s.model("a", "", says("Fine."))
 	s.run("panel", "--detach", "--yolo", "--dir", "api", "--agents", "scripted:a", "--orchestrator", "scripted:a")

@@ -115,6 +115,7 @@ func Adopt(spec Spec, replay bool) (*Process, error) {
 		size = vt.Size{Cols: int(now.Col), Rows: int(now.Row)}
 		p.Terminal.Resize(size)
 		tape.checkpoint(p.Terminal)
+		whole = false // what it drew after that resize has been played at the size before
 	}
 	if p.run(); !whole { // only a real change of size makes every program draw
 		other := vt.Size{Cols: size.Cols + 1, Rows: size.Rows}
