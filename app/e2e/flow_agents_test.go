@@ -11,6 +11,7 @@ import (
 	"ggboss/agents/flow/oneshot"
 	"ggboss/agents/flow/pair"
 	"ggboss/app/e2e/mock"
+	"ggboss/config"
 	"ggboss/vt/proc"
 )
 
@@ -75,7 +76,7 @@ func TestRealFusionOverTwoRoundsWithAKill(t *testing.T) {
 	l.fusionRepo()
 	l.write(".git/info/exclude", ".env\n")
 	l.write(".env", "OPENROUTER_API_KEY=from-the-file\n")
-	l.env = l.env.With("OPENROUTER_BASE_URL", l.env.Get("MOCK_URL")+"/v1")
+	l.env = l.env.With("OPENROUTER_BASE_URL", l.env.Get("MOCK_URL")+"/v1").With(config.YoloVar, "1")
 	l.fusionModels([3]string{"mock-a", "mock-b", "mock-c"}, l.gate())
 	result := l.fuseAndResume("gemini:mock-a,claude:mock-b,openrouter:mock-c", [3]string{"gemini-mock-a", "claude-mock-b", "or-mock-c"})
 	for lane, cost := range result.Costs {

@@ -58,6 +58,15 @@ func (p *Pane) Type(input []byte) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if t := &p.typist; t.finished != nil {
+		t.held = append(t.held, slices.Clone(input))
+		return nil
+	}
+	return p.passOn(input)
+}
+
+// passOn writes the user's keys. They count only from here, since a crash drops those that are held.
+func (p *Pane) passOn(input []byte) error {
 	t := &p.typist
 	if t.userAt.Before(t.pastedAt) { // from now on, the draft may be the user's
 		defer p.remember()
@@ -68,11 +77,7 @@ func (p *Pane) Type(input []byte) error {
 	if p.witnesses.composer && (bytes.Contains(input, []byte("\r")) || bytes.Contains(input, []byte("\x1b[13u"))) {
 		t.entered = true
 	}
-	if t.finished == nil {
-		return p.Write(input)
-	}
-	t.held = append(t.held, slices.Clone(input))
-	return nil
+	return p.Write(input)
 }
 
 // TellFocus sends a focus report, if the program asked for them. A CLI that draws
@@ -150,7 +155,7 @@ func (p *Pane) takeKeyboard(begun bool) (release func(), err error) {
 		defer p.mu.Unlock()
 		if t := &p.typist; !released {
 			for _, input := range t.held {
-				_ = p.Write(input) // fails only if the program has ended
+				_ = p.passOn(input) // fails only if the program has ended
 			}
 			close(t.finished)
 			t.finished, t.held, released = nil, nil, true
