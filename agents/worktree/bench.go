@@ -45,10 +45,12 @@ func (t *Tree) enterBench(ctx context.Context, tree string) error {
 		return err
 	}
 	for _, name := range slices.Concat(strays.untracked, strays.edited) {
-		moved := filepath.Join(t.aside(), asideFiles, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(moved), 0o755), os.Rename(filepath.Clean(top.file(name)), moved)); err != nil {
+		if _, err := t.setAside(name); err != nil {
 			return err
 		}
+	}
+	if err := t.lendEditedProvisions(); err != nil {
+		return err
 	}
 	if err := os.WriteFile(filepath.Join(t.aside(), asideHead), []byte(top.commitOf(ctx, "HEAD")), 0o600); err != nil {
 		return err
@@ -57,6 +59,30 @@ func (t *Tree) enterBench(ctx context.Context, tree string) error {
 		return err
 	}
 	return t.lendPackages(ctx, top)
+}
+
+func (t *Tree) setAside(name string) (moved string, err error) {
+	moved = filepath.Join(t.aside(), asideFiles, name)
+	return moved, errors.Join(os.MkdirAll(filepath.Dir(moved), 0o755), os.Rename(filepath.Clean(t.top().file(name)), moved))
+}
+
+// lendEditedProvisions gives the check a copy of each provided file that the agent has edited, since no commit has those edits.
+func (t *Tree) lendEditedProvisions() error {
+	for _, name := range t.Provided {
+		path := t.top().file(name)
+		info, _ := os.Lstat(path) // one that is gone needs no copy
+		if info == nil || !holdsData(info.Mode()) || !isFolder(filepath.Dir(path)) || t.isUntouched(name) {
+			continue
+		}
+		moved, err := t.setAside(name)
+		if err != nil {
+			return err
+		}
+		if err := copyFile(moved, path); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkOut makes the index and the tracked files those of a tree. HEAD stays.

@@ -79,13 +79,15 @@ func (t *Tree) tip(ctx context.Context) string {
 	return t.repo.checkout.commitOf(ctx, "refs/heads/"+t.Branch)
 }
 
-// retireOwnRepository saves the commits of a repository that was begun at the top, in the place of the .git file.
+// retireOwnRepository saves the commits of a repository that was begun at the top, in the place of the .git file, and its submodules'.
 func (t *Tree) retireOwnRepository(ctx context.Context) error {
 	if own, isRepository := t.top().inner(""); isRepository {
 		own.path = ""
 		bundle := t.bundle("a repository that was made in the place of " + t.title())
-		if err := bundle.addCommits(ctx, own, t.repo.checkout); err != nil {
-			return err
+		for _, p := range append(t.modulesOf(own), own) {
+			if err := bundle.addCommits(ctx, p, t.keeper(p)); err != nil {
+				return err
+			}
 		}
 		if _, err := t.repo.save(ctx, bundle); err != nil {
 			return err

@@ -104,15 +104,23 @@ func (t *Tree) repositories() (found []part, err error) {
 	if !t.hasAdmin() {
 		return found, err
 	}
-	_ = filepath.WalkDir(top.gitFile("modules"), func(path string, entry fs.DirEntry, err error) error { // it is there only with submodules
+	for _, module := range t.modulesOf(top) {
+		add(module)
+	}
+	return found, err
+}
+
+// modulesOf lists the git folders that a repository keeps for its submodules, at any depth.
+func (t *Tree) modulesOf(p part) (found []part) {
+	_ = filepath.WalkDir(p.gitFile("modules"), func(path string, entry fs.DirEntry, err error) error { // it is there only with submodules
 		if err == nil && entry.Name() == "objects" && exists(filepath.Join(filepath.Dir(path), "HEAD")) {
-			name := strings.TrimPrefix(filepath.Dir(path), top.gitFile("modules")+"/")
-			add(t.bare(filepath.Dir(path), strings.ReplaceAll(name, "/modules/", "/")+"/")) // a submodule is usually named by its path
+			name := strings.TrimPrefix(filepath.Dir(path), p.gitFile("modules")+"/")
+			found = append(found, t.bare(filepath.Dir(path), strings.ReplaceAll(name, "/modules/", "/")+"/")) // a submodule is usually named by its path
 			return filepath.SkipDir
 		}
 		return nil
 	})
-	return found, err
+	return found
 }
 
 // bare is a git folder whose work tree may be gone, for reading its commits.

@@ -143,7 +143,13 @@ var mishaps = []struct {
 // a mishap at a random point, and is cleaned. The checkout must be unchanged, and the agent's work still there.
 func TestNoWorkIsLost(t *testing.T) {
 	t.Parallel()
+	// These have a submodule in a repository that was begun anew, and a check that deletes an edited .env.
+	tried := []int{182, 387}
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		tried = append(tried, seed)
+	}
+	slices.Sort(tried)
+	for _, seed := range slices.Compact(tried) {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) { start(t).survive(seed) })
 	}
 }
