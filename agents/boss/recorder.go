@@ -27,6 +27,8 @@ const (
 	longestEntry = 16 << 20
 	// allSessions is what a home's sessions may take together.
 	allSessions = 1 << 30
+	// boundedMark begins a session that was made under that bound. gg-boss's and the first release's were not.
+	boundedMark = `{"bounded":true}`
 )
 
 // recorder appends to the session's file. It makes the file only once something
@@ -95,6 +97,7 @@ func (r *recorder) begin() {
 	if err := r.open(SessionID(fmt.Sprintf("%d-%.8s", time.Now().UnixMilli(), agents.NewID()))); err != nil {
 		r.log.Error("start a session file", "error", err)
 	}
+	r.write([]byte(boundedMark))
 	if r.write(r.team); r.view != nil {
 		r.write(config.CompactJSON(sessionLine{View: r.view}))
 	}
@@ -103,23 +106,28 @@ func (r *recorder) begin() {
 	}
 }
 
-// pruneSessions removes the oldest sessions past a total size, but none that a team has open.
+// pruneSessions removes the oldest sessions past a total size, but none that a team has open, and none without the mark.
 func pruneSessions(home config.Home, room int64) error {
 	sessions, err := Sessions(home)
 	for _, session := range sessions {
 		if room -= session.size; room < 0 {
-			err = errors.Join(err, removeUnlessOpen(session.Path))
+			err = errors.Join(err, removeIfBounded(session.Path))
 		}
 	}
 	return err
 }
 
-func removeUnlessOpen(path string) error {
+func removeIfBounded(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
+	start := make([]byte, len(boundedMark))
+	_, _ = io.ReadFull(file, start) // one that cannot be read stays
+	if string(start) != boundedMark {
+		return nil
+	}
 	if isOpen := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil; isOpen {
 		return nil
 	}

@@ -37,13 +37,17 @@ func TestALongChatGoesOnInANewFileAndStaysReadable(t *testing.T) {
 	}
 }
 
-func TestTheOldestSessionsGoButNoneThatIsOpen(t *testing.T) {
+func TestTheOldestSessionsGoButNoneThatIsOpenOrFromBeforeTheBound(t *testing.T) {
 	home := config.Home(t.TempDir())
 	inUse := &recorder{home: home}
 	must(t, inUse.open("open"))
-	for age, id := range []string{"newest", "newer", "old", "open"} {
+	for age, id := range []string{"newest", "newer", "old", "open", "unmarked"} {
 		path, changed := home.Path("sessions", id+".jsonl"), time.Now().Add(-time.Duration(age)*time.Hour)
-		must(t, os.WriteFile(path, make([]byte, 100), 0o600))
+		text := make([]byte, 100)
+		if id != "unmarked" {
+			copy(text, boundedMark)
+		}
+		must(t, os.WriteFile(path, text, 0o600))
 		must(t, os.Chtimes(path, changed, changed))
 	}
 	must(t, pruneSessions(home, 250))
@@ -53,7 +57,7 @@ func TestTheOldestSessionsGoButNoneThatIsOpen(t *testing.T) {
 	for _, session := range sessions {
 		left = append(left, session.ID)
 	}
-	if want := []SessionID{"newest", "newer", "open"}; !slices.Equal(left, want) {
+	if want := []SessionID{"newest", "newer", "open", "unmarked"}; !slices.Equal(left, want) {
 		t.Errorf("%v are left, want %v", left, want)
 	}
 	must(t, inUse.file.Close())
