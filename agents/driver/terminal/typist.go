@@ -140,13 +140,14 @@ func (p *Pane) showsChip() bool {
 }
 
 // takeKeyboard makes the user's keys wait, if typing is safe at this moment or has already begun.
+// An input box that is only being drawn again is waited for.
 func (p *Pane) takeKeyboard(begun bool) (release func(), err error) {
-	p.check(func() bool {
+	_ = p.await(context.Background(), redrawTime, func() bool { // err has the reason
 		if p.lastHold != "" && !begun || p.typist.finished != nil {
 			err = fmt.Errorf("%w: %s", driver.ErrNotSent, cmp.Or(p.lastHold, "something else is being typed"))
-		} else {
-			p.typist.finished = make(chan struct{})
+			return p.witnesses.composer
 		}
+		p.typist.finished, err = make(chan struct{}), nil
 		return true
 	})
 	released := false
