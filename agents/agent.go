@@ -26,6 +26,9 @@ const BossName Name = "boss"
 // RunID names the record of a workflow's run.
 type RunID string
 
+// LaneID names a lane, whose name may later be another's.
+type LaneID string
+
 // LaunchID tells one run of an agent's program from the next.
 type LaunchID string
 
@@ -112,6 +115,9 @@ type Spec struct {
 	Branch string `json:"branch,omitempty"`
 	// Checkout is the one that its worktree was made from.
 	Checkout string `json:"checkout,omitempty"`
+	// Lane is the one that it works in. Vars are that lane's variables, which hold no keys.
+	Lane LaneID   `json:"lane,omitempty"`
+	Vars []string `json:"vars,omitempty"`
 	// Account says where its CLI keeps its login and its history, so that it finds them again after a reboot.
 	Account Account `json:"account,omitzero"`
 	// Size holds while no client shows the pane.
@@ -140,6 +146,12 @@ func (s *Spec) SetYolo(yolo bool) {
 
 // IsProgram reports whether the pane holds a plain program, which takes no messages.
 func (s Spec) IsProgram() bool { return s.Collar == "" && s.Kind != RunKind }
+
+// IsProjectWorker reports whether it is the worker in a project's own folder, and not one in a lane.
+func (s Spec) IsProjectWorker() bool { return s.Kind == WorkerKind && s.Lane == "" }
+
+// IsJudged reports whether its turns get a verdict.
+func (s Spec) IsJudged() bool { return !s.Guest && (s.Kind == WorkerKind || s.Lane != "") }
 
 // ProjectName is what a worker's project is called.
 func (s Spec) ProjectName() Name { return cmp.Or(s.Project, s.Name) }

@@ -36,9 +36,9 @@ func (t Team) Blank() bool {
 	})
 }
 
-// Workers returns the boss's workers.
+// Workers returns the projects' own workers.
 func (t Team) Workers() []*Agent {
-	return slices.DeleteFunc(slices.Clone(t.Agents), func(a *Agent) bool { return a.Kind != WorkerKind })
+	return slices.DeleteFunc(slices.Clone(t.Agents), func(a *Agent) bool { return !a.IsProjectWorker() })
 }
 
 // Needy returns the agents that need the user, longest waiting first.

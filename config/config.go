@@ -31,6 +31,11 @@ type Config struct {
 	// Verify has, by project, a command that is run when its worker says that it is done.
 	Verify        map[string]string `toml:"verify"`
 	VerifyTimeout Duration          `toml:"verify_timeout"`
+	// Lanes is how many task lanes a project runs at once, and Land what becomes of their checked work.
+	Lanes int     `toml:"lanes"`
+	Land  Landing `toml:"land"`
+	// Setup has, by project, a command that is run in each new lane.
+	Setup map[string]string `toml:"setup"`
 	// Stations has the user's own radio streams, by name.
 	Stations map[string]string `toml:"stations"`
 
@@ -42,6 +47,19 @@ type Config struct {
 	// File lets the packages that check a value name its line.
 	File File `toml:"-"`
 }
+
+// Landing is what becomes of a lane's checked work.
+type Landing string
+
+// The ways.
+const (
+	LandAsk  Landing = "ask"
+	LandAuto Landing = "auto"
+	LandPR   Landing = "pr"
+)
+
+// MostLanes is the most that Lanes may be.
+const MostLanes = 64
 
 // Alerts is how the user is called.
 type Alerts struct {
@@ -81,6 +99,7 @@ type Keys struct {
 func Default() Config {
 	return Config{
 		History: defaultHistory, WedgedAfter: Duration{5 * time.Minute}, MaxHops: 20, MaxFollowUps: 2, VerifyTimeout: Duration{10 * time.Minute},
+		Lanes: 3, Land: LandAsk,
 		Alerts: Alerts{Desktop: AlertAuto, DoneChime: true, AllClearChime: true}, Update: Update{Auto: true},
 	}
 }
@@ -100,6 +119,13 @@ func (h Home) Load() (Config, error) {
 	}
 	if c.MaxHops < 1 {
 		return c, c.File.Blame(errors.New("max_hops must be at least 1"), "max_hops")
+	}
+	if c.Lanes < 1 || c.Lanes > MostLanes {
+		return c, c.File.Blame(fmt.Errorf("lanes must be from 1 to %d", MostLanes), "lanes")
+	}
+	c.Land = Word(c.Land)
+	if !slices.Contains([]Landing{LandAsk, LandAuto, LandPR}, c.Land) {
+		return c, c.File.Blame(errors.New(`land must be "ask", "auto" or "pr"`), "land")
 	}
 	c.Alerts.Desktop = Word(c.Alerts.Desktop)
 	if !slices.Contains([]AlertMethod{AlertAuto, AlertTerminal, AlertOff}, c.Alerts.Desktop) {

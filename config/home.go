@@ -20,6 +20,9 @@ const (
 	TeamVar   = "GGBOSS_TEAM"
 	AgentVar  = "GGBOSS_AGENT"
 	LaunchVar = "GGBOSS_LAUNCH"
+	// RootVar and PortVar are set in a lane: the user's checkout, and the first of the lane's own ports.
+	RootVar = "GGBOSS_ROOT"
+	PortVar = "GGBOSS_PORT"
 	// YoloVar stands for --yolo in the user's own environment.
 	YoloVar = "GGBOSS_YOLO"
 	// CollarVar is set for an agent CLI and what it starts, and not for a plain program of the user's.

@@ -7,9 +7,14 @@ import (
 )
 
 // VerifyOf returns the check that the user has written for a project, or "".
-func (c Config) VerifyOf(project string) string {
-	if name, found := Spelled(maps.Keys(c.Verify), project); found {
-		return strings.TrimSpace(c.Verify[name])
+func (c Config) VerifyOf(project string) string { return commandOf(c.Verify, project) }
+
+// SetupOf returns the setup that the user has written for a project, or "".
+func (c Config) SetupOf(project string) string { return commandOf(c.Setup, project) }
+
+func commandOf(commands map[string]string, project string) string {
+	if name, found := Spelled(maps.Keys(commands), project); found {
+		return strings.TrimSpace(commands[name])
 	}
 	return ""
 }

@@ -20,7 +20,9 @@ const (
 	Permission Kind = "permission" // an agent's own dialog
 	Consent    Kind = "consent"    // whether ggboss may run a repository's checks
 	Question   Kind = "question"
-	Check      Kind = "check" // work that is not shown to be done
+	Check      Kind = "check"    // work that is not shown to be done
+	Review     Kind = "review"   // a lane's checked work
+	Conflict   Kind = "conflict" // a lane that cannot land as things are
 	Limit      Kind = "limit"
 	Exited     Kind = "exited"
 	Login      Kind = "login"
@@ -43,6 +45,9 @@ const (
 	Accept
 	Skip
 	Dismiss
+	Land
+	Propose
+	Discard
 )
 
 // Choice is one answer that an item offers.
@@ -84,6 +89,8 @@ type Item struct {
 
 	// Dialog is the id of the agent's own question, for Pick.
 	Dialog string `json:"-"`
+	// Lane is the one that it is about, if any.
+	Lane agents.LaneID `json:"-"`
 	// OfBacklog is set on the items that the scheduler has raised, and so answers.
 	OfBacklog bool `json:"-"`
 }

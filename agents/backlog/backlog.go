@@ -11,6 +11,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/evidence"
+	"ggboss/agents/lane"
 	"ggboss/config"
 	"ggboss/vt"
 )
@@ -41,6 +42,7 @@ const (
 	Consent  Hold = "consent"  // the user has yet to say whether its checks may run
 	Settings Hold = "settings" // config.toml does not say what its checks are
 	Stopped  Hold = "stopped"  // its team stopped under it
+	Unlanded Hold = "unlanded" // its lane has been sent back as often as it may
 	SetAside Hold = "set_aside"
 )
 
@@ -48,18 +50,23 @@ const maxTitle = 200
 
 // Task is a piece of work for one project's worker.
 type Task struct {
-	ID            agents.TaskID      `json:"id"`
-	Project       agents.Name        `json:"project"`
-	Title         string             `json:"title"`
-	Description   string             `json:"description"`
-	Status        Status             `json:"status"`
-	Fresh         bool               `json:"fresh,omitempty"`
-	After         agents.TaskID      `json:"after,omitempty"`
+	ID          agents.TaskID `json:"id"`
+	Project     agents.Name   `json:"project"`
+	Title       string        `json:"title"`
+	Description string        `json:"description"`
+	Status      Status        `json:"status"`
+	Fresh       bool          `json:"fresh,omitempty"`
+	After       agents.TaskID `json:"after,omitempty"`
+	InLane
 	Notes         string             `json:"notes"`
 	ResultSummary string             `json:"resultSummary"`
 	Evidence      *evidence.Evidence `json:"evidence"`
 	FollowUps     int                `json:"followUps,omitempty"`
 	Hold          Hold               `json:"heldBy,omitempty"`
+	// Stage and Branch are its lane's, and Landed is the commit that has its change.
+	Stage  lane.Stage `json:"stage"`
+	Branch string     `json:"branch"`
+	Landed string     `json:"landed"`
 	// Message is the one that dispatches it, until its turn is settled.
 	Message agents.MessageID `json:"message,omitempty"`
 	// BoundTo is the folder that it belongs to. A task written by hand has none until it is first sent.
@@ -73,6 +80,14 @@ type Task struct {
 	unknown map[string]json.RawMessage
 }
 
+// InLane says whether a task gets a lane, and how. Without one it runs in its project's own folder.
+type InLane struct {
+	Lane  bool          `json:"lane,omitempty"`
+	Model string        `json:"model,omitempty"`
+	Base  string        `json:"base,omitempty"`
+	With  lane.Workflow `json:"with,omitempty"`
+}
+
 func stamp() string { return time.Now().UTC().Format("2006-01-02T15:04:05.000Z") }
 
 // Set changes the status and the notes.
@@ -81,6 +96,14 @@ func (t *Task) Set(status Status, notes string) {
 		t.Hold, t.Message = "", ""
 	}
 	t.Status, t.Notes, t.UpdatedAt = status, notes, stamp()
+}
+
+// StatusText is the status, with the stage of a lane that is at work on it.
+func (t *Task) StatusText() string {
+	if t.Status == InProgress && t.Stage != "" {
+		return string(t.Status) + ":" + string(t.Stage)
+	}
+	return string(t.Status)
 }
 
 // SetHeld is Set, with what the task then waits for.

@@ -120,7 +120,7 @@ func (s Store) Ignored() []string {
 
 func knownKeys() map[string]bool {
 	known := map[string]bool{}
-	for field := range reflect.TypeFor[Task]().Fields() {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[Task]()) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		known[strings.ToLower(name)] = name != ""
 	}

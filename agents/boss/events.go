@@ -32,8 +32,10 @@ func (b *Boss) observe(event agents.Event, state agents.Team) {
 	b.recorder.note(b.team.Place.Name, event, state)
 	switch agent := state.Agent(event.Agent); {
 	case event.Type == agents.Tick:
-		for _, worker := range state.Workers() {
-			b.watchSilence(worker, event.At)
+		for _, worker := range state.Agents {
+			if worker.Kind == agents.WorkerKind {
+				b.watchSilence(worker, event.At)
+			}
 		}
 	case agent == nil:
 	case event.Type == agents.MessageQueued && event.Message.From == scheduler.Sender():
@@ -102,7 +104,7 @@ func (b *Boss) Dispatched(task backlog.Task) {
 
 // Judged implements scheduler.Listener.
 func (b *Boss) Judged(id agents.MessageID, worker agents.Spec, turn *agents.Turn, card *feed.Card, task backlog.Task) error {
-	project, cause := worker.ProjectName(), turn.Cause()
+	project, cause := addressOf(worker), turn.Cause()
 	err := b.tell(agents.Message{ID: id, Text: turnEvent(project, turn, card, task), About: project, Scope: cause.Scope, Hops: cause.Hops, Task: task.ID})
 	if errors.Is(err, agents.ErrRefused) { // a boss with a full inbox must not stop the backlog
 		b.problem(err)
@@ -126,6 +128,9 @@ func turnEvent(worker agents.Name, turn *agents.Turn, card *feed.Card, task back
 	about := ""
 	if task.ID != "" {
 		about = "task: " + quoted(describeTasks(backlog.List{task})) + "\n"
+	}
+	if task.Lane {
+		about += "This is a lane: its change is not on its base until it has landed.\n"
 	}
 	if turn.Outcome != agents.Completed {
 		class := ""
@@ -190,9 +195,9 @@ func (b *Boss) compose(message agents.Message, state agents.Team) string {
 
 func otherWorkers(about agents.Name, state agents.Team) string {
 	var others []string
-	for _, worker := range state.Workers() {
-		if worker.ProjectName() != about {
-			others = append(others, fmt.Sprintf("%s(%s)", worker.ProjectName(), worker.State))
+	for _, worker := range state.Agents {
+		if worker.Kind == agents.WorkerKind && addressOf(worker.Spec) != about {
+			others = append(others, fmt.Sprintf("%s(%s)", addressOf(worker.Spec), worker.State))
 		}
 	}
 	if len(others) == 0 {

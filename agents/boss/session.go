@@ -165,10 +165,10 @@ func foreignEntries(line sessionLine) (entries []feed.Entry) {
 // Models returns what the session ran on, as flags would say it.
 func (s *Session) Models() (boss, worker string) {
 	for _, saved := range s.Team.Agents {
-		switch saved.Kind {
-		case agents.BossKind:
+		switch {
+		case saved.Kind == agents.BossKind:
 			boss = collar.Choice{Collar: saved.Collar, Model: saved.Model}.String()
-		case agents.WorkerKind:
+		case saved.IsProjectWorker():
 			worker = collar.Choice{Collar: saved.Collar, Model: saved.Model, Effort: saved.Effort}.String()
 		}
 	}
@@ -195,7 +195,7 @@ func (s *Session) Override(model collar.Choice, switches bool, yolo *bool) {
 		if yolo != nil {
 			saved.SetYolo(*yolo)
 		}
-		if switches {
+		if switches && saved.Lane == "" {
 			saved.Conversation = s.saved(agents.Spec{Name: saved.Name, Collar: model.Collar}).Conversation
 			saved.Collar, saved.Model, saved.Effort, saved.Args = model.Collar, model.Model, model.Effort, nil
 		}

@@ -41,8 +41,8 @@ func (b *Boss) watchSilence(worker *agents.Agent, now time.Time) {
 	b.team.Go("reporting a stuck worker", func(context.Context) {
 		age := time.Since(worker.Turn.Started).Round(time.Second)
 		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: fmt.Sprintf("%s seems stuck, %s into its turn.", worker.Name, age)})
-		text := fmt.Sprintf("[event:worker_stuck] project=%q reason=silent timestamp=%s\n%s", worker.ProjectName(), stamp(now), b.activity(worker))
-		b.problem(b.tell(agents.Message{Text: text, About: worker.ProjectName()}))
+		text := fmt.Sprintf("[event:worker_stuck] project=%q reason=silent timestamp=%s\n%s", addressOf(worker.Spec), stamp(now), b.activity(worker))
+		b.problem(b.tell(agents.Message{Text: text, About: addressOf(worker.Spec)}))
 	})
 }
 

@@ -2,6 +2,7 @@ package boss
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ const mostListed = 200
 func describeTasks(tasks backlog.List) string {
 	var rows []string
 	for _, t := range tasks[:min(len(tasks), mostListed)] {
-		row := fmt.Sprintf("[%s] %s · %s · %s", t.ID, t.Project, t.Status, t.Title)
+		row := fmt.Sprintf("[%s] %s · %s · %s", t.ID, t.Project, t.StatusText(), t.Title)
 		if t.After != "" && !t.Status.Finished() {
 			row += " · after " + string(t.After)
 		}
@@ -81,6 +82,8 @@ func (b *Boss) UpdateTask(id agents.TaskID, status backlog.Status, notes string)
 		case err != nil:
 			return err
 		case status == "" || status == t.Status:
+		case t.Lane && t.Branch != "" && status != backlog.Blocked && (status != backlog.Pending || t.Status != backlog.Blocked):
+			return agents.Refuse("%q is in a lane, and is done only once it has landed; the user lands or discards it", t.Title)
 		case status == backlog.Done && strings.TrimSpace(notes) == "":
 			return agents.Refuse("the evidence has not shown %q to be done; to override that, give the reason in notes", t.Title)
 		case status == backlog.Done:
@@ -97,6 +100,20 @@ func (b *Boss) UpdateTask(id agents.TaskID, status backlog.Status, notes string)
 	})
 	return describeTasks(backlog.List{task}), err
 }
+
+// ListLanes describes every open lane.
+func (b *Boss) ListLanes(ctx context.Context) string {
+	b.scheduler.Refresh(ctx)
+	var rows []string
+	for _, l := range b.scheduler.Lanes() {
+		row := fmt.Sprintf("%s · %s · %s · task %s · onto %s · %s", l.Name, l.Project, l.Stage, cmp.Or(l.Task, "none"), l.Base, l.Remark())
+		rows = append(rows, strings.TrimSuffix(row, " · "))
+	}
+	return cmp.Or(quoted(strings.Join(rows, "\n")), "There are no lanes.")
+}
+
+// Excerpt is the start of some text of an agent's, as far as the boss's context should hold.
+func Excerpt(text string) string { return quoted(agents.Clip(text, maxFinalText-1)) }
 
 // DispatchPending starts the next task of one project, or of all that are in scope.
 func (b *Boss) DispatchPending(project agents.Name) (string, error) {

@@ -40,7 +40,18 @@ func (b *Boss) Folder(project agents.Name) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if worker.Lane != "" {
+		return "", agents.Refuse("%s is a lane; name its project, %s", project, worker.ProjectName())
+	}
 	return worker.Place(), nil
+}
+
+// addressOf is what the boss calls a worker: by its project or, in a lane, by that.
+func addressOf(worker agents.Spec) agents.Name {
+	if worker.Lane != "" {
+		return worker.Name
+	}
+	return worker.ProjectName()
 }
 
 // PromptWorker queues a message for a worker, and says how far it has come.
@@ -49,7 +60,7 @@ func (b *Boss) PromptWorker(ctx context.Context, id agents.MessageID, project ag
 	worker, scope, err := b.inScope(project)
 	message := agents.Message{ID: id, From: agents.FromBoss(), Text: text + scheduler.Reminder, Fresh: fresh, Scope: scope}
 	b.mu.Lock()
-	if event := b.answering; err == nil && event.From.Origin == agents.FromSystem && event.About == worker.ProjectName() {
+	if event := b.answering; err == nil && event.From.Origin == agents.FromSystem && event.About == addressOf(worker.Spec) {
 		message.Continues, message.Task = true, event.Task
 	}
 	b.mu.Unlock()
@@ -87,7 +98,7 @@ func (b *Boss) ListWorkers() string {
 }
 
 func describeWorker(w *agents.Agent) string {
-	line := fmt.Sprintf("%s: %s", w.ProjectName(), w.State)
+	line := fmt.Sprintf("%s: %s", addressOf(w.Spec), w.State)
 	if w.Detail != "" {
 		line += " (" + quoted(agents.Clip(w.Detail, maxSubject)) + ")"
 	}

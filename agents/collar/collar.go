@@ -91,6 +91,7 @@ type Pane struct {
 	Composer Composer `toml:"composer"`
 	Paste    Paste    `toml:"paste"`
 	Keys     Keys     `toml:"keys"`
+	Trust    Trust    `toml:"trust"`
 }
 
 // Milestone is a step in a CLI's start.

@@ -117,6 +117,11 @@ func (c *Collar) Command(l Launch) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
+	if l.Checkout != "" && c.Pane.Trust.covers(v.expand(c.Pane.Trust.File, cmd.Env), l.Checkout) {
+		for name, value := range c.Pane.Trust.Env {
+			cmd.Env = config.Environment(cmd.Env).With(name, value)
+		}
+	}
 	if cmd.Args = slices.Concat(cmd.Args, wiring, l.Args); l.Kind == agents.BossKind && c.Headless.InRun {
 		cmd.Dir, cmd.Env = l.Run, config.Environment(cmd.Env).With("PWD", l.Run)
 	}

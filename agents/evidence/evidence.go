@@ -22,6 +22,8 @@ type Evidence struct {
 
 	// Tree is the hash that was judged. It is empty outside git, and where no snapshot could be taken.
 	Tree string `json:"tree"`
+	// Base is the tree that the work began from.
+	Base string `json:"base,omitempty"`
 	// Dir is set if the work was done in another worktree than the project's folder.
 	Dir string `json:"dir,omitempty"`
 	// Checked is set if a check has passed on the tree, and none has failed there.

@@ -51,6 +51,10 @@ type Inquiry struct {
 	LastDir string
 	// Saved is the entry with the user's uncommitted work.
 	Saved string
+	// InLane is set if the folder is the agent's own. Only work that is there then counts.
+	InLane bool
+	// Flaws are what is known to be wrong with the work already.
+	Flaws []Doubt
 
 	// Verify is the check that the user has written. It replaces those that are found, which need Consent.
 	Verify        string
@@ -94,7 +98,7 @@ func (h Here) Examine(ctx context.Context, in Inquiry) *Evidence {
 		x.weigh(ctx)
 	}
 	seen := x.conclude()
-	if in.Saved == "" && (in.Base.Head == "" || seen.NoDiff != "") {
+	if in.InLane || in.Saved == "" && (in.Base.Head == "" || seen.NoDiff != "") {
 		return seen
 	}
 	if loss, err := h.vanished(ctx, in.Saved, in.Base.Head); err != nil {
@@ -128,7 +132,7 @@ func (h Here) examine(ctx context.Context, in Inquiry, began time.Time) *examina
 	}
 	now, err := h.snapshot(ctx)
 	if err == nil {
-		x.seen.Tree = now.Tree
+		x.seen.Tree, x.seen.Base = now.Tree, in.Base.Tree
 		x.seen.Change, err = h.Between(ctx, in.Base, now)
 	}
 	if err != nil {
@@ -187,6 +191,7 @@ func (x *examination) weighOffer(ctx context.Context) {
 	if (claim.Status == "" || claim.Status == Info) && x.Earlier.Claim.Status != "" {
 		claim = x.Earlier.Claim
 	}
+	x.doubt(x.Flaws...)
 	x.doubtChanges(ctx, claim.Changed)
 	switch {
 	case x.Summary.Status == "":

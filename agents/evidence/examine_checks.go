@@ -16,8 +16,8 @@ func (x *examination) judgeWith(checks Checks) Judge {
 		checks = Given(x.Verify)
 	}
 	return Judge{
-		Snapshots: x.here.Snapshots, Checks: checks, Bench: x.here, InPlace: true,
-		Timeout: x.VerifyTimeout, Overdue: errors.New("it ran past verify_timeout"),
+		Snapshots: x.here.Snapshots, Checks: checks, Bench: x.here, InPlace: x.here.Commit == "",
+		Checkout: x.here.Checkout, EnvOf: x.here.EnvOf, Timeout: x.VerifyTimeout, Overdue: errors.New("it ran past verify_timeout"),
 	}
 }
 
@@ -130,7 +130,7 @@ func (x *examination) runChecks(ctx context.Context, judge Judge, base string) {
 		v = judge.JudgeFolder(ctx)
 	} else {
 		for _, command := range judge.Checks.Commands() {
-			if x.own.Passed(x.asTyped(ctx, judge, command)) {
+			if judge.InPlace && x.own.Passed(x.asTyped(ctx, judge, command)) {
 				judge.Credit(ctx, x.seen.Tree, command)
 			}
 		}

@@ -16,7 +16,7 @@ import (
 
 // movedWork examines the other worktree of the repository in which the agent has last changed files, or returns nil.
 func (x *examination) movedWork(ctx context.Context) *examination {
-	if x.seen.NoDiff != "" || x.Base.Head == "" {
+	if x.seen.NoDiff != "" || x.Base.Head == "" || x.InLane {
 		return nil
 	}
 	prefix, err := x.here.Prefix(ctx)

@@ -145,6 +145,9 @@ func (j Judge) run(ctx context.Context, place folder, command string) *Run {
 	if at := slices.IndexFunc(j.Checks.Subprojects, func(p Subproject) bool { return command == p.Test || command == p.Setup }); at >= 0 {
 		project = j.Checks.Subprojects[at].Dir
 	}
-	env := withPython(slices.Concat(j.Snapshots.Env, j.Env), filepath.Join(place.top, project), filepath.Join(place.original, project))
+	env := withPython(slices.Concat(j.Snapshots.Env, j.Env), filepath.Join(place.top, project), filepath.Join(cmp.Or(j.Checkout, place.original), project))
+	if j.EnvOf != nil {
+		env = slices.Concat(env, j.EnvOf(place.top))
+	}
 	return Check(ctx, command, filepath.Join(place.top, place.dir), env)
 }

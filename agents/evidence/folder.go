@@ -34,6 +34,8 @@ type Start struct {
 	NoBase  string
 	Outside bool
 	Checks  Checks
+	// Setup is what a lane would need.
+	Setup Setup
 }
 
 // Here is a folder on this machine.
@@ -41,6 +43,13 @@ type Here struct {
 	git.Snapshots
 	// Home keeps the saved work, and the worktrees in which other trees are tried.
 	Home config.Home
+	// Commit, if set, is judged in place of the folder. ggboss then runs each check itself, on Bench.
+	Commit string
+	// Bench, if set, lends the folders for other trees.
+	Bench Bench
+	// EnvOf and Checkout are the judge's.
+	Checkout string
+	EnvOf    func(top string) config.Environment
 }
 
 // Begin implements Folder.
@@ -48,6 +57,9 @@ func (h Here) Begin(ctx context.Context) (start Start) {
 	var err error
 	if start.Base, err = h.snapshot(ctx); err == nil {
 		start.Checks, err = FindChecks(ctx, h.Snapshots, start.Base.Tree)
+	}
+	if err == nil {
+		start.Setup, err = FindSetup(ctx, h.Snapshots, start.Base.Tree, start.Checks)
 	}
 	switch {
 	case errors.Is(err, git.ErrNoRepository):
@@ -61,6 +73,9 @@ func (h Here) Begin(ctx context.Context) (start Start) {
 func (h Here) snapshot(ctx context.Context) (git.Snapshot, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, SnapshotTime, errors.New("the snapshot of its folder timed out"))
 	defer cancel()
+	if h.Commit != "" {
+		return h.OfCommit(ctx, h.Commit)
+	}
 	return h.Take(ctx)
 }
 
@@ -111,6 +126,9 @@ func (h Here) Prune(ctx context.Context, wanted []git.Snapshot, since time.Time)
 
 // With implements Bench.
 func (h Here) With(ctx context.Context, tree string, use func(dir string) error) error {
+	if h.Bench != nil {
+		return h.Bench.With(ctx, tree, use)
+	}
 	repo, err := h.repository(ctx)
 	if err != nil {
 		return err

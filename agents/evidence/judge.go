@@ -43,10 +43,14 @@ type Judge struct {
 	Bench     Bench
 	// InPlace says that the project's folder holds the tree to be judged, so that step 1 runs there.
 	InPlace bool
+	// Checkout is the top of the user's own, where the project's folder is in a lane.
+	Checkout string
 	// MaySetUp lets it run the setup on the bench, once a check has missed its dependencies there.
 	MaySetUp bool
 	// Env is added to the project's environment.
 	Env config.Environment
+	// EnvOf, if set, adds what depends on the folder that a check runs in. It has no part in what is remembered.
+	EnvOf func(top string) config.Environment
 	// Timeout is for each command, and 0 is none. Overdue is what a command that runs past it is told.
 	Timeout time.Duration
 	Overdue error
@@ -56,6 +60,15 @@ const noChecks = "the project has no checks"
 
 // Judge gives the verdict on a tree. Each of the two may also be a commit.
 func (j Judge) Judge(ctx context.Context, base, tree string) Verdict {
+	return j.judge(ctx, base, tree, true)
+}
+
+// Gate is Judge without step 3, for work whose tests have been looked at.
+func (j Judge) Gate(ctx context.Context, base, tree string) Verdict {
+	return j.judge(ctx, base, tree, false)
+}
+
+func (j Judge) judge(ctx context.Context, base, tree string, triesTests bool) Verdict {
 	c, err := j.compare(ctx, base, tree)
 	if err != nil {
 		return CannotJudge("", err)
@@ -65,7 +78,7 @@ func (j Judge) Judge(ctx context.Context, base, tree string) Verdict {
 	}
 	j.Checks = c.checks
 	v := j.gate(ctx, c)
-	if v.Checked() && c.changesCode() && (c.bringsTests() || c.onlyAddsToChecks()) {
+	if triesTests && v.Checked() && c.changesCode() && (c.bringsTests() || c.onlyAddsToChecks()) {
 		without := j.tryNewTests(ctx, c)
 		c.isExtended = without == FailWithout && c.onlyAddsToChecks()
 		if c.bringsTests() {
@@ -73,7 +86,7 @@ func (j Judge) Judge(ctx context.Context, base, tree string) Verdict {
 		}
 	}
 	v.Tree, v.TestChanges = c.now.hash, c.readTestChanges()
-	if v.Checked() && len(c.tests) > 0 {
+	if triesTests && v.Checked() && len(c.tests) > 0 {
 		j.tryBaseTests(ctx, c, &v)
 	}
 	if err := c.err(); err != nil {

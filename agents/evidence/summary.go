@@ -27,13 +27,15 @@ type Summary struct {
 	Verified string `json:"verified,omitempty"`
 	Notes    string `json:"notes,omitempty"`
 	Status   Status `json:"status,omitempty"`
+	// Message is for the commit that a lane's work lands as.
+	Message string `json:"message,omitempty"`
 }
 
 var (
 	statuses = []Status{Done, Unverified, Partial, Blocked, Info}
 	// pronoun is an I that begins a sentence.
 	pronoun  = pattern(`(?i)^\W*I(?:['’]| +\pL)`)
-	labelled = pattern("(?i)^(?:[\\s*_`#>•+|-]|\\d+[.)])*(changed|skipped|verified|notes|status)[*_` ]*(?:[:：|][*_ \t]*(.*))?$")
+	labelled = pattern("(?i)^(?:[\\s*_`#>•+|-]|\\d+[.)])*(changed|skipped|verified|notes|status|commit message)[*_` ]*(?:[:：|][*_ \t]*(.*))?$")
 	// takenBack is a second status later in the line, unless that is denied.
 	takenBack = pattern(`\b(BLOCKED|PARTIAL|UNVERIFIED)\b`)
 	denied    = pattern(`(?i:\b(?:no|not|nothing|longer|was|were)\b|n't)(?: \w+)? (?:BLOCKED|PARTIAL|UNVERIFIED)\b`)
@@ -46,7 +48,7 @@ var (
 func ParseSummary(reply string) Summary {
 	var s Summary
 	var status string
-	fields := map[string]*string{"changed": &s.Changed, "skipped": &s.Skipped, "verified": &s.Verified, "notes": &s.Notes, "status": &status}
+	fields := map[string]*string{"changed": &s.Changed, "skipped": &s.Skipped, "verified": &s.Verified, "notes": &s.Notes, "status": &status, "commit message": &s.Message}
 	current := &s.Lead
 	for line := range strings.Lines(reply) {
 		if match := labelled().FindStringSubmatch(strings.TrimRight(line, "| \t\r\n")); match != nil {
@@ -58,7 +60,7 @@ func ParseSummary(reply string) Summary {
 		}
 	}
 	s.Status = readStatus(status)
-	for _, field := range []*string{&s.Lead, &s.Changed, &s.Skipped, &s.Verified, &s.Notes} {
+	for _, field := range []*string{&s.Lead, &s.Changed, &s.Skipped, &s.Verified, &s.Notes, &s.Message} {
 		*field = strings.TrimSpace(*field)
 	}
 	return s

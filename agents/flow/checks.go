@@ -14,6 +14,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/evidence"
 	"ggboss/agents/git"
+	"ggboss/agents/lane"
 	"ggboss/agents/worktree"
 	"ggboss/config"
 )
@@ -80,10 +81,16 @@ func (s Seats) verify(ctx context.Context, project git.Snapshots) (evidence.Chec
 	return evidence.Checks{}, nil
 }
 
-// namesOf lists what the project in a folder is called: by a worker, by a link, or else by the folder.
+// namesOf lists what the project in a folder is called: by a lane, a worker or a link, or else by the folder.
 func (s Seats) namesOf(dir string) (names []string) {
 	home := s.Team.Place.Home
 	var projects []config.Project
+	book, _ := lane.Read(home, s.Team.Place.Name) // a broken file is reported by the scheduler
+	for _, l := range book.Open {
+		if l.Host == "" && l.Dir != "" && sameFolder(l.Dir, dir) {
+			return []string{string(l.Project)}
+		}
+	}
 	for _, worker := range s.Team.State().Workers() {
 		projects = append(projects, config.Project{Name: string(worker.Name), Dir: worker.Place()})
 	}

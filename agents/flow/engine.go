@@ -175,11 +175,17 @@ func (e *Engine) Rejoin(id agents.RunID, script *Script) (*Run, *Outcome) {
 		}
 		return r, nil
 	}
-	var outcome Outcome
-	if kept, err := readRecord(e.Team.Place, id); err == nil && kept.has(endStep, &outcome) {
+	if outcome, hasEnded := e.OutcomeOf(id); hasEnded {
 		return nil, &outcome
 	}
 	return nil, nil
+}
+
+// OutcomeOf returns what a run has come to, for as long as its record is kept.
+func (e *Engine) OutcomeOf(id agents.RunID) (outcome Outcome, hasEnded bool) {
+	kept, err := readRecord(e.Team.Place, id)
+	hasEnded = err == nil && kept.has(endStep, &outcome)
+	return outcome, hasEnded
 }
 
 // prune deletes the records of runs that are neither in the team nor waiting for continue.

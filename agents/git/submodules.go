@@ -61,3 +61,28 @@ func (s Snapshots) eachSubmodule(ctx context.Context, from, to Snapshot, visit f
 	}
 	return nil
 }
+
+// OfCommit is a commit as a snapshot, with those of its submodules that the folder has.
+func (s Snapshots) OfCommit(ctx context.Context, commit string) (Snapshot, error) {
+	tree, err := s.TreeOf(ctx, commit)
+	snapshot := Snapshot{Tree: tree, Head: commit}
+	if _, missing := s.Resolve(ctx, commit+":.gitmodules"); err != nil || missing != nil {
+		return snapshot, err
+	}
+	top, err := s.Root(ctx)
+	entries, unread := s.Entries(ctx, tree)
+	snapshot.Submodules = map[string]Snapshot{}
+	for name, entry := range entries {
+		if entry.Mode != SubmoduleMode {
+			continue
+		}
+		inner := s.submodule(top, name)
+		if root, _ := inner.Root(ctx); root != inner.Dir {
+			continue
+		}
+		if within, err := inner.OfCommit(ctx, entry.Object); err == nil { // else only its commit's change shows
+			snapshot.Submodules[name] = within
+		}
+	}
+	return snapshot, cmp.Or(err, unread)
+}

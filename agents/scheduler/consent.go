@@ -13,17 +13,19 @@ import (
 	"ggboss/agents/attention"
 	"ggboss/agents/backlog"
 	"ggboss/agents/consent"
+	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
+	"ggboss/agents/lane"
 	"ggboss/config"
 	"ggboss/vt"
 )
 
 // rules is what the user's files say of how one worker's work is checked.
 type rules struct {
-	verify    string
-	timeout   time.Duration
-	followUps int
-	consent   consent.Record
+	verify, setup string
+	timeout       time.Duration
+	followUps     int
+	consent       consent.Record
 	// fault says why it is not known which check the user wants.
 	fault string
 	// stray are the names under [verify] that are the fault.
@@ -31,6 +33,18 @@ type rules struct {
 }
 
 func (s *Scheduler) answers() consent.Store { return consent.Store{Home: s.settings().Home} }
+
+// rulesOf is rulesFor for an agent that may be in a lane.
+func (s *Scheduler) rulesOf(agent agents.Spec) rules {
+	if l, inLane := s.Book().Get(agent.Lane); inLane {
+		return s.laneRules(l)
+	}
+	return s.rulesFor(agent)
+}
+
+func (r rules) inquiry() evidence.Inquiry {
+	return evidence.Inquiry{Verify: r.verify, VerifyTimeout: r.timeout, Consent: r.consent, BadSettings: r.fault}
+}
 
 // rulesFor reads the files themselves, since the team's settings may be defaults that stand in for a broken file.
 func (s *Scheduler) rulesFor(worker agents.Spec) rules {
@@ -40,6 +54,7 @@ func (s *Scheduler) rulesFor(worker agents.Spec) rules {
 		settings = s.team.Config()
 	}
 	r := rules{verify: settings.VerifyOf(string(worker.ProjectName())), timeout: settings.VerifyTimeout.Duration, followUps: settings.MaxFollowUps}
+	r.setup = settings.SetupOf(string(worker.ProjectName()))
 	if err != nil {
 		r.fault = vt.Plain(fmt.Sprintf("its check is not known until %s is mended: %v", config.FileName, err))
 	} else if r.verify == "" {
@@ -78,7 +93,10 @@ func (s *Scheduler) strayNames(settings config.Config) []string {
 
 func (s *Scheduler) repositoryOf(worker agents.Spec) consent.Repository {
 	s.mu.Lock()
-	known := s.of(worker.Name).repository
+	var known consent.Repository
+	if r := s.workers[worker.Name]; r != nil && worker.Lane == "" {
+		known = r.repository
+	}
 	s.mu.Unlock()
 	if known != "" {
 		return known
@@ -100,7 +118,7 @@ func (q question) item() attention.Item {
 	return attention.Item{
 		ID: attention.IDOf(q.repository, q.commands), Kind: attention.Consent, Agent: q.worker, Task: q.task, Since: q.since,
 		Subject: vt.Plain(strings.Join(q.commands, "; ")),
-		Text: vt.PlainLines(fmt.Sprintf("May ggboss run these commands in %s, to check what workers say is done? They run the repository's code as you. "+
+		Text: vt.PlainLines(fmt.Sprintf("May ggboss run these commands in %s, to set up lanes and to check what workers say is done? They run the repository's code as you. "+
 			"The answer is remembered until they change.\n\n    %s", q.repository, strings.Join(q.commands, "\n    "))),
 		Choices: []attention.Choice{{Label: "Yes", Act: attention.Allow}, {Label: "No", Act: attention.Deny}},
 	}
@@ -119,6 +137,14 @@ func (s *Scheduler) review() {
 	defer s.changing.Unlock()
 	var all []question
 	unasked := map[consent.Repository]bool{}
+	ask := func(q question, isOpen bool) {
+		unasked[q.repository] = unasked[q.repository] || isOpen
+		if i := slices.IndexFunc(all, q.sameRepository); i >= 0 {
+			all[i].commands, all[i].task = union(all[i].commands, q.commands), cmp.Or(all[i].task, q.task)
+		} else if len(q.commands) > 0 {
+			all = append(all, q)
+		}
+	}
 	for _, worker := range s.team.State().Workers() {
 		if worker.Collar == "" {
 			continue
@@ -129,14 +155,16 @@ func (s *Scheduler) review() {
 		if rules.verify != "" || worker.Yolo {
 			continue
 		}
-		q := s.questionOf(worker, rules.consent.Repository)
-		if rules.consent.MayRun(q.commands) == consent.Unasked {
-			unasked[q.repository] = true
+		q, setup := s.questionOf(worker, rules.consent.Repository)
+		isOpen := rules.consent.MayRun(q.commands) == consent.Unasked
+		if rules.setup == "" { // so that a lane need not ask again
+			q.commands = union(setup, q.commands)
 		}
-		if i := slices.IndexFunc(all, q.sameRepository); i >= 0 {
-			all[i].commands, all[i].task = union(all[i].commands, q.commands), cmp.Or(all[i].task, q.task)
-		} else if len(q.commands) > 0 {
-			all = append(all, q)
+		ask(q, isOpen)
+	}
+	for _, l := range s.Book().Open {
+		if q := s.reviewLane(l); len(q.commands) > 0 {
+			ask(q, true)
 		}
 	}
 	all = slices.DeleteFunc(all, func(q question) bool { return !unasked[q.repository] })
@@ -151,6 +179,36 @@ func (s *Scheduler) review() {
 	s.questions = all
 }
 
+// reviewLane lets a lane go on whose wait is over, or else returns its question. The caller holds s.changing.
+func (s *Scheduler) reviewLane(l lane.Lane) question {
+	task, _ := s.task(l.Task)
+	if len(l.Awaits) == 0 && task.Hold != backlog.Consent && task.Hold != backlog.Settings {
+		return question{}
+	}
+	rules := s.laneRules(l)
+	q := question{repository: rules.consent.Repository, commands: l.Awaits, worker: l.Name, task: l.Task, since: time.Now()}
+	if agent := agentOf(s.team.State(), l.ID); agent != nil {
+		s.release(agent, rules)
+	}
+	written := rules.verify
+	if l.Stage == lane.Setup {
+		written = rules.setup
+	}
+	if task.Hold == backlog.Consent && task.Evidence != nil {
+		q.commands = union(q.commands, task.Evidence.Awaits)
+	}
+	if written == "" && rules.consent.MayRun(q.commands) == consent.Unasked {
+		return q
+	}
+	if len(l.Awaits) > 0 {
+		s.problem(s.changeLane(l.ID, func(l *lane.Lane) error {
+			l.Awaits, l.Note = nil, ""
+			return nil
+		}))
+	}
+	return question{}
+}
+
 func (q question) sameRepository(other question) bool { return q.repository == other.repository }
 
 func union(some, more []string) []string {
@@ -163,17 +221,18 @@ func union(some, more []string) []string {
 	return all
 }
 
-// questionOf has the checks that were last found in a worker's folder, and those that its tasks wait for.
-func (s *Scheduler) questionOf(worker *agents.Agent, repository consent.Repository) question {
+// questionOf has the checks that were last found in a worker's folder, and those that its tasks wait for. setup is what was found for a lane.
+func (s *Scheduler) questionOf(worker *agents.Agent, repository consent.Repository) (q question, setup []string) {
 	s.mu.Lock()
-	q := question{repository: repository, commands: s.of(worker.Name).latest().Start.Checks.Commands(), worker: worker.Name, since: time.Now()}
+	found := s.of(worker.Name).latest().Start
 	s.mu.Unlock()
+	q = question{repository: repository, commands: found.Checks.Commands(), worker: worker.Name, since: time.Now()}
 	for _, t := range s.heldBy(worker.Name, backlog.Consent) {
 		if t.Evidence != nil {
 			q.commands, q.task = union(q.commands, t.Evidence.Awaits), t.ID
 		}
 	}
-	return q
+	return q, found.Setup.Commands
 }
 
 // release has a resting worker's tasks judged again, if they have waited for what has since been given.
@@ -234,7 +293,7 @@ func (s *Scheduler) answerConsent(id attention.ID, yes bool) error {
 
 // excuseStray lets this team's work finish beside the names under [verify] that match no project now.
 func (s *Scheduler) excuseStray(worker *agents.Agent) error {
-	rules := s.rulesFor(worker.Spec)
+	rules := s.rulesOf(worker.Spec)
 	if len(rules.stray) == 0 && rules.fault != "" {
 		return agents.Refuse("%s", rules.fault)
 	}

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"ggboss/agents"
 	"ggboss/agents/backlog"
+	"ggboss/agents/lane"
 	"ggboss/agents/team"
 )
 
@@ -37,11 +37,17 @@ func (s *Scheduler) dispatch(action Action, may func(backlog.List, *backlog.Task
 		before = *found
 		s.take(found, worker)
 		found.Notes, found.Message = "", agents.MessageID(agents.NewID())
+		if found.Lane && found.Stage == "" || found.Stage == lane.Landed {
+			found.Stage, found.Branch, found.Landed = lane.Setup, "", ""
+		}
 		task = *found
 		return nil
 	}, action.Task)
 	if err != nil || task.ID == "" {
 		return backlog.Task{}, err
+	}
+	if task.Lane { // its lane sends it
+		return task, nil
 	}
 	delete(s.sent, task.ID)
 	if err := s.send(task, worker.Name); errors.Is(err, agents.ErrRefused) { // after any other failure, the loop sends it
@@ -56,14 +62,15 @@ func (s *Scheduler) dispatch(action Action, may func(backlog.List, *backlog.Task
 
 // take marks a task as being in a worker's hands.
 func (s *Scheduler) take(t *backlog.Task, worker *agents.Agent) {
-	t.Bind(s.projectOf(worker))
+	if worker.Lane == "" {
+		t.Bind(s.projectOf(worker))
+	}
 	t.SetHeld(backlog.InProgress, "", t.Notes)
 	t.Team = s.team.Place.Name
 }
 
 func (s *Scheduler) send(task backlog.Task, worker agents.Name) error {
-	text := strings.TrimSpace("Task: " + task.Title + "\n\n" + task.Description)
-	_, err := s.team.SendOnce(task.Message, worker, agents.Message{From: Sender(), Text: text + Reminder, Fresh: task.Fresh, Task: task.ID})
+	_, err := s.team.SendOnce(task.Message, worker, taskMessage(task))
 	s.sent[task.ID] = err == nil
 	return err
 }
@@ -74,10 +81,11 @@ func (s *Scheduler) tellDispatched(task backlog.Task) {
 	}
 }
 
-// Run dispatches one task at the user's word. A busy worker gets it when it is idle.
+// Run dispatches one task at the user's word. A busy worker gets it when it is idle, and a lane's starts when there is room.
 func (s *Scheduler) Run(id agents.TaskID) (backlog.Task, error) {
 	s.changing.Lock()
 	defer s.changing.Unlock()
+	var waiting backlog.Task
 	task, err := s.dispatch(Action{Task: id}, func(list backlog.List, task *backlog.Task) error {
 		worker, err := s.WorkerOf(task)
 		switch awaited := list.Awaited(task); {
@@ -87,16 +95,78 @@ func (s *Scheduler) Run(id agents.TaskID) (backlog.Task, error) {
 			return err
 		case awaited != nil:
 			return agents.Refuse("%q waits for %q in %s", task.Title, awaited.Title, awaited.Project)
+		case task.Lane && task.Branch != "" && task.Team != s.team.Place.Name:
+			return agents.Refuse("%q has its lane in the team %s; run it there, or discard that lane", task.Title, task.Team)
+		case task.Lane:
+			waiting = *task
+			return backlog.ErrUnchanged
 		case worker.State == agents.Limited:
 			return agents.Refuse("%s is at its usage limit (%s), so its tasks are held", worker.Name, worker.Detail)
 		}
 		task.FollowUps = 0
 		return nil
 	})
+	if waiting.ID != "" {
+		return s.want(waiting.ID)
+	}
 	if err == nil {
 		s.tellDispatched(task)
 	}
 	return task, err
+}
+
+// want starts a lane's task now, or else as soon as there is room. The caller holds s.changing.
+func (s *Scheduler) want(id agents.TaskID) (backlog.Task, error) {
+	task, err := s.changeTask(id, func(t *backlog.Task) error {
+		t.Set(backlog.Pending, t.Notes)
+		t.FollowUps = 0
+		return nil
+	})
+	if err != nil {
+		return task, err
+	}
+	s.note(Action{Kind: Release, Task: id, InLane: true})
+	defer s.remember()
+	for _, started := range s.startLanes() {
+		if s.tellDispatched(started); started.ID == id {
+			task = started
+		}
+	}
+	return task, nil
+}
+
+func (s *Scheduler) unwant(id agents.TaskID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.Wanted, id)
+}
+
+// startLanes dispatches the lane tasks that Plan would. The loop tries again any that cannot be.
+func (s *Scheduler) startLanes() (started backlog.List) {
+	for _, action := range Plan(s.state(), time.Now()) {
+		if action.Kind != Dispatch || !action.InLane {
+			continue
+		}
+		if task, _ := s.dispatch(action, stillReady); task.ID != "" {
+			started = append(started, task)
+		}
+	}
+	return started
+}
+
+// setLanesGoing starts a project's lane tasks, as far as there is room.
+func (s *Scheduler) setLanesGoing(project agents.Name, pending int) (all []Started) {
+	s.mu.Lock()
+	s.LanesGoing[project] = true
+	delete(s.Failures, project)
+	s.mu.Unlock()
+	for _, task := range s.startLanes() {
+		all = append(all, Started{Project: task.Project, Task: task.ID, Outcome: fmt.Sprintf("a lane starts for %q", task.Title)})
+	}
+	if waiting := pending - len(all); waiting > 0 {
+		all = append(all, Started{Project: project, Outcome: fmt.Sprintf("lane tasks that wait for room or for another task: %d", waiting)})
+	}
+	return all
 }
 
 // Started is what became of one project when the backlog was set going.
@@ -129,6 +199,7 @@ func (s *Scheduler) RunAll() ([]Started, error) {
 			s.tellDispatched(task)
 		}
 		if n := retried[one.Project]; n > 0 {
+			delete(retried, one.Project)
 			started[i].Outcome += fmt.Sprintf(" (blocked tasks to try again: %d)", n)
 		}
 	}
@@ -162,8 +233,13 @@ func (s *Scheduler) SetGoing(projects backlog.Projects) []Started {
 	for _, project := range projects {
 		tasks, _ := s.Tasks()
 		owns := s.Projects().Owns(project.Name)
-		if slices.ContainsFunc(tasks, func(t backlog.Task) bool { return t.Status == backlog.Pending && owns(&t) }) {
+		pending := slices.DeleteFunc(tasks.Where("", backlog.Pending), func(t backlog.Task) bool { return !owns(&t) })
+		inFolder := len(slices.DeleteFunc(slices.Clone(pending), func(t backlog.Task) bool { return t.Lane }))
+		if inFolder > 0 {
 			all = append(all, s.setGoing(project.Name))
+		}
+		if len(pending) > inFolder {
+			all = append(all, s.setLanesGoing(project.Name, len(pending)-inFolder)...)
 		}
 	}
 	return all
@@ -176,6 +252,9 @@ func (s *Scheduler) setGoing(name agents.Name) Started {
 		state.Projects[i].IsGoing, state.Projects[i].Unread = state.Projects[i].Name == name, nil
 	}
 	for _, action := range Plan(state, time.Now()) {
+		if action.InLane {
+			continue
+		}
 		if action.Kind == Rest {
 			started.Outcome = "its tasks wait for others"
 			return started
@@ -214,13 +293,16 @@ func stillReady(list backlog.List, task *backlog.Task) error {
 // FollowUp sends a worker a message. One about an unfinished task puts that back in progress, up to the cap.
 // The task is the named one, or else the message's own.
 func (s *Scheduler) FollowUp(to *agents.Agent, message agents.Message, named agents.TaskID) (*team.Ticket, error) {
+	if l, inLane := s.Book().Get(to.Lane); inLane {
+		named = cmp.Or(named, l.Task)
+	}
 	if message.Task = cmp.Or(named, message.Task); message.Task == "" {
 		return s.team.SendOnce(message.ID, to.Name, message)
 	}
 	var ticket *team.Ticket
 	var refusal error
 	_, err := s.ChangeTask(message.Task, func(t *backlog.Task) error {
-		worker, err := s.WorkerOf(t)
+		worker, err := s.AgentOf(t)
 		switch {
 		case err != nil:
 			return err
@@ -235,7 +317,12 @@ func (s *Scheduler) FollowUp(to *agents.Agent, message agents.Message, named age
 			message.Task, message.Continues = t.ID, true
 			s.take(t, worker)
 		}
-		ticket, refusal = s.team.SendOnce(message.ID, to.Name, message)
+		if ticket, refusal = s.team.SendOnce(message.ID, to.Name, message); refusal == nil {
+			s.problem(s.changeLane(to.Lane, func(l *lane.Lane) error {
+				reopen(l)
+				return nil
+			}))
+		}
 		return refusal
 	})
 	switch {

@@ -2,6 +2,8 @@ package scheduler
 
 import (
 	"cmp"
+	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -9,6 +11,7 @@ import (
 	"ggboss/agents/attention"
 	"ggboss/agents/backlog"
 	"ggboss/agents/evidence"
+	"ggboss/agents/lane"
 )
 
 // Waiting returns what the backlog has for the user's inbox.
@@ -19,10 +22,13 @@ func (s *Scheduler) Waiting() (items []attention.Item) {
 		if task.Status != backlog.Blocked || task.Hold == backlog.SetAside {
 			continue
 		}
-		if worker, err := s.WorkerOf(task); err == nil {
+		if l, inLane := s.Book().Of(task.ID); inLane && l.Ending == "" {
+			items = append(items, s.blockedInLane(task, l))
+		} else if worker, err := s.WorkerOf(task); err == nil && !inLane {
 			items = append(items, s.blockedItem(task, worker.Name))
 		}
 	}
+	items = append(items, s.laneItems()...)
 	s.mu.Lock()
 	for _, q := range s.questions {
 		items = append(items, q.item())
@@ -69,6 +75,32 @@ func (s *Scheduler) blockedItem(task *backlog.Task, worker agents.Name) attentio
 	return item
 }
 
+// blockedInLane cannot be marked done or skipped, since that would leave its lane behind.
+func (s *Scheduler) blockedInLane(task *backlog.Task, l lane.Lane) attention.Item {
+	item := s.blockedItem(task, l.Name)
+	item.Lane = l.ID
+	for i, choice := range item.Choices {
+		switch {
+		case choice.Act == attention.Accept && l.Request.URL != "":
+			item.Choices[i] = attention.Choice{Label: "Push it to its pull request, if its checks pass", Act: attention.Propose}
+		case choice.Act == attention.Accept:
+			item.Choices[i] = attention.Choice{Label: "Land it, if its checks pass", Act: attention.Land}
+		case choice.Act == attention.Skip:
+			item.Choices[i] = attention.Choice{Label: "Discard it", Act: attention.Discard}
+		}
+	}
+	if l.Stage == lane.Setup {
+		item.Choices, item.TakesText = slices.Delete(item.Choices, 1, 2), false
+	}
+	if task.Hold == backlog.Unlanded {
+		item.Kind, item.Text = attention.Check, l.Note
+	}
+	if l.Stage == lane.Conflict && task.Hold != backlog.Question {
+		item.Kind = attention.Conflict
+	}
+	return item
+}
+
 func (s *Scheduler) knowsTurnOf(worker agents.Name, task agents.TaskID) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -85,8 +117,11 @@ func sinceOf(task *backlog.Task, otherwise time.Time) time.Time {
 }
 
 // Answer carries out the user's choice for one of the items of Waiting.
-func (s *Scheduler) Answer(item attention.Item, act attention.Act) error {
+func (s *Scheduler) Answer(ctx context.Context, item attention.Item, act attention.Act) error {
+	before, _ := s.task(item.Task)
 	switch {
+	case act == attention.Land || act == attention.Propose || act == attention.Discard, act == attention.Dismiss && before.Status != backlog.Blocked && item.Lane != "":
+		return s.answerLane(ctx, item.Lane, act)
 	case item.Kind == attention.Consent:
 		return s.answerConsent(item.ID, act == attention.Allow)
 	case act == attention.Retry:
@@ -95,7 +130,6 @@ func (s *Scheduler) Answer(item attention.Item, act attention.Act) error {
 	case act == attention.Allow || act == attention.Recheck:
 		return s.checkAgain(item, act)
 	}
-	before, _ := s.task(item.Task)
 	task, err := s.ChangeTask(item.Task, func(t *backlog.Task) error {
 		switch {
 		case t.Status != backlog.Blocked:
@@ -132,9 +166,15 @@ func (s *Scheduler) checkAgain(item attention.Item, act attention.Act) error {
 }
 
 // Reply sends the user's words to the worker of a blocked task, which goes on from where it stopped.
+// A task in a lane takes them at any stage, as comments.
 func (s *Scheduler) Reply(id agents.TaskID, message agents.Message) (backlog.Task, error) {
+	if l, found := s.Book().Find(string(id)); found && l.Task != "" && l.Ending == "" {
+		err := s.Comment(string(l.ID), message)
+		task, _ := s.task(l.Task)
+		return task, err
+	}
 	return s.ChangeTask(id, func(t *backlog.Task) error {
-		worker, err := s.WorkerOf(t)
+		worker, err := s.AgentOf(t)
 		if err != nil {
 			return err
 		}

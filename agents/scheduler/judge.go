@@ -55,7 +55,15 @@ func (s *Scheduler) judgeLater(worker *agents.Agent) {
 	tasks, _ := s.Tasks()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	l, inLane := s.book.Get(worker.Lane)
+	if worker.Lane != "" && (!inLane || l.Ending != "") {
+		return
+	}
 	r, turn := s.of(worker.Name), worker.Last
+	if inLane {
+		s.hear(hearing{worker: worker.Spec, work: r.creditLane(l, turn), turn: turn, round: turn.Ended})
+		return
+	}
 	r.retell(turn, worker.Collar)
 	h := hearing{worker: worker.Spec, work: r.credit(turn, tasks), turn: turn, round: turn.Ended}
 	r.forgetFinished(tasks)
@@ -85,9 +93,12 @@ func (s *Scheduler) hear(h hearing) {
 			defer s.mu.Unlock()
 			r.hearings = r.hearings[1:]
 		}()
-		v := &verdict{hearing: h, rules: s.rulesFor(h.worker), card: cardOf(h.turn), settled: make(chan struct{})}
-		v.remedy = s.examine(ctx, h, v.card, v.rules)
-		if ctx.Err() != nil {
+		v := &verdict{hearing: h, rules: s.rulesOf(h.worker), card: cardOf(h.turn), settled: make(chan struct{})}
+		life := ctx
+		if h.worker.Lane != "" {
+			life = s.lifeOf(h.worker.Lane)
+		}
+		if s.examine(life, v); life.Err() != nil {
 			return
 		}
 		s.mu.Lock()
@@ -129,26 +140,33 @@ func (s *Scheduler) withhold(worker agents.Name, message agents.Message) string 
 	return ""
 }
 
-// examine fills in a card's evidence. It returns the remedy, which is for the worker alone.
-func (s *Scheduler) examine(ctx context.Context, h hearing, card *feed.Card, rules rules) (remedy string) {
+// examine fills in a verdict's evidence, and its remedy, which is for the worker alone.
+func (s *Scheduler) examine(ctx context.Context, v *verdict) {
+	h, card, rules := v.hearing, v.card, v.rules
 	s.mu.Lock()
 	w := *h.work
 	s.mu.Unlock()
-	in := evidence.Inquiry{
-		Start: w.Start, Purpose: w.purpose(h.turn), Summary: card.Summary, Unfinished: h.turn.Outcome != agents.Completed,
-		Earlier: w.Earlier, Age: time.Since(w.Began), Tools: w.Tools, LastDir: h.turn.Dir, Saved: w.Guard.Saved,
-		Verify: rules.verify, VerifyTimeout: rules.timeout, Consent: rules.consent, BadSettings: rules.fault,
-	}
+	in := rules.inquiry()
+	in.Start, in.Purpose, in.Summary, in.Unfinished = w.Start, w.purpose(h.turn), card.Summary, h.turn.Outcome != agents.Completed
+	in.Earlier, in.Age, in.Tools, in.LastDir, in.Saved = w.Earlier, time.Since(w.Began), w.Tools, h.turn.Dir, w.Guard.Saved
 	if in.Verify != "" && (card.Status == evidence.Done || card.Status == evidence.Unverified) {
 		s.show(feed.Entry{Kind: feed.ToolEntry, Text: fmt.Sprintf("checking %s: %s", h.worker.Name, in.Verify)})
 	}
-	seen := s.examineWithRoom(ctx, h.worker, in)
+	seen := s.examineWithRoom(ctx, h.worker, func() *evidence.Evidence {
+		l, inLane := s.Book().Get(h.worker.Lane)
+		if !inLane {
+			return s.folder(h.worker.Name).Examine(ctx, in)
+		}
+		defer s.foreseeLater(l.ID)
+		v.report = s.examineLane(ctx, l, in, rules)
+		return v.report.Evidence
+	})
 	if ctx.Err() != nil {
-		return ""
+		return
 	}
-	remedy, seen.Remedy = seen.Remedy, ""
+	v.remedy, seen.Remedy = seen.Remedy, ""
 	if in.Purpose == evidence.ForChat {
-		remedy = ""
+		v.remedy = ""
 		if card.Status == "" {
 			seen.Reasons = nil
 		}
@@ -160,7 +178,6 @@ func (s *Scheduler) examine(ctx context.Context, h hearing, card *feed.Card, rul
 	defer s.mu.Unlock()
 	h.work.learn(card.Summary, seen, w.Guard)
 	h.work.Waits, card.Evidence = len(seen.Awaits) > 0 || rules.fault != "", seen
-	return remedy
 }
 
 // lossNote says what has become of the user's uncommitted work, and where, or is "".

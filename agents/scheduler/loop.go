@@ -10,6 +10,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/backlog"
+	"ggboss/agents/lane"
 )
 
 const (
@@ -51,7 +52,7 @@ func (s *Scheduler) round() (wakeAt time.Time, err error) {
 			continue
 		}
 		err, hasActed = errors.Join(err, s.do(action)), true
-		if action.Kind == Settle && err == nil { // it changes what the rest was planned from
+		if (action.Kind == Settle || action.Kind == Assign || action.Kind == Enqueue) && err == nil { // it changes what the rest was planned from
 			break
 		}
 	}
@@ -72,6 +73,8 @@ func (s *Scheduler) round() (wakeAt time.Time, err error) {
 func (s *Scheduler) state() State {
 	now := s.team.State()
 	state := State{Team: s.team.Place.Name, Sent: s.sent, Judged: map[agents.TaskID]bool{}, Patience: s.team.Config().WedgedAfter.Duration}
+	pace := s.pace()
+	state.Lanes, state.Room, state.Land = s.laneStates(now), pace.Lanes, pace.Land
 	for _, agent := range now.Workers() {
 		project := s.projectOf(agent)
 		at := slices.IndexFunc(state.Projects, func(p Project) bool { return p.Project == project })
@@ -85,10 +88,16 @@ func (s *Scheduler) state() State {
 	if s.unreadable == nil {
 		state.Tasks = s.tasks
 	}
-	state.Watched = maps.Clone(s.Watched)
+	state.Watched, state.Wanted = maps.Clone(s.Watched), maps.Clone(s.Wanted)
+	for _, agent := range now.Agents {
+		if _, isOpen := s.book.Get(agent.Lane); !isOpen && agent.Lane != "" && agent.Kind == agents.WorkerKind && s.unreadableBook == nil {
+			state.Strays = append(state.Strays, agent.Name)
+		}
+	}
 	for i := range state.Projects {
 		project := &state.Projects[i]
 		project.IsGoing = s.Going[project.Name] && s.unreadable == nil
+		project.AreLanesGoing, project.Failures = s.LanesGoing[project.Name] && s.unreadable == nil, s.Failures[project.Name]
 		if report := s.Reports[project.Name]; isUnread(now.Agent(agents.BossName), report.Message) {
 			project.Unread = &report
 		}
@@ -105,7 +114,13 @@ func (s *Scheduler) state() State {
 }
 
 func (s *Scheduler) standingOf(agent *agents.Agent) Worker {
-	worker := Worker{Name: agent.Name, IsFree: s.whyNotFree(agent) == ""}
+	worker := carriedBy(agent)
+	worker.IsFree = s.whyNotFree(agent) == ""
+	return worker
+}
+
+func carriedBy(agent *agents.Agent) Worker {
+	worker := Worker{Name: agent.Name}
 	for _, message := range agent.Messages() {
 		worker.Carries = append(worker.Carries, message.Task)
 		if message.Receipt == agents.Unverified {
@@ -148,9 +163,11 @@ func (s *Scheduler) do(action Action) error {
 		return s.sendPlanned(action)
 	case Block:
 		return s.blockPlanned(action)
-	default:
+	case Watch, Release, Rest:
 		s.note(action)
 		return nil
+	default:
+		return s.doOnLane(action)
 	}
 }
 
@@ -158,12 +175,17 @@ func (s *Scheduler) do(action Action) error {
 func (s *Scheduler) note(action Action) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch action.Kind {
-	case Watch:
+	switch {
+	case action.Kind == Watch:
 		s.Watched[action.Task] = true
-	case Release:
+	case action.Kind == Release && action.InLane:
+		delete(s.Watched, action.Task)
+		s.Wanted[action.Task] = true
+	case action.Kind == Release:
 		delete(s.Watched, action.Task)
 		s.Going[action.Project] = true
+	case action.InLane:
+		delete(s.LanesGoing, action.Project)
 	default:
 		delete(s.Going, action.Project)
 	}
@@ -180,12 +202,15 @@ func (s *Scheduler) log(action Action) error {
 func (s *Scheduler) dispatchPlanned(action Action) error {
 	task, err := s.dispatch(action, stillReady)
 	if errors.Is(err, agents.ErrRefused) { // which trying again would not mend
-		s.note(Action{Kind: Rest, Project: action.Project})
+		s.note(Action{Kind: Rest, Project: action.Project, InLane: action.InLane})
+		s.unwant(action.Task)
 		s.problem(err)
 		return nil
 	}
-	if task.ID != "" {
+	if task.ID != "" && !action.InLane {
 		s.note(Action{Kind: Rest, Project: action.Project})
+	}
+	if task.ID != "" {
 		s.tellDispatched(task)
 	}
 	return err
@@ -211,6 +236,8 @@ func (s *Scheduler) blockPlanned(action Action) error {
 		return s.block(action.Task, "", "Its message was unverified, so it may not have arrived; look at the worker's pane.")
 	case NoWorker:
 		return s.block(action.Task, "", "Its worker was dropped before it was finished. Check it, then run it again or mark it done.")
+	case NoLane:
+		return s.block(action.Task, "", "Its lane is no longer known. Run it again in a new one, or mark it done.")
 	default:
 		return s.block(action.Task, "", "Its message was cancelled, so no worker has it.")
 	}
@@ -220,6 +247,9 @@ func (s *Scheduler) soundAllClear(state State) {
 	if !s.hasWorked || slices.ContainsFunc(state.Projects, func(p Project) bool { return p.IsGoing }) {
 		return
 	}
+	if slices.ContainsFunc(state.Lanes, func(l LaneState) bool { return l.HasJob && l.Stage != lane.Proposed }) {
+		return
+	}
 	for _, agent := range s.team.State().Agents {
 		isWatched := agent.Kind != "" && agent.Collar != "" && !agent.State.Ended()
 		if isWatched && (!agent.Settled() || agent.Queued() > 0 || s.IsJudging(agent.Name)) {
@@ -227,5 +257,5 @@ func (s *Scheduler) soundAllClear(state State) {
 		}
 	}
 	s.hasWorked = false
-	s.chime(true)
+	s.helpers.Chime(true)
 }

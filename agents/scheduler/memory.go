@@ -20,6 +20,11 @@ type memory struct {
 	Going   map[agents.Name]bool
 	Reports map[agents.Name]Report
 	Watched map[agents.TaskID]bool
+	// Pace, LanesGoing, Failures and Wanted are as in State.
+	Pace       Pace
+	LanesGoing map[agents.Name]bool
+	Failures   map[agents.Name]int
+	Wanted     map[agents.TaskID]bool
 	// Excused are the names under [verify] that the user has said to go on without.
 	Excused []string
 	// Workers is filled in only for the keeper.
@@ -45,8 +50,9 @@ func (s *Scheduler) remember() {
 	if s.unreadable == nil {
 		isPending := map[agents.TaskID]bool{}
 		for i := range s.tasks {
-			isPending[s.tasks[i].ID] = s.tasks[i].Status == backlog.Pending && s.tasks[i].After != ""
+			isPending[s.tasks[i].ID] = s.tasks[i].Status == backlog.Pending && (s.tasks[i].After != "" || s.tasks[i].Lane)
 		}
+		maps.DeleteFunc(s.Wanted, func(id agents.TaskID, _ bool) bool { return !isPending[id] })
 		maps.DeleteFunc(s.Watched, func(id agents.TaskID, _ bool) bool { return !isPending[id] })
 	}
 	m := s.memory
@@ -79,8 +85,8 @@ func (w *work) abridged() *work {
 }
 
 // Inherit returns the scheduler that an earlier server left, or nil. Call Resume once the team has taken its agents over.
-func Inherit(t *team.Team, chime func(allClear bool)) *Scheduler {
-	s := New(t, Options{}, chime)
+func Inherit(t *team.Team, helpers Helpers) *Scheduler {
+	s := New(t, Options{}, helpers)
 	isCurrent := t.Keeper.Slot(slot).Recall(&s.memory)
 	if !isCurrent && !s.recallFormat1() {
 		return nil
@@ -90,6 +96,7 @@ func Inherit(t *team.Team, chime func(allClear bool)) *Scheduler {
 		s.of(name).workerMemory = worker
 	}
 	s.Workers = nil
+	s.readLanes()
 	s.Reload()
 	if !isCurrent {
 		s.markFormat1Tasks()
@@ -100,7 +107,10 @@ func Inherit(t *team.Team, chime func(allClear bool)) *Scheduler {
 
 // JudgeLeftovers has the turns judged that the last server has not settled, and observes the team from here on.
 func (s *Scheduler) JudgeLeftovers() {
-	for _, worker := range s.team.State().Workers() {
+	for _, worker := range s.team.State().Agents {
+		if !worker.IsJudged() {
+			continue
+		}
 		s.mu.Lock()
 		settled := s.of(worker.Name).Settled
 		s.mu.Unlock()

@@ -17,6 +17,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/backlog"
+	"ggboss/config"
 )
 
 // State is all that Plan looks at.
@@ -32,6 +33,15 @@ type State struct {
 	Watched map[agents.TaskID]bool
 	// Patience is how long the boss is waited for.
 	Patience time.Duration
+
+	Lanes []LaneState
+	// Room is how many lanes a project runs at once, and Land what becomes of their checked work.
+	Room int
+	Land config.Landing
+	// Wanted are the lane tasks that start when there is room, though their project is not going.
+	Wanted map[agents.TaskID]bool
+	// Strays are the tasks' agents whose lanes are closed.
+	Strays []agents.Name
 }
 
 // Project is a folder, with the agents that take its tasks.
@@ -39,6 +49,9 @@ type Project struct {
 	backlog.Project
 	Workers []Worker
 	IsGoing bool
+	// AreLanesGoing holds until no lane task is pending. Failures counts the lanes that have failed in a row.
+	AreLanesGoing bool
+	Failures      int
 	// Unread is its last report, while the boss has yet to have its turn on that.
 	Unread *Report
 }
@@ -75,6 +88,7 @@ const (
 	Withdrawn   Reason = "withdrawn"  // no agent has it
 	Unconfirmed Reason = "unverified" // its message may not have arrived
 	NoWorker    Reason = "no_worker"
+	NoLane      Reason = "no_lane"
 )
 
 // Action is one thing to do. Each kind uses a few of the fields.
@@ -85,6 +99,9 @@ type Action struct {
 	Worker  agents.Name
 	Reason  Reason
 	At      time.Time
+	// InLane makes a dispatch, a release or a rest one of the project's lane tasks.
+	InLane bool
+	Lanes  []agents.LaneID
 }
 
 // Plan returns what is to be done now. Once that is done, it is asked again.
@@ -107,10 +124,11 @@ func Plan(state State, now time.Time) []Action {
 		p.planProject(project)
 	}
 	for _, task := range p.own[""] {
-		if p.isOurs(task) && !p.Judged[task.ID] {
+		if p.isOurs(task) && !p.Judged[task.ID] && !task.Lane {
 			p.add(Action{Kind: Block, Task: task.ID, Reason: NoWorker})
 		}
 	}
+	p.planLanes()
 	return p.actions
 }
 
@@ -134,9 +152,11 @@ func (p *planner) planProject(project Project) {
 	if p.awaitsBoss(project.Unread) {
 		p.add(Action{Kind: Wake, At: project.Unread.Since.Add(p.Patience)})
 	}
-	var ready []*backlog.Task
+	var ready, inLanes []*backlog.Task
 	for _, task := range p.own[project.Name] {
 		switch {
+		case task.Lane:
+			inLanes = append(inLanes, task)
 		case p.isOurs(task):
 			p.planInProgress(project, task)
 			mayStart = mayStart && task.Hold != backlog.Consent && !p.isSending(task)
@@ -157,6 +177,7 @@ func (p *planner) planProject(project Project) {
 	if mayStart {
 		p.start(project, ready)
 	}
+	p.planLaneTasks(project, inLanes)
 }
 
 // isSending reports whether a task's message is only now to be queued, which may leave no worker free.

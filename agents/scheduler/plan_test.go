@@ -1,7 +1,7 @@
 package scheduler
 
 import (
-	"slices"
+	"reflect"
 	"testing"
 	"time"
 
@@ -100,7 +100,7 @@ func TestPlan(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			state := oneProject()
 			test.change(&state)
-			if got := Plan(state, noon()); !slices.Equal(got, test.want) {
+			if got := Plan(state, noon()); !reflect.DeepEqual(got, test.want) {
 				t.Errorf("got %+v\nwant %+v", got, test.want)
 			}
 		})

@@ -1,11 +1,15 @@
 package scheduler
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ggboss/agents"
 	"ggboss/agents/backlog"
+	"ggboss/agents/git"
 	"ggboss/config"
 )
 
@@ -26,7 +30,37 @@ func (s *Scheduler) projectOf(worker *agents.Agent) backlog.Project {
 	return backlog.Project{Name: worker.ProjectName(), Dir: dir.(string)}
 }
 
-// Worker returns a project's worker. Its own name stands for the project too.
+// projectAt returns the project in a folder of this machine, or else the one at the top of its repository, known or not.
+func (s *Scheduler) projectAt(ctx context.Context, dir string) backlog.Project {
+	options := s.settings()
+	known := slices.Concat(s.Projects(), LinkedProjects(options.Home, options.Env))
+	own := backlog.ProjectAt("", dir)
+	top, _ := git.Repo{Dir: dir, Env: options.Env}.Root(ctx) // outside git the lane is refused
+	for _, place := range []string{own.Dir, top} {
+		if i := slices.IndexFunc(known, func(p backlog.Project) bool { return p.Dir == place }); i >= 0 {
+			return known[i]
+		}
+	}
+	own.Name = agents.Name(config.NameFrom(cmp.Or(top, dir)))
+	if _, isTaken := known.Named(own.Name); isTaken { // it must not get that one's commands
+		own.Name += "-other"
+	}
+	return own
+}
+
+// AgentOf returns the agent that has a task: its lane's, or else its project's worker.
+func (s *Scheduler) AgentOf(task *backlog.Task) (*agents.Agent, error) {
+	l, inLane := s.Book().Of(task.ID)
+	if !inLane && (!task.Lane || task.Status.Finished()) {
+		return s.WorkerOf(task)
+	}
+	if agent := agentOf(s.team.State(), l.ID); inLane && agent != nil {
+		return agent, nil
+	}
+	return nil, agents.Refuse("%q is for a lane, and has no agent now; run it again", task.Title)
+}
+
+// Worker returns a project's worker. Its own name stands for the project too, and a task lane's name for that lane's agent.
 func (s *Scheduler) Worker(project agents.Name) (*agents.Agent, error) {
 	var names []string
 	for _, worker := range s.team.State().Workers() {
@@ -34,6 +68,9 @@ func (s *Scheduler) Worker(project agents.Name) (*agents.Agent, error) {
 			return worker, nil
 		}
 		names = append(names, string(worker.ProjectName()))
+	}
+	if agent := s.team.State().Agent(project); agent != nil && agent.Kind == agents.WorkerKind {
+		return agent, nil
 	}
 	return nil, agents.Refuse("there is no project %q; the projects are: %s", project, strings.Join(names, ", "))
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // examineWithRoom waits out a full disk, which would fail the snapshot and the checks of work that is sound.
-func (s *Scheduler) examineWithRoom(ctx context.Context, worker agents.Spec, in evidence.Inquiry) *evidence.Evidence {
+func (s *Scheduler) examineWithRoom(ctx context.Context, worker agents.Spec, examine func() *evidence.Evidence) *evidence.Evidence {
 	for {
 		if dir := s.fullFolder(worker); dir != "" {
 			s.problem(fmt.Errorf("the disk of %s is full, so %s's turn cannot be checked; ggboss tries again until it can", dir, worker.Name))
@@ -19,7 +19,7 @@ func (s *Scheduler) examineWithRoom(ctx context.Context, worker agents.Spec, in 
 		for s.fullFolder(worker) != "" && ctx.Err() == nil {
 			time.Sleep(retryTime)
 		}
-		seen := s.folder(worker.Name).Examine(ctx, in)
+		seen := examine()
 		if ctx.Err() != nil || seen.NoDiff == "" || s.fullFolder(worker) == "" {
 			return seen
 		}

@@ -16,6 +16,7 @@ import (
 	"ggboss/agents/collar"
 	"ggboss/agents/consent"
 	"ggboss/agents/feed"
+	"ggboss/agents/lane"
 	"ggboss/agents/team"
 	"ggboss/config"
 )
@@ -33,6 +34,13 @@ type Options struct {
 	Env   config.Environment
 	// Home has the tasks, the settings and the user's answers.
 	Home config.Home
+}
+
+// Helpers are what its server does for a scheduler.
+type Helpers struct {
+	// Chime is called when a worker has finished, and again when all is at rest.
+	Chime     func(allClear bool)
+	Workflows Workflows
 }
 
 // Listener is told what the scheduler does.
@@ -57,10 +65,12 @@ type Scheduler struct {
 	team     *team.Team
 	started  time.Time
 	listener atomic.Pointer[Listener]
-	// chime is called when a worker has finished, and again when all is at rest.
-	chime func(allClear bool)
+	helpers  Helpers
 	// realDirs has the real path of each worker's folder.
 	realDirs sync.Map
+
+	// foreseeing is held through a forecast, and is taken before changing.
+	foreseeing sync.Mutex
 
 	// changing is held through a round of the loop, and through any other change of the tasks with the send that goes with it.
 	changing sync.Mutex
@@ -83,6 +93,14 @@ type Scheduler struct {
 	verdicts   []*verdict
 	// questions are the open ones about checks.
 	questions []question
+
+	book           lane.Book
+	unreadableBook error
+	jobs           map[agents.LaneID]*laneJob
+	outlooks       map[agents.LaneID]lane.Outlook
+	// stirred has the repository of each lane whose outlook is out of date.
+	stirred      map[agents.LaneID]string
+	isForeseeing bool
 }
 
 // record is what is known of one worker.
@@ -105,16 +123,21 @@ func (s *Scheduler) of(worker agents.Name) *record {
 }
 
 // New returns a scheduler that is yet to be started.
-func New(t *team.Team, options Options, chime func(allClear bool)) *Scheduler {
+func New(t *team.Team, options Options, helpers Helpers) *Scheduler {
 	return &Scheduler{
-		Store: backlog.Store{Home: options.Home}, team: t, started: time.Now(), chime: chime,
-		memory: memory{Options: options, Going: map[agents.Name]bool{}, Reports: map[agents.Name]Report{}, Watched: map[agents.TaskID]bool{}},
-		sent:   map[agents.TaskID]bool{}, workers: map[agents.Name]*record{},
+		Store: backlog.Store{Home: options.Home}, team: t, started: time.Now(), helpers: helpers,
+		memory: memory{
+			Options: options, Going: map[agents.Name]bool{}, Reports: map[agents.Name]Report{}, Watched: map[agents.TaskID]bool{},
+			LanesGoing: map[agents.Name]bool{}, Failures: map[agents.Name]int{}, Wanted: map[agents.TaskID]bool{},
+		},
+		sent: map[agents.TaskID]bool{}, workers: map[agents.Name]*record{},
+		jobs: map[agents.LaneID]*laneJob{}, outlooks: map[agents.LaneID]lane.Outlook{}, stirred: map[agents.LaneID]string{},
 	}
 }
 
 // Start is for a team that has had no scheduler.
 func (s *Scheduler) Start() {
+	s.readLanes()
 	s.team.Observe(s.observe)
 	s.Reload()
 	s.blockLeftovers()
@@ -126,6 +149,9 @@ func (s *Scheduler) Start() {
 func (s *Scheduler) Resume() {
 	s.team.Go("the scheduler", s.loop)
 	s.reviewLater()
+	for _, l := range s.Book().Open {
+		s.foreseeLater(l.ID)
+	}
 	followed := map[string]func(){backlog.FileName: s.Reload, config.FileName: s.review, config.LinksFile: s.review, consent.FileName: s.review}
 	if err := s.settings().Home.Watch(s.team.Context(), followed); err != nil {
 		s.problem(fmt.Errorf("outside edits to tasks and checks will not be followed: %w", err))
@@ -160,12 +186,20 @@ func (s *Scheduler) observe(event agents.Event, state agents.Team) {
 	switch worker := state.Agent(event.Agent); {
 	case event.Type == agents.AgentDropped:
 		s.forget(event.Agent)
-	case worker == nil || worker.Kind != agents.WorkerKind || worker.Guest:
-	case event.Type == agents.TurnStarted && worker.Typing().ID == "":
+	case worker == nil || !worker.IsJudged():
+	case event.Type == agents.ToolEnded && worker.Lane != "" && mayWrite(worker.Turn, event.Tool):
+		s.foreseeLater(worker.Lane)
+	case event.Type == agents.TurnStarted && worker.Typing().ID == "" && worker.Lane == "":
 		s.protectLater(worker)
 	case event.Type == agents.TurnEnded:
 		s.judgeLater(worker)
 	}
+}
+
+// mayWrite reports whether a call that has ended is an edit or a command. Its end may tell only its id.
+func mayWrite(turn *agents.Turn, ended *agents.Tool) bool {
+	writes := func(call agents.Tool) bool { return call.ID == ended.ID && (call.Shell || call.Edits()) }
+	return turn == nil || writes(*ended) || slices.ContainsFunc(turn.Tools, writes)
 }
 
 // Tasks returns the tasks as last read, which the caller must not change, and why the file cannot be read now.
@@ -246,6 +280,9 @@ func (s *Scheduler) changeTask(id agents.TaskID, edit func(*backlog.Task) error)
 // blockLeftovers puts to the user each task that this team, or gg-boss, left in progress. It may be done, so it is not sent again.
 func (s *Scheduler) blockLeftovers() {
 	isLeft := func(t backlog.Task) bool {
+		if l, exists := s.Book().Of(t.ID); exists && (l.Stage != lane.Coding && l.Stage != lane.Conflict || l.Ending != "") {
+			return false // no agent was at work on it
+		}
 		return t.Status == backlog.InProgress && cmp.Or(t.Team, s.team.Place.Name) == s.team.Place.Name
 	}
 	tasks, _ := s.Tasks()

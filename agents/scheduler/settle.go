@@ -12,6 +12,7 @@ import (
 	"ggboss/agents/backlog"
 	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
+	"ggboss/agents/lane/site"
 )
 
 const longestNotes = 300
@@ -22,7 +23,9 @@ type verdict struct {
 	rules rules
 	card  *feed.Card
 	// remedy tells the worker what does not hold, if it could mend that.
-	remedy  string
+	remedy string
+	// report is what was found in a lane.
+	report  site.Report
 	settled chan struct{}
 
 	task                  backlog.Task
@@ -34,8 +37,16 @@ func (s *Scheduler) settle(worker agents.Name) error {
 	s.mu.Lock()
 	v := s.verdicts[slices.IndexFunc(s.verdicts, func(v *verdict) bool { return v.worker.Name == worker })]
 	s.mu.Unlock()
+	l, inLane := s.Book().Get(v.worker.Lane)
+	if v.worker.Lane != "" && !v.isWritten && (!inLane || l.Ending != "" || isAside(l, v.card)) {
+		s.conclude(v, nil)
+		return nil
+	}
 	if !v.isWritten {
 		if err := s.write(v); err != nil {
+			return err
+		}
+		if err := s.writeLane(v); err != nil {
 			return err
 		}
 		v.isWritten, v.card.Task = true, v.task.Title
@@ -45,30 +56,37 @@ func (s *Scheduler) settle(worker agents.Name) error {
 		return err
 	}
 	report, isReported := Report{Task: v.task.ID, Since: time.Now()}, !v.isSentBack && v.task.Hold != backlog.Consent
-	if listener := s.listener.Load(); listener != nil && isReported {
+	if listener := s.listener.Load(); listener != nil && isReported && v.worker.Kind == agents.WorkerKind {
 		report.Message = v.messageID("")
 		if err := (*listener).Judged(report.Message, v.worker, v.turn, v.card, v.task); err != nil {
 			return err
 		}
 	}
-	s.conclude(v, report)
-	if isReported && v.turn.Outcome == agents.Completed {
-		s.chime(false)
+	if inLane && l.Task != "" && !v.turn.Limited {
+		s.countFailure(l.Project, v.turn.Outcome == agents.Errored)
+	}
+	s.conclude(v, &report)
+	if isReported && v.turn.Outcome == agents.Completed && v.worker.Kind == agents.WorkerKind {
+		s.helpers.Chime(false)
 	}
 	return nil
 }
 
 // conclude lets the project go on, unless the turn has failed or the settings are broken: either would
 // use up the whole backlog. A turn that the user took in the worker's pane changes nothing.
-func (s *Scheduler) conclude(v *verdict, report Report) {
+func (s *Scheduler) conclude(v *verdict, report *Report) {
 	defer close(v.settled)
 	delete(s.sent, v.task.ID)
-	s.hasWorked = true
+	s.hasWorked = s.hasWorked || v.worker.Kind == agents.WorkerKind
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if from := v.turn.Cause().From; v.task.ID != "" || from == agents.FromBoss() || from == Sender() {
+	switch from := v.turn.Cause().From; {
+	case report == nil:
+	case v.worker.Lane != "":
+		s.Reports[v.worker.Name] = *report
+	case v.task.ID != "" || from == agents.FromBoss() || from == Sender():
 		project := v.worker.ProjectName()
-		s.Going[project], s.Reports[project] = v.turn.Outcome == agents.Completed && v.task.Hold != backlog.Settings, report
+		s.Going[project], s.Reports[project] = v.turn.Outcome == agents.Completed && v.task.Hold != backlog.Settings, *report
 	}
 	if r := s.of(v.worker.Name); v.turn.Ended.After(r.Settled) {
 		r.Settled = v.turn.Ended
@@ -95,6 +113,9 @@ func (s *Scheduler) write(v *verdict) (err error) {
 		}
 		t.Evidence, t.Message = v.card.Evidence, ""
 		status, hold, notes := outcomeOf(v.card, v.rules)
+		if v.worker.Lane != "" {
+			status, hold, notes = outcomeInLane(v.card, v.rules, v.report)
+		}
 		t.SetHeld(status, hold, strings.TrimSpace(agents.Clip(notes, longestNotes)+"\n"+lossNote(v.worker, v.card.Evidence)))
 		switch worker := s.team.State().Agent(v.worker.Name); {
 		case hold != backlog.Doubt || v.remedy == "" || worker == nil:
@@ -204,8 +225,14 @@ func (s *Scheduler) resumeHeld(h hearing) error {
 func (s *Scheduler) heldBy(name agents.Name, hold backlog.Hold) (held backlog.List) {
 	tasks, _ := s.Tasks()
 	worker := s.team.State().Agent(name)
+	if worker == nil {
+		return nil
+	}
+	l, inLane := s.Book().Get(worker.Lane)
 	for i := range tasks {
-		if t := &tasks[i]; worker != nil && t.Hold == hold && t.Project == worker.ProjectName() && t.Team == s.team.Place.Name {
+		t := &tasks[i]
+		isIts := inLane && t.ID == l.Task || worker.IsProjectWorker() && !t.Lane && t.Project == worker.ProjectName()
+		if isIts && t.Hold == hold && t.Team == s.team.Place.Name {
 			held = append(held, *t)
 		}
 	}

@@ -324,7 +324,7 @@ func (w *work) purpose(turn *agents.Turn) evidence.Purpose {
 	switch cause := turn.Cause(); {
 	case w.Task != "":
 		return evidence.ForTask
-	case cause.From == agents.FromBoss(), w.Asked && cause.Continues:
+	case cause.From == agents.FromBoss(), cause.From == Sender() && !cause.Now, w.Asked && cause.Continues:
 		return evidence.ForRequest
 	}
 	return evidence.ForChat

@@ -17,6 +17,9 @@ import (
 //go:embed worker.md
 var workerBrief string
 
+//go:embed summary.md
+var summaryBrief string
+
 // AddProjects starts a worker in each project that has none. One that cannot
 // start shows why in its row, and the others work on. yolo is the user's word for these projects alone.
 func (s *Scheduler) AddProjects(projects []config.Project, yolo bool) error {
@@ -74,25 +77,31 @@ func (s *Scheduler) WorkerIn(project config.Project) *agents.Agent {
 }
 
 func (s *Scheduler) lookLater(spec agents.Spec) {
-	if spec.Kind == agents.WorkerKind {
+	if spec.IsProjectWorker() {
 		s.team.Go("a first snapshot", func(context.Context) { s.prepare(spec, agents.Message{}) })
 	}
 }
 
-// Equip gives a worker's hitch the functions that make it one. Any other is left as it is.
+// Equip gives the hitch of a worker, or of an agent in a lane, the functions that make it one. Any other is left as it is.
 func (s *Scheduler) Equip(h *team.Hitch) {
-	if h.Kind != agents.WorkerKind {
+	if !h.IsJudged() {
 		return
 	}
 	name := h.Name
-	h.Brief = func() string { return team.Brief(name) + "\n" + workerBrief + s.handover(name) }
+	h.Withhold = func(message agents.Message) string { return s.withhold(name, message) }
+	if h.Lane != "" {
+		if h.Addendum = "\n" + laneBrief + "\n" + summaryBrief; h.Kind == agents.WorkerKind {
+			h.Addendum = "\n" + workerBrief + h.Addendum
+		}
+		return
+	}
+	h.Brief = func() string { return team.Brief(name) + "\n" + workerBrief + "\n" + summaryBrief + s.handover(name) }
 	h.Compose = func(message agents.Message, state agents.Team) string {
 		if worker := state.Agent(name); worker.Turn == nil {
 			s.prepare(worker.Spec, message)
 		}
 		return message.Text
 	}
-	h.Withhold = func(message agents.Message) string { return s.withhold(name, message) }
 }
 
 // Model is what new workers run on.

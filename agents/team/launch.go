@@ -97,7 +97,7 @@ func (t *Team) brief(h Hitch, spec agents.Spec) (string, error) {
 	}
 	brief := Brief(spec.Name)
 	if spec.Role == "" {
-		return brief, nil
+		return brief + h.Addendum, nil
 	}
 	if err := config.CheckName("a role", spec.Role); err != nil {
 		return "", err
@@ -108,7 +108,7 @@ func (t *Team) brief(h Hitch, spec agents.Spec) (string, error) {
 			err = fmt.Errorf("there is no role %q; use lead or worker, or write %s", spec.Role, role.Path)
 		}
 	}
-	return brief + "\n" + vt.PlainLines(string(role.Text)), err
+	return brief + "\n" + vt.PlainLines(string(role.Text)) + h.Addendum, err
 }
 
 // path lets agents run ggboss by name, wherever it was started from.
@@ -122,7 +122,11 @@ func (t *Team) path(env config.Environment) string {
 
 func (t *Team) environment(m *member, spec agents.Spec, launch agents.LaunchID) config.Environment {
 	env := m.hitch.Env.Without(slices.Concat(terminalMarkers(), t.Collars.Markers(), []string{config.ChecksForVar, config.CheckOwnerVar})...)
-	env = spec.Account.Restore(env)
+	env = spec.Account.Restore(env).Without(config.RootVar, config.PortVar) // those of its starter's lane
+	for _, variable := range spec.Vars {
+		name, value, _ := strings.Cut(variable, "=")
+		env = env.With(name, value)
+	}
 	for name, value := range map[string]string{
 		"TERM": "xterm-256color", "COLORTERM": "truecolor", "TERM_PROGRAM": "ggboss", "PWD": spec.Dir, "PATH": t.path(env),
 		config.HomeVar: string(t.Place.Home), config.TeamVar: t.Place.Name, config.AgentVar: string(spec.Name), config.LaunchVar: string(launch),

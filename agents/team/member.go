@@ -28,6 +28,8 @@ type Hitch struct {
 	Env config.Environment
 	// Brief, asked at each launch, replaces the team's and the role's.
 	Brief func() string
+	// Addendum follows the team's brief and the role's.
+	Addendum string
 	// Number is the one that it had before, if any.
 	Number int
 	// Earlier is a conversation to go on with.

@@ -41,6 +41,17 @@ func (t *Team) Folder(name agents.Name, env config.Environment) evidence.Folder 
 	}
 }
 
+// LinkTo returns the driver of an agent that runs on a host, or nil. A project's own worker comes first, since that stays.
+func (t *Team) LinkTo(host string) driver.Driver {
+	state := t.State()
+	for _, agent := range append(state.Workers(), state.Agents...) {
+		if _, d, err := t.running(agent.Name); err == nil && agent.Host == host {
+			return d
+		}
+	}
+	return nil
+}
+
 // Serial is that of the latest event.
 func (t *Team) Serial() int64 {
 	t.mu.Lock()

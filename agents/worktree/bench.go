@@ -3,14 +3,11 @@ package worktree
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"ggboss/agents"
 )
 
 // With lends the folder while it holds exactly one tree, with its dependencies and what was provided. Every other
@@ -185,35 +182,4 @@ func (t *Tree) resetTo(ctx context.Context, commit, why string) error {
 		return err
 	}
 	return t.settleOn(ctx, t.top(), commit)
-}
-
-// Scratch lends a new folder that holds a tree, with the checkout's submodules and dependencies, and then removes it.
-func (r *Repository) Scratch(ctx context.Context, tree string, use func(dir string) error) error {
-	return r.withScratch(ctx, func(t *Tree) error {
-		if err := t.checkOut(ctx, tree); err != nil {
-			return err
-		}
-		if err := t.lendPackages(ctx, t.top()); err != nil {
-			return err
-		}
-		return use(t.Dir)
-	})
-}
-
-func (r *Repository) withScratch(ctx context.Context, use func(*Tree) error) error {
-	run := "scratch-" + agents.NewID()
-	release, err := r.Hold(run)
-	if err != nil {
-		return err
-	}
-	defer release()
-	t, err := r.Create(ctx, Plan{Run: run, Name: filepath.Base(r.checkout.Dir)})
-	if err != nil {
-		return err
-	}
-	err = use(t)
-	if _, unremoved := t.Remove(ctx); unremoved != nil {
-		return errors.Join(err, fmt.Errorf("remove a scratch worktree: %w", unremoved))
-	}
-	return err
 }

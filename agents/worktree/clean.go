@@ -160,7 +160,7 @@ func (c *cleaner) removeTree(ctx context.Context, t *Tree) error {
 		return fmt.Errorf("%s is kept, since you are in it", t.Dir)
 	}
 	if !c.All {
-		if c.isResult(t.Branch) && t.isWhole() && !c.isMerged(ctx, t.Branch) {
+		if c.isResult(t.Branch) && t.IsWhole() && !c.isMerged(ctx, t.Branch) {
 			return fmt.Errorf("%s is kept, since it is the winner and is %w", t.Dir, errUnmerged)
 		}
 		if err := t.Unsettled(ctx); err != nil {
@@ -183,11 +183,9 @@ func (c *cleaner) removeBranch(ctx context.Context, branch string) error {
 	if !isSquashed && !c.All {
 		return fmt.Errorf("the branch %s is kept, since it is %w", branch, errUnmerged)
 	}
-	bundle := &bundle{Saved: Saved{Why: "the branch " + branch + ", when that was deleted", Kind: only, Base: tip}}
-	bundle.addCommit(tip)
-	saved, err := c.repo.save(ctx, bundle)
+	saved, err := c.repo.saveBranch(ctx, branch, tip, only)
 	if err != nil {
-		return fmt.Errorf("the branch %s is kept, since it could not be saved: %w", branch, err)
+		return err
 	}
 	if !isSquashed {
 		c.Saved = append(c.Saved, fmt.Sprintf("%s was at %.12s, and is saved as %s.", branch, tip, saved.ID))

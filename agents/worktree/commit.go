@@ -199,7 +199,8 @@ func (t *Tree) stage(ctx context.Context, s *survey, work *Work) error {
 // HasMarkers reports whether a file has the markers of a conflict in it.
 func (t *Tree) HasMarkers(name string) bool {
 	text, _ := readContent(t.top().file(name)) // one that is gone has none
-	return strings.Contains("\n"+string(text), "\n<<<<<<< ")
+	lines := "\n" + string(text)
+	return strings.Contains(lines, "\n<<<<<<< ") || strings.Contains(lines, "\n>>>>>>> ")
 }
 
 // isProvidedFile is true for a file that was copied in, even once it is changed, and for one that the setup has made.

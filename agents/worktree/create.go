@@ -80,7 +80,7 @@ func (t *Tree) takeOver(ctx context.Context, plan Plan) (*Tree, error) {
 	if at := slices.IndexFunc(trees, plan.made); at >= 0 {
 		earlier := trees[at]
 		earlier.Branch, earlier.Base = cmp.Or(earlier.Branch, plan.Branch), t.Base
-		if earlier.isWhole() {
+		if earlier.IsWhole() {
 			earlier.like = t.like
 			return earlier, earlier.writeRecord() // it is not mended, since an agent may still be at work there
 		}
@@ -94,8 +94,6 @@ func (t *Tree) takeOver(ctx context.Context, plan Plan) (*Tree, error) {
 	}
 	return nil, nil
 }
-
-func (t *Tree) isWhole() bool { return !t.ReadyAt.IsZero() && isFolder(t.Dir) }
 
 // register chooses a free folder and a free branch, and tells git of them. The record comes first, so that a crash leaves no stray.
 func (t *Tree) register(ctx context.Context, plan Plan) error {

@@ -2,9 +2,8 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"ggboss/agents"
 	"ggboss/agents/git"
@@ -12,17 +11,21 @@ import (
 
 // Merge merges a branch into the worktree's. On a conflict it leaves the merge open, and returns the files.
 func (t *Tree) Merge(ctx context.Context, branch string) (conflicts []string, err error) {
+	return t.merge(ctx, "refs/heads/"+branch, branch)
+}
+
+func (t *Tree) merge(ctx context.Context, commit, name string) (conflicts []string, err error) {
 	ctx = context.WithoutCancel(ctx)
 	if err := t.mend(ctx); err != nil {
 		return nil, err
 	}
 	top := t.top()
 	args := []string{
-		"merge", "--quiet", "--no-ff", "--no-verify", "--no-verify-signatures", "--no-autostash", "--message", "Merge " + branch, "refs/heads/" + branch,
+		"merge", "--quiet", "--no-ff", "--no-verify", "--no-verify-signatures", "--no-autostash", "--message", "Merge " + name, commit,
 	}
 	_, err = top.do(ctx, git.Call{Args: args, Env: top.identity(ctx)})
 	if conflicts, _ = top.list(ctx, "diff", "--name-only", "-z", "--diff-filter=U"); len(conflicts) > 0 {
-		return conflicts, nil
+		return conflicts, t.fillSubmodules(ctx, top) // or the next commit would take back one that has moved
 	}
 	if err != nil {
 		return nil, err
@@ -62,32 +65,31 @@ func (t *Tree) Borrow(ctx context.Context, commit string, paths []string) error 
 
 // Combine merges branches onto the checkout's commit in a scratch worktree, and returns the commit. No branch changes.
 func (r *Repository) Combine(ctx context.Context, branches []string) (commit string, err error) {
-	err = r.withScratch(ctx, func(t *Tree) error {
-		for _, branch := range branches {
-			conflicts, err := t.Merge(ctx, branch)
-			if err != nil {
-				return err
-			}
-			if len(conflicts) > 0 {
-				return fmt.Errorf("%s conflicts in %s; git merge %[1]s lets you resolve that", branch, Few(conflicts))
-			}
+	spare := r.Spare()
+	defer func() { err = errors.Join(err, spare.Close(ctx)) }()
+	if err := spare.open(ctx, ""); err != nil {
+		return "", err
+	}
+	for _, branch := range branches {
+		conflicts, err := spare.tree.Merge(ctx, branch)
+		if err != nil {
+			return "", err
 		}
-		commit = t.top().commitOf(ctx, "HEAD")
-		return nil
-	})
-	return commit, err
+		if len(conflicts) > 0 {
+			return "", fmt.Errorf("%s conflicts in %s; git merge %[1]s lets you resolve that", branch, Few(conflicts))
+		}
+	}
+	return spare.tree.top().commitOf(ctx, "HEAD"), nil
 }
 
 // Take merges branches into the user's checkout, wholly or not at all, and returns what else the user has to do.
 // It refuses where the merge could be lost, or would touch uncommitted work.
 func (r *Repository) Take(ctx context.Context, branches []string) (advice string, err error) {
 	ctx = context.WithoutCancel(ctx)
-	before := ""
 	err = r.locked(checkoutLock, func() error {
 		if err := r.checkMergeable(ctx); err != nil {
 			return err
 		}
-		before = r.checkout.commitOf(ctx, "HEAD")
 		commit, err := r.Combine(ctx, branches)
 		if err != nil {
 			return err
@@ -95,19 +97,13 @@ func (r *Repository) Take(ctx context.Context, branches []string) (advice string
 		if err := r.checkMergeable(ctx); err != nil { // the user may have begun something meanwhile
 			return err
 		}
-		// This is the user's own act, so their hooks run.
-		args := []string{"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", commit}
-		_, err = r.checkout.Do(ctx, git.Call{Args: args})
+		advice, err = r.checkout.fastForward(ctx, commit)
 		return err
 	})
 	if err != nil {
 		return "", agents.Refuse("nothing was merged: %w", err)
 	}
-	changes, _ := r.checkout.list(ctx, "diff-tree", "-r", "-z", before, "HEAD") // it is only for advice
-	if slices.ContainsFunc(changes, func(change string) bool { return strings.Contains(change, " "+git.SubmoduleMode+" ") }) {
-		return "A submodule has moved; run git submodule update --init --recursive.", nil
-	}
-	return "", nil
+	return advice, nil
 }
 
 func (r *Repository) checkMergeable(ctx context.Context) error {

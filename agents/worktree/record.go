@@ -38,6 +38,8 @@ type Record struct {
 	// ReadyAt is when the last of that was done, by the file system's clock. It is zero while the worktree is half made.
 	ReadyAt time.Time `json:"readyAt,omitzero"`
 	IsSetUp bool      `json:"setUp,omitempty"`
+	// Port is the first of its own ports, if it has any.
+	Port int `json:"port,omitempty"`
 }
 
 // Tree is a worktree. One goroutine uses it at a time.
@@ -59,6 +61,9 @@ func (t *Tree) top() part {
 	top.Dir, top.GitDir = t.Dir, filepath.Join(t.repo.common, "worktrees", t.Admin)
 	return top
 }
+
+// IsWhole reports whether its folder is there, and was made to the end.
+func (t *Tree) IsWhole() bool { return !t.ReadyAt.IsZero() && isFolder(t.Dir) }
 
 // Inside returns the worktree's folder that matches one in the checkout, or its top if it has none.
 func (t *Tree) Inside(dir string) string {

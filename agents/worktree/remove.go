@@ -15,13 +15,17 @@ import (
 
 // Remove saves all that exists only in the worktree, and deletes it. Its branch stays.
 // What cannot be saved keeps the folder, and the error says so.
-func (t *Tree) Remove(ctx context.Context) (saved Saved, err error) {
+func (t *Tree) Remove(ctx context.Context) (Saved, error) {
+	return t.remove(ctx, "what no branch had of "+t.title()+", when that was removed")
+}
+
+func (t *Tree) remove(ctx context.Context, why string) (saved Saved, err error) {
 	ctx = context.WithoutCancel(ctx)
 	if t.hasAdmin() && exists(t.top().gitFile("locked")) && !t.ReadyAt.IsZero() {
 		return saved, fmt.Errorf("%s is kept, since it is locked; see git worktree unlock", t.Dir)
 	}
 	if !t.IsScratch && !t.ReadyAt.IsZero() {
-		if saved, err = t.saveAll(ctx, "what no branch had of "+t.title()+", when that was removed"); err != nil {
+		if saved, err = t.saveAll(ctx, why); err != nil {
 			return saved, fmt.Errorf("%s is kept, since its work could not be saved: %w", t.Dir, err)
 		}
 	}
@@ -144,6 +148,7 @@ func (t *Tree) destroy() error {
 	if err := removeAll(t.Dir); err != nil {
 		return err
 	}
+	t.releasePorts()
 	return t.repo.locked(registryLock, func() error {
 		removeEmpty(filepath.Dir(t.Dir), realPath(t.repo.inHome("worktrees")))
 		for admin, dir := range t.repo.registered() {
@@ -177,6 +182,17 @@ func (t *Tree) DropIfEmpty(ctx context.Context) error {
 	return t.forgetIfGone(ctx)
 }
 
+// saveBranch is for one that is about to be deleted.
+func (r *Repository) saveBranch(ctx context.Context, branch, tip string, worth kind) (Saved, error) {
+	bundle := &bundle{Saved: Saved{Why: "the branch " + branch + ", when that was deleted", Kind: worth, Base: tip}}
+	bundle.addCommit(tip)
+	saved, err := r.save(ctx, bundle)
+	if err != nil {
+		return saved, fmt.Errorf("the branch %s is kept, since it could not be saved: %w", branch, err)
+	}
+	return saved, nil
+}
+
 // deleteBranch fails for a branch that some worktree is on.
 func (r *Repository) deleteBranch(ctx context.Context, branch string) error {
 	return r.locked(registryLock, func() error { return r.checkout.act(ctx, "branch", "--quiet", "-D", "--", branch) })
@@ -184,7 +200,7 @@ func (r *Repository) deleteBranch(ctx context.Context, branch string) error {
 
 // Unsettled says why a worktree looks as if somebody is still at work in it, or is nil.
 func (t *Tree) Unsettled(ctx context.Context) error {
-	if t.IsScratch || !t.isWhole() {
+	if t.IsScratch || !t.IsWhole() {
 		return nil
 	}
 	if err := t.mend(ctx); err != nil {

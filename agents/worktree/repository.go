@@ -3,7 +3,7 @@
 //
 // Three rules hold throughout. Every call names the git folder and the work tree, so git
 // never finds a parent. Whatever exists nowhere else is saved before it is destroyed, and
-// stays where it is if it cannot be saved. The user's checkout changes only by Take and Restore.
+// stays where it is if it cannot be saved. The user's checkout changes only by Take, Advance and Restore.
 //
 // A worktree's life is Create, any number of Commit and With, and Remove. Its branch outlives
 // it, until Clean finds that merged. The records and locks are in the repository's git folder,
@@ -82,7 +82,7 @@ func (r *Repository) lockFile(name string) (*flock.Flock, error) {
 }
 
 // The locks. git reads all worktrees when it adds one or deletes a branch, and fails on one that is half made.
-const registryLock, savedLock, checkoutLock = "registry", "saved", "checkout"
+const registryLock, savedLock, checkoutLock, landingLock = "registry", "saved", "checkout", "landing"
 
 // locked does something while no other goroutine or process holds the same lock.
 func (r *Repository) locked(name string, act func() error) error {
@@ -116,13 +116,15 @@ func (r *Repository) Hold(run string) (release func(), err error) {
 	}, nil
 }
 
+// CeilingsVar is the variable that Fence sets.
+const CeilingsVar = "GIT_CEILING_DIRECTORIES"
+
 // Fence returns an environment in which git stays below some folders, and below the home's worktrees.
 // An agent that has deleted its worktree's .git then reaches no repository above it.
 func (r *Repository) Fence(env config.Environment, folders ...string) config.Environment {
-	const ceilings = "GIT_CEILING_DIRECTORIES"
 	folders = append(folders, r.inHome("worktrees"))
-	if own := env.Get(ceilings); own != "" {
+	if own := env.Get(CeilingsVar); own != "" {
 		folders = append(folders, own)
 	}
-	return env.With(ceilings, strings.Join(folders, string(filepath.ListSeparator)))
+	return env.With(CeilingsVar, strings.Join(folders, string(filepath.ListSeparator)))
 }

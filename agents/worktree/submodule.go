@@ -37,6 +37,9 @@ func (p part) submoduleNames(ctx context.Context) map[string]string {
 	return names
 }
 
+// In a conflict the index has three versions of a submodule, and its folder stays on ours.
+const baseStage, theirStage = "1", "3"
+
 func (p part) submodules(ctx context.Context) (found []submodule, err error) {
 	names := p.submoduleNames(ctx)
 	if len(names) == 0 {
@@ -45,7 +48,7 @@ func (p part) submodules(ctx context.Context) (found []submodule, err error) {
 	entries, err := p.list(ctx, "ls-files", "-z", "--stage")
 	for _, entry := range entries {
 		about, path, _ := strings.Cut(entry, "\t")
-		if fields := strings.Fields(about); fields[0] == git.SubmoduleMode && names[path] != "" {
+		if fields := strings.Fields(about); fields[0] == git.SubmoduleMode && names[path] != "" && fields[2] != baseStage && fields[2] != theirStage {
 			repo := git.Repo{Dir: p.file(path), GitDir: p.gitFile(filepath.Join("modules", names[path])), Env: p.Env}
 			found = append(found, submodule{part{Repo: repo, path: p.path + path + "/"}, fields[1]})
 		}

@@ -9,6 +9,7 @@ import (
 
 	"ggboss/agents/boss"
 	"ggboss/agents/journal"
+	"ggboss/agents/lane"
 	"ggboss/agents/scheduler"
 	"ggboss/app/client"
 	"ggboss/config"
@@ -38,6 +39,9 @@ func (c *Call) InUse(dir string) error {
 	if dir == "" {
 		return nil
 	}
+	if err := c.heldByLane(dir); err != nil {
+		return err
+	}
 	teams, err := c.Place.Home.Teams()
 	if err != nil {
 		return err
@@ -53,6 +57,23 @@ func (c *Call) InUse(dir string) error {
 			isInside := agent.Host == "" && strings.HasPrefix(own+"/", dir+"/")
 			if isInside && !agent.Headless && (isRunning || agent.Run == "") {
 				return fmt.Errorf("%s is kept, since %s of the team %s is in it; drop that first", dir, agent.Name, place.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// heldByLane says which lane, with or without an agent, is still to be landed from a folder.
+func (c *Call) heldByLane(dir string) error {
+	for _, team := range lane.Teams(c.Place.Home) {
+		book, err := lane.Read(c.Place.Home, team)
+		if err != nil {
+			return fmt.Errorf("%s is kept, since a lane may be in it: %w", dir, err)
+		}
+		for _, l := range book.Open {
+			isWanted := l.Task != "" || l.IsQueued() || l.Request.URL != ""
+			if isWanted && l.Host == "" && strings.HasPrefix(l.Dir+"/", dir+"/") {
+				return fmt.Errorf("%s is kept, since it is the lane %s of the team %s; land or discard that", dir, l.Name, team)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"ggboss/agents/driver"
 	"ggboss/agents/evidence"
 	"ggboss/agents/git"
+	"ggboss/agents/lane/site"
 	"ggboss/app/wire"
 )
 
@@ -29,6 +30,7 @@ const (
 	protect   verb = "protect"
 	diff      verb = "diff"
 	examine   verb = "examine"
+	inLane    verb = "lane"
 	command   verb = "command"
 )
 
@@ -42,6 +44,7 @@ type call struct {
 	Why      string           `json:"why,omitempty"`
 	Base     git.Snapshot     `json:"base,omitzero"`
 	Inquiry  evidence.Inquiry `json:"inquiry,omitzero"`
+	Order    *site.Order      `json:"order,omitempty"`
 	Request  wire.Request     `json:"request,omitzero"`
 }
 
@@ -56,6 +59,7 @@ type result struct {
 	Receipt  agents.Receipt    `json:"receipt,omitempty"`
 	Start    evidence.Start    `json:"start,omitzero"`
 	Evidence evidence.Evidence `json:"evidence,omitzero"`
+	Report   site.Report       `json:"report,omitzero"`
 	Reply    wire.Reply        `json:"reply,omitzero"`
 }
 

@@ -11,6 +11,7 @@ import (
 	"ggboss/agents/driver"
 	"ggboss/agents/evidence"
 	"ggboss/agents/git"
+	"ggboss/agents/lane/site"
 	"ggboss/vt"
 	"ggboss/vt/proc"
 	"ggboss/vt/pty"
@@ -242,4 +243,10 @@ func (a *Agent) Examine(ctx context.Context, inquiry evidence.Inquiry) *evidence
 		return evidence.Unreachable{Cause: err}.Examine(ctx, inquiry)
 	}
 	return &r.Evidence
+}
+
+// Do implements site.Site, for any lane on the agent's host. It waits for a link.
+func (a *Agent) Do(ctx context.Context, order site.Order) (site.Report, error) {
+	r, err := a.insist(ctx, call{Verb: inLane, Order: &order})
+	return r.Report, err
 }

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/driver"
 	"ggboss/agents/driver/terminal"
+	"ggboss/agents/lane/site"
 	"ggboss/agents/team"
 	"ggboss/config"
 	"ggboss/vt"
@@ -59,6 +61,9 @@ func (g guest) answer(ctx context.Context, c call) (r result, err error) {
 		r.Text, err = folder.Diff(ctx, c.Base)
 	case examine:
 		r.Evidence = *folder.Examine(ctx, c.Inquiry)
+	case inLane:
+		here := site.Here{Home: g.team.Place.Home, Env: g.team.ForChecks(g.env), Store: g.team.Place.Path("snapshots")}
+		r.Report, err = here.Do(ctx, *cmp.Or(c.Order, &site.Order{}))
 	default:
 		return g.atPane(lasting, c)
 	}

@@ -98,7 +98,7 @@ func (s *Server) inherit() (err error) {
 // takeOver gives every agent its driver again, and sets all going once the hooks that waited have been heard.
 func (s *Server) takeOver() {
 	equip, resume := []func(*team.Hitch){s.runs.Adopt}, []func(){s.hearWaiting, s.team.CatchUp}
-	if tasks := scheduler.Inherit(s.team, s.shared.Chime); tasks != nil {
+	if tasks := scheduler.Inherit(s.team, s.helpers()); tasks != nil {
 		s.scheduler.Store(tasks)
 		equip, resume = append(equip, tasks.Equip), append(resume, tasks.Resume)
 		if b := boss.Inherit(s.team, tasks); b != nil {

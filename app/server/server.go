@@ -25,6 +25,7 @@ import (
 	"ggboss/app/client"
 	"ggboss/app/command"
 	"ggboss/app/command/runcmd"
+	"ggboss/app/command/table"
 	"ggboss/app/command/teamcmd"
 	"ggboss/app/remote"
 	"ggboss/app/workspace"
@@ -189,12 +190,17 @@ func (s *Server) StartScheduler(options scheduler.Options) *scheduler.Scheduler 
 	return tasks
 }
 
+func (s *Server) helpers() scheduler.Helpers {
+	call := func() *command.Call { return &command.Call{Table: table.All(), Place: s.place, Team: s.team, Host: s} }
+	return scheduler.Helpers{Chime: s.shared.Chime, Workflows: runcmd.InLanes{Call: call}}
+}
+
 // schedulerWith returns the team's scheduler, and what starts it if it is new. The caller holds s.bossMu.
 func (s *Server) schedulerWith(options scheduler.Options) (_ *scheduler.Scheduler, start func()) {
 	if running := s.Scheduler(); running != nil {
 		return running, func() {}
 	}
-	made := scheduler.New(s.team, options, s.shared.Chime)
+	made := scheduler.New(s.team, options, s.helpers())
 	return made, func() {
 		made.Start()
 		s.scheduler.Store(made)

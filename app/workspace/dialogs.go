@@ -128,12 +128,15 @@ func (w *Workspace) newAgent() dialog.Dialog {
 	}
 	picker := &dialog.Picker{Title: "Start in " + dir, Placeholder: "filter"}
 	picker.Items = append(picker.Items, w.item(agentcmd.ShellCollar, w.call.Env.Shell(), start(agentcmd.ShellCollar)))
+	if len(w.team.Workers()) > 0 {
+		picker.Items = append(picker.Items, w.item("lane", "a task in a worktree, from a prompt, a model and a base", w.newLane))
+	}
 	for _, c := range w.shared.team.Collars.Installed(w.call.Env) {
 		if c.Pane != nil {
 			picker.Items = append(picker.Items, w.item(c.Name, "in this folder", start(c.Name)))
 		}
 		if c.Pane != nil && host == "" {
-			picker.Items = append(picker.Items, w.item(c.Name+" worktree", "in a new git worktree, on its own branch", start(c.Name, "--worktree")))
+			picker.Items = append(picker.Items, w.item(c.Name+" worktree", "in a lane, with no task", start(c.Name, "--worktree")))
 		}
 	}
 	return picker
@@ -165,6 +168,8 @@ func (a inboxActions) GoTo(name agents.Name) { a.w.focus(name) }
 func (a inboxActions) Answer(item attention.Item, choice int) {
 	a.w.runArgv(nil, "inbox", "answer", string(item.ID), strconv.Itoa(choice))
 }
+
+func (a inboxActions) ShowDiff(item attention.Item) { a.w.openLaneDiff(item.Lane, item.Agent) }
 
 func (a inboxActions) Write(item attention.Item) {
 	send := func(text string) { a.w.runArgv(nil, "inbox", "answer", string(item.ID), "--text="+text) }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/evidence"
 	"ggboss/agents/git"
+	"ggboss/app/command/lanecmd"
 	"ggboss/panes/dialog"
 	"ggboss/panes/diff"
 )
@@ -20,6 +22,10 @@ func (w *Workspace) openDiff() error {
 	agent := w.team.Agent(w.view.Staged)
 	if agent == nil {
 		return errors.New("go to the agent whose changes you want to see")
+	}
+	if agent.Lane != "" {
+		w.openLaneDiff(agent.Lane, agent.Name)
+		return nil
 	}
 	var base git.Snapshot
 	known, since := false, "since its task began"
@@ -35,7 +41,8 @@ func (w *Workspace) openDiff() error {
 			if w.complain(err); err == nil && viewer.Empty() {
 				w.tell("%s has changed nothing %s.", agent.Name, since)
 			} else if err == nil {
-				w.showDiff(viewer, agent, since)
+				viewer.Send = func(text string) bool { return w.sendComments(agent.Name, text) }
+				w.showDiff(viewer, fmt.Sprintf("%s, %s", agent.Name, since))
 			}
 		})
 	})
@@ -52,17 +59,55 @@ func readDiff(ctx context.Context, folder evidence.Folder, base git.Snapshot) (*
 	return diff.Parse(patch)
 }
 
-func (w *Workspace) showDiff(viewer *diff.Viewer, agent *agents.Agent, since string) {
-	viewer.Title = fmt.Sprintf("%s, %s", agent.Name, since)
+// openLaneDiff shows all of a lane's change, from where it can be sent back or landed.
+func (w *Workspace) openLaneDiff(id agents.LaneID, name agents.Name) {
+	call := w.call
+	w.later(func(ctx context.Context) {
+		ctx, cancel := context.WithTimeout(ctx, diffTime)
+		defer cancel()
+		patch, err := (&lanecmd.Diff{Of: string(id)}).Read(ctx, &call)
+		viewer, unparsed := diff.Parse(patch)
+		viewer.Land = func() { w.runArgv(nil, "land", "--", string(id)) }
+		viewer.Send = func(text string) bool {
+			w.commentOnLane(viewer, id, text)
+			return true
+		}
+		w.locked(func() {
+			if err = cmp.Or(err, unparsed); err != nil {
+				w.complain(err)
+			} else if viewer.Empty() {
+				w.tell("%s has changed nothing.", name)
+			} else {
+				w.showDiff(viewer, fmt.Sprintf("%s, against its base", name))
+			}
+		})
+	})
+}
+
+// commentOnLane keeps the words in a box of their own, should the lane not take them.
+func (w *Workspace) commentOnLane(viewer *diff.Viewer, id agents.LaneID, text string) {
+	w.later(func(context.Context) {
+		err := w.shared.host.Scheduler().Comment(string(id), fromUser(text))
+		w.locked(func() {
+			if w.complain(err); err != nil {
+				w.over(viewer, dialog.NewWriter("Not sent", "your comments", err.Error(), text, func(text string) { w.commentOnLane(viewer, id, text) }))
+			}
+		})
+	})
+}
+
+func (w *Workspace) sendComments(to agents.Name, text string) bool {
+	message := fromUser(text)
+	message.Continues = true // the next diff still starts where this one does
+	_, err := w.post([]string{string(to)}, message)
+	w.complain(err)
+	return err == nil
+}
+
+func (w *Workspace) showDiff(viewer *diff.Viewer, title string) {
+	viewer.Title = title
 	viewer.Ask = func(title, quote, text string, done func(string)) {
 		w.over(viewer, dialog.NewWriter(title, "your comment", quote, text, done))
-	}
-	viewer.Send = func(text string) bool {
-		message := fromUser(text)
-		message.Continues = true // the next diff still starts where this one does
-		_, err := w.post([]string{string(agent.Name)}, message)
-		w.complain(err)
-		return err == nil
 	}
 	w.dialog, w.dirty = viewer, true
 }

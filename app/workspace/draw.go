@@ -75,7 +75,7 @@ func (w *Workspace) tellTerminal() {
 }
 
 func (w *Workspace) roster() roster.Roster {
-	return roster.Roster{Theme: w.theme, Team: w.team, Waiting: w.waiting, Focus: w.view.Focus, Now: time.Now(), Unseen: w.shared.unseen}
+	return roster.Roster{Theme: w.theme, Team: w.team, Waiting: w.waiting, Focus: w.view.Focus, Now: time.Now(), Unseen: w.shared.unseen, Lanes: w.shared.lanes()}
 }
 
 // drawChrome is the root widget's draw function.
@@ -158,7 +158,7 @@ func (w *Workspace) header(r roster.Roster, b *body, width int) paint.Line {
 	}
 	var right paint.Line
 	if w.layout.Single {
-		facts, right = append(slices.Insert(facts, 0, roster.Detail(agent)), w.onAir()), r.Others(width/2)
+		facts, right = append(slices.Insert(facts, 0, r.Detail(agent)), w.onAir()), r.Others(width/2)
 	} else if b.name == w.view.Focus {
 		right = right.Add("KEYS GO HERE", t.In(t.Purple))
 	}

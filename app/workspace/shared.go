@@ -242,7 +242,7 @@ func (s *Shared) unseen(agent *agents.Agent) (verdict, detail string) {
 	switch {
 	case seen:
 		return "", ""
-	case tasks == nil || agent.Kind != agents.WorkerKind:
+	case tasks == nil || !agent.IsJudged():
 		return "done", ""
 	case tasks.IsJudging(agent.Name):
 		return "checking", ""

@@ -88,7 +88,7 @@ func (a taskActions) write(heading, text string, argv func(title, description st
 }
 
 func (a taskActions) Add(beside backlog.Task) {
-	picker := a.w.pickAgent("Add a task for", func(agent *agents.Agent) bool { return agent.Kind == agents.WorkerKind }, func(name agents.Name) {
+	picker := a.w.pickAgent("Add a task for", (*agents.Agent).IsProjectWorker, func(name agents.Name) {
 		project := name
 		if worker := a.w.team.Agent(name); worker != nil {
 			project = worker.ProjectName()

@@ -48,7 +48,7 @@ func openWorkspace(t testing.TB, tasks, messages int) *Workspace {
 	must(t, err)
 	t.Cleanup(func() { must(t, agentTeam.Stop()) })
 	options := boss.Options{Env: env, Store: place.Home}
-	shared.team, h.tasks = agentTeam, scheduler.New(agentTeam, options.ForScheduler(), shared.Chime)
+	shared.team, h.tasks = agentTeam, scheduler.New(agentTeam, options.ForScheduler(), scheduler.Helpers{Chime: shared.Chime})
 	h.boss = boss.New(agentTeam, h.tasks, options)
 	must(t, h.boss.Start(h.tasks.Start))
 	must(t, h.tasks.AddProjects([]config.Project{{Name: "api", Dir: "/"}, {Name: "世界", Dir: "/"}}, false))
@@ -85,7 +85,7 @@ func TestNoSizeOrKeyBreaksTheScreen(t *testing.T) {
 		if round%40 == 0 {
 			viewer, err := diff.Parse("diff --git a/a.go b/a.go\n--- a/a.go\n+++ b/a.go\n@@ -1 +1 @@\n-世界\n+" + strings.Repeat("世", 40) + "\n")
 			must(t, err)
-			w.locked(func() { w.showDiff(viewer, w.team.Agent("api"), "") })
+			w.locked(func() { w.showDiff(viewer, "") })
 		}
 		w.locked(func() { w.feed([]byte(keys[random.IntN(len(keys))])) })
 		frame, _ := w.frame(nil, false)

@@ -45,6 +45,8 @@ type Viewer struct {
 	Ask func(title, quote, text string, done func(string))
 	// Send takes all the comments as one message, and reports whether it went.
 	Send func(message string) bool
+	// Land is set for a lane's diff.
+	Land func()
 
 	rows     []row
 	files    int
@@ -165,6 +167,8 @@ func (v *Viewer) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme) {
 		hints = "Esc again discards your comments; s sends them"
 	} else if len(v.comments) > 0 {
 		hints = fmt.Sprintf("s send %d  %s", len(v.comments), hints)
+	} else if v.Land != nil {
+		hints = "L land  " + hints
 	}
 	title := fmt.Sprintf("%s  file %d of %d: %s", v.Title, file, v.files, v.rows[v.cursor].path())
 	inside := dialog.Frame(screen, area, theme, title, hints, area.W, area.H)
@@ -238,6 +242,10 @@ func (v *Viewer) Handle(event keymap.Event) (done bool, then func()) {
 					delete(v.comments, at)
 				}
 			})
+		}
+	case 'L':
+		if v.Land != nil && len(v.comments) == 0 {
+			return true, v.Land
 		}
 	case 's':
 		if len(v.comments) > 0 && v.Send(v.message()) {

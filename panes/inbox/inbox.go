@@ -34,6 +34,8 @@ type Actions interface {
 	// Write asks for an answer in words.
 	Write(item attention.Item)
 	GoTo(name agents.Name)
+	// ShowDiff is for an item about a lane.
+	ShowDiff(item attention.Item)
 }
 
 // Inbox is a dialog.
@@ -118,6 +120,9 @@ func hints(item attention.Item) string {
 	if item.TakesText {
 		keys = "a answer in words  " + keys
 	}
+	if item.Lane != "" {
+		keys = "v diff  " + keys
+	}
 	if len(item.Choices) > 0 {
 		keys = "1-9 choose  " + keys
 	}
@@ -178,6 +183,8 @@ func (b *Inbox) Handle(event keymap.Event) (done bool, then func()) {
 		b.turnTo(list[max(min(chosen+step, len(list)-1), 0)])
 	case key == keymap.Key{Code: keymap.Enter}:
 		return true, func() { b.Actions.GoTo(item.Agent) }
+	case key == keymap.Key{Code: 'v'} && item.Lane != "":
+		return true, func() { b.Actions.ShowDiff(item) }
 	case key == keymap.Key{Code: 'r'} && resumes >= 0:
 		b.Actions.Answer(item, resumes+1)
 	case key == keymap.Key{Code: 'a'} && item.TakesText:

@@ -12,6 +12,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/attention"
+	"ggboss/agents/lane"
 	"ggboss/panes"
 	"ggboss/panes/paint"
 	"ggboss/vt"
@@ -34,6 +35,14 @@ type Roster struct {
 	Now     time.Time
 	// Unseen returns the verdict on a finished turn that nobody has looked at, or "", and a few words on it.
 	Unseen func(*agents.Agent) (verdict, detail string)
+	Lanes  map[agents.LaneID]Lane
+}
+
+// Lane is what a row says of its agent's lane.
+type Lane struct {
+	Stage        lane.Stage
+	Remark       string
+	HasConflicts bool
 }
 
 // Badge is a state's mark, word and colour.
@@ -45,6 +54,13 @@ type Badge struct {
 // Badge returns an agent's.
 func (r Roster) Badge(a *agents.Agent) Badge {
 	t := r.Theme
+	stages := map[lane.Stage]Badge{
+		lane.Checking: {"*", "checking", t.Cyan}, lane.Review: {"+", "review", t.Green}, lane.Queued: {">", "queued", t.Cyan},
+		lane.Landing: {">", "landing", t.Cyan}, lane.Conflict: {"!", "conflict", t.Orange}, lane.Proposed: {"+", "pr", t.Green},
+	}
+	if badge, isShown := stages[r.Lanes[a.Lane].Stage]; isShown && a.State == agents.Idle {
+		return badge
+	}
 	if verdict, _ := r.Unseen(a); verdict == "done" {
 		return Badge{"+", verdict, t.Green}
 	} else if verdict != "" {
@@ -86,8 +102,11 @@ func Age(d time.Duration) string {
 }
 
 // Detail is the most useful thing to say of an agent beside its state.
-func Detail(a *agents.Agent) string {
+func (r Roster) Detail(a *agents.Agent) string {
 	var parts []string
+	if remark := r.Lanes[a.Lane].Remark; remark != "" && !a.State.NeedsUser() {
+		parts = append(parts, remark)
+	}
 	if queued := a.Queued(); queued > 0 && a.Hold != "" && !a.State.NeedsUser() {
 		parts = append(parts, fmt.Sprintf("%d queued: %s", queued, a.Hold))
 	}
@@ -172,8 +191,12 @@ func (r Roster) Rows(width int) []Row {
 	for _, a := range r.Team.Agents {
 		line := r.summary(a, widths)
 		_, seen := r.Unseen(a)
-		detail := paint.Line{}.Add(cmp.Or(Detail(a), seen), t.Text())
-		if len(line)+len(detail) <= width || Detail(a) == "" || a.State == agents.Working && a.Hold == "" && !a.Capped {
+		style, hasConflicts := t.Text(), r.Lanes[a.Lane].HasConflicts
+		if hasConflicts {
+			style = t.In(t.Orange)
+		}
+		detail := paint.Line{}.Add(cmp.Or(r.Detail(a), seen), style)
+		if len(line)+len(detail) <= width || r.Detail(a) == "" || a.State == agents.Working && a.Hold == "" && !a.Capped && !hasConflicts {
 			rows = append(rows, Row{a.Name, append(line, detail...).Fit(width)})
 			continue
 		}

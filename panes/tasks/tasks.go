@@ -71,6 +71,8 @@ func (p *Pane) move(list backlog.List, by int) {
 
 func badge(list backlog.List, t *backlog.Task, theme paint.Theme) (string, vt.Color) {
 	switch {
+	case t.Status == backlog.InProgress && t.Stage != "":
+		return "* " + string(t.Stage), theme.Cyan
 	case t.Status == backlog.InProgress:
 		return "* running", theme.Cyan
 	case t.Status == backlog.Done:

@@ -21,6 +21,7 @@ import (
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/gitgang"
+	"ggboss/agents/forge"
 	"ggboss/agents/git"
 	"ggboss/agents/worktree"
 	"ggboss/config"
@@ -294,8 +295,8 @@ func (o *oneshot) publish(ctx context.Context) (err error) {
 	}
 	r.Phase("opening a pull request")
 	o.report.PullRequest, err = flow.Step(ctx, r, "pull-request", func() (string, error) {
-		return r.Repo.Open(ctx, git.PullRequest{
-			Commit: "refs/heads/" + o.report.MergeBranch, Branch: o.report.MergeBranch, Base: o.report.BaseBranch,
+		return r.Repository.Propose(ctx, "refs/heads/"+o.report.MergeBranch, forge.Request{
+			Branch: o.report.MergeBranch, Base: o.report.BaseBranch,
 			Title: o.Task, Body: o.Task + "\n\n" + o.report.Description(),
 		})
 	})

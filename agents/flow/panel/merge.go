@@ -14,7 +14,7 @@ import (
 	"ggboss/agents/feed"
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/gitgang"
-	"ggboss/agents/git"
+	"ggboss/agents/forge"
 )
 
 // The outcomes of a merge plan.
@@ -127,9 +127,13 @@ func (p *panel) pullRequest(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	pr, err := flow.Step(ctx, r, p.step("combined"), func() (git.PullRequest, error) {
+	type combined struct {
+		Commit string
+		forge.Request
+	}
+	pr, err := flow.Step(ctx, r, p.step("combined"), func() (combined, error) {
 		commit, err := r.Repository.Combine(ctx, plan.Branches)
-		return git.PullRequest{Commit: commit, Branch: "ai-merge-" + flow.Stamp(), Base: r.Repo.Branch(ctx)}, err
+		return combined{commit, forge.Request{Branch: "ai-merge-" + flow.Stamp(), Base: r.Repo.Branch(ctx)}}, err
 	})
 	if err != nil {
 		return err
@@ -139,7 +143,7 @@ func (p *panel) pullRequest(ctx context.Context) error {
 		pr.Body += "\n\n" + p.checkPlan(ctx, plan).Text()
 	}
 	r.Phase("opening a pull request")
-	address, err := flow.Step(ctx, r, p.step("pull-request"), func() (string, error) { return r.Repo.Open(ctx, pr) })
+	address, err := flow.Step(ctx, r, p.step("pull-request"), func() (string, error) { return r.Repository.Propose(ctx, pr.Commit, pr.Request) })
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/collar"
+	"ggboss/agents/scheduler"
 	"ggboss/agents/team"
 	"ggboss/app/command"
 	"ggboss/config"
@@ -32,7 +33,8 @@ type Launching struct {
 	Yolo     *bool    `negatable:"" help:"Let it act without asking for permission."`
 	Stdin    bool     `help:"Read the first message from standard input."`
 	Resume   string   `placeholder:"ID" help:"Go on with one of the CLI's own conversations."`
-	Worktree bool     `help:"Work in a new git worktree, on a branch of its own."`
+	Worktree bool     `help:"Work in a lane: a new git worktree, on a branch of its own."`
+	Base     string   `placeholder:"REF" help:"For --worktree: the branch that it starts from and lands on. The default is the checkout's."`
 	Size     PaneSize `placeholder:"COLSxROWS" help:"The pane's size while no client shows it."`
 	Args     []string `arg:"" optional:"" help:"After --: more arguments for the CLI or, with no collar, any program."`
 
@@ -60,7 +62,10 @@ func (l *Launching) spec(c *command.Call, name agents.Name) (agents.Spec, error)
 		spec.Host, spec.Dir = config.SplitHost(c.Folder(l.Dir))
 	}
 	if spec.Host != "" && l.Worktree {
-		return spec, agents.Refuse("--worktree is for this machine; make one on %s with git worktree add, and give its folder", spec.Host)
+		return spec, agents.Refuse("--worktree is for this machine; for a lane on %s, make it a project and use ggboss tasks add --lane", spec.Host)
+	}
+	if l.Base != "" && !l.Worktree {
+		return spec, command.Usage("--base is for --worktree")
 	}
 	if spec.Size != (vt.Size{}) && spec.Size != spec.Size.Clamped() {
 		return spec, agents.Refuse("a pane is from 1x1 to %dx%d", vt.MaxCols, vt.MaxRows)
@@ -154,7 +159,7 @@ func (l *Launching) Hitch(ctx context.Context, c *command.Call, name agents.Name
 		return nil, err
 	}
 	if l.Worktree {
-		l.notes, err = hitchInWorktree(ctx, c, hitch)
+		l.notes, err = c.Host.StartScheduler(scheduler.Options{Env: c.Env, Home: c.Place.Home}).HitchInLane(ctx, hitch, l.Base, l.Task)
 	} else {
 		err = hitchInPlace(ctx, c, hitch)
 	}

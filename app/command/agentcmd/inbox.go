@@ -71,7 +71,7 @@ func (a *InboxAnswer) Do(ctx context.Context, c *command.Call) (command.Result, 
 	switch {
 	case err != nil:
 	case item.OfBacklog:
-		err = c.Scheduler().Answer(item, choice.Act)
+		err = c.Scheduler().Answer(ctx, item, choice.Act)
 	case choice.Act == attention.Pick:
 		err = c.Team.Answer(ctx, item.Agent, item.Dialog, *a.Choice)
 	case choice.Act == attention.Acknowledge:
@@ -96,6 +96,8 @@ func (a *InboxAnswer) reply(c *command.Call, item attention.Item) (command.Resul
 		err = agents.Refuse("this one takes no words; pick a choice from 1 to %d", len(item.Choices))
 	case !item.TakesText:
 		err = agents.Refuse("this one is answered in its own pane; run ggboss attach --focus %s", item.Agent)
+	case item.Lane != "":
+		err = c.Scheduler().Comment(string(item.Lane), message)
 	case item.OfBacklog:
 		_, err = c.Scheduler().Reply(item.Task, message)
 	default:

@@ -16,6 +16,7 @@ import (
 	"ggboss/agents/flow/pair"
 	"ggboss/agents/flow/panel"
 	"ggboss/agents/git"
+	"ggboss/agents/scheduler"
 	"ggboss/app/command"
 	"ggboss/config"
 )
@@ -28,6 +29,8 @@ type Flowing struct {
 
 	// yes is set when the user has typed --yes.
 	yes bool
+	// run is set when the backlog has given the command, for a lane.
+	run agents.RunID
 }
 
 // place is where a workflow would run.
@@ -76,6 +79,9 @@ func (f Flowing) start(ctx context.Context, c *command.Call, p place, request fl
 	}
 	isShown := c.Workspace || c.HasTerminal && !c.FromPane()
 	request.ID, request.Dir, request.ByAgent = c.RunID(), p.Dir, c.FromPane()
+	if f.run != "" {
+		request.ID, request.Consent.Starter = f.run, agents.Name(scheduler.Sender().Name)
+	}
 	request.Scripted = !isShown && !f.Detach && c.Caller != agents.BossName
 	request.Consent.Watched = isShown && !f.Detach
 	if caller := c.Self(); caller != nil {

@@ -212,30 +212,34 @@ func (s *StartFlow) Do(ctx context.Context, c *command.Call) (command.Result, er
 	if err != nil {
 		return nil, err
 	}
-	argv := []string{s.Workflow, "--dir=" + dir}
+	invocation, err := c.Table.Parse(workflowArgv(s.Workflow, dir, s.Task, s.Models), command.Shell)
+	if err != nil {
+		return nil, err
+	}
+	return invocation.Do(ctx, c)
+}
+
+// workflowArgv is the command that gives a workflow a task in a folder.
+func workflowArgv(workflow, dir, task string, models []string, flags ...string) []string {
+	argv := append([]string{workflow, "--dir=" + dir}, flags...)
 	flag := func(name, value string) {
 		if strings.TrimSpace(value) != "" {
 			argv = append(argv, name+"="+value)
 		}
 	}
-	switch s.Workflow {
+	switch workflow {
 	case "pair":
-		roles := slices.Concat(s.Models, []string{"", ""})
+		roles := slices.Concat(models, []string{"", ""})
 		flag("--coder", roles[0])
 		flag("--reviewer", roles[1])
-		argv = append(argv, "--", s.Task)
-	case "run":
-		flag("--roster", strings.Join(s.Models, ","))
-		flag("--request", s.Task)
+	case "run", "fusion":
+		flag("--roster", strings.Join(models, ","))
+		flag("--request", task)
+		return argv
 	default:
-		for _, model := range s.Models {
+		for _, model := range models {
 			flag("--agents", model)
 		}
-		argv = append(argv, "--", s.Task)
 	}
-	invocation, err := c.Table.Parse(argv, command.Shell)
-	if err != nil {
-		return nil, err
-	}
-	return invocation.Do(ctx, c)
+	return append(argv, "--", task)
 }

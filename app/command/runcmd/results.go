@@ -8,7 +8,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/flow"
-	"ggboss/agents/git"
+	"ggboss/agents/forge"
 	"ggboss/agents/sessions"
 	"ggboss/agents/worktree"
 	"ggboss/app/command"
@@ -105,19 +105,28 @@ type RunDiff struct{ OfRun }
 
 // Do implements Command.
 func (d *RunDiff) Do(ctx context.Context, c *command.Call) (command.Result, error) {
-	repo, result, err := d.result(ctx, c)
+	patch, err := d.Patch(ctx, c)
 	if err != nil {
 		return nil, err
+	}
+	return command.Said{Message: patch}, nil
+}
+
+// Patch is the diff of the run's result.
+func (o OfRun) Patch(ctx context.Context, c *command.Call) (string, error) {
+	repo, result, err := o.result(ctx, c)
+	if err != nil {
+		return "", err
 	}
 	var patches strings.Builder
 	for _, branch := range result.Branches {
 		patch, err := repo.Checkout().BranchDiff(ctx, result.Base, branch)
 		if err != nil {
-			return nil, err
+			return "", err
 		}
 		patches.WriteString(patch)
 	}
-	return command.Said{Message: patches.String()}, nil
+	return patches.String(), nil
 }
 
 // RunPR publishes a run's result.
@@ -129,17 +138,15 @@ func (p *RunPR) Do(ctx context.Context, c *command.Call) (command.Result, error)
 	if err != nil {
 		return nil, err
 	}
-	request := git.PullRequest{
-		Commit: "refs/heads/" + result.Branches[0], Branch: result.Branches[0], Base: result.BaseBranch,
-		Title: result.Title, Body: strings.TrimSpace(result.Body + "\n\n" + result.Doubt),
-	}
+	commit := "refs/heads/" + result.Branches[0]
+	request := forge.Request{Branch: result.Branches[0], Base: result.BaseBranch, Title: result.Title, Body: strings.TrimSpace(result.Body + "\n\n" + result.Doubt)}
 	if len(result.Branches) > 1 {
 		request.Branch = "ai-merge-" + flow.Stamp()
-		if request.Commit, err = repo.Combine(ctx, result.Branches); err != nil {
+		if commit, err = repo.Combine(ctx, result.Branches); err != nil {
 			return nil, err
 		}
 	}
-	address, err := repo.Checkout().Open(ctx, request)
+	address, err := repo.Propose(ctx, commit, request)
 	if err != nil {
 		return nil, err
 	}

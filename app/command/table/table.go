@@ -6,6 +6,7 @@ import (
 	"ggboss/app/command/agentcmd"
 	"ggboss/app/command/completions"
 	"ggboss/app/command/doctor"
+	"ggboss/app/command/lanecmd"
 	"ggboss/app/command/manual"
 	"ggboss/app/command/runcmd"
 	"ggboss/app/command/taskcmd"
@@ -93,9 +94,13 @@ func entries() []entry {
 		row[taskcmd.Tasks]("tasks", command.Shell, command.TeamIfRunning, "List the backlog.", "tasks list").repeats(),
 		row[taskcmd.TasksAdd]("tasks add", both, command.TeamIfRunning, "Add a task.").by(command.Unconfined),
 		row[taskcmd.TasksRun]("tasks run", both, command.NewTeam, "Dispatch one task, or set the whole backlog going.").by(command.Unconfined).skipsUpdate(),
-		row[taskcmd.TasksReply]("tasks reply", both, command.TeamIfRunning, "Answer a blocked task, which then goes on.").by(command.UserOnly),
+		row[taskcmd.TasksReply]("tasks reply", both, command.TeamIfRunning, "Answer a blocked task, or comment on a lane's work. It then goes on.").by(command.UserOnly),
 		row[taskcmd.TasksEdit]("tasks edit", both, command.TeamIfRunning, "Change a task.").by(command.UserOnly),
 		row[taskcmd.TasksRemove]("tasks rm", both, command.TeamIfRunning, "Delete a task.").by(command.UserOnly),
+		row[lanecmd.Lanes]("lanes", both, command.TeamIfRunning, "List the open lanes, with their stages and the conflicts that are foreseen.").repeats(),
+		row[lanecmd.Diff]("diff", command.Shell, command.TeamIfRunning, "Print the whole change of a lane, a task or a run, also after it has ended.").repeats(),
+		row[lanecmd.Land]("land", both, command.NewTeam, "Queue a lane or a run's result, to be checked on its base and land there as one commit.").by(command.UserOnly).repeats().skipsUpdate(),
+		row[lanecmd.Discard]("discard", both, command.NewTeam, "Save a lane's work, and remove its agent, worktree and branch.").by(command.UserOnly).repeats().skipsUpdate(),
 		row[teamcmd.Demo]("demo", command.Shell, command.NewTeam, "Play the workspace on scripted agents. Needs no CLI, login or network.").skipsUpdate(),
 		row[teamcmd.Up]("up", command.Shell, command.NewTeam, "Start a team with a lead and no boss, and attach."),
 		row[teamcmd.Attach]("attach", command.Shell, command.Team, "Open the workspace of a running team.").repeats(),
@@ -183,8 +188,10 @@ func entries() []entry {
 		row[taskcmd.ResetWorker]("reset_worker", command.BossTool, command.Team, "Stop a worker, discard its conversation and start it afresh."),
 		row[taskcmd.AddTask]("add_task", command.BossTool, command.Team, "Add a task to the backlog. It does not start until it is dispatched."),
 		row[taskcmd.ListTasks]("list_tasks", command.BossTool, command.Team, "List the backlog.").repeats(),
+		row[taskcmd.ListLanes]("list_lanes", command.BossTool, command.Team, "List the open lanes, with their stages and the conflicts that are foreseen.").repeats(),
+		row[lanecmd.LaneDiff]("get_lane_diff", command.BossTool, command.Team, "Show the start of a lane's whole change, also after it has landed.").repeats(),
 		row[taskcmd.UpdateTask]("update_task", command.BossTool, command.Team, "Change a task's status or notes.").repeats(),
-		row[taskcmd.DispatchPending]("dispatch_pending", command.BossTool, command.Team, "Start the next pending task of each project. The rest then follow by themselves.").repeats(),
+		row[taskcmd.DispatchPending]("dispatch_pending", command.BossTool, command.Team, "Start the next pending task of each project, and as many lane tasks as it has room for. The rest then follow by themselves.").repeats(),
 		starts("start_pair", "pair", "Have one model code in the project's checkout while another reviews."),
 		starts("start_panel", "panel", "Put one question to several models, and have their answers checked against the code."),
 		starts("start_oneshot", "oneshot", "Have several models do one task in worktrees, and put the best on a merge branch."),

@@ -33,7 +33,7 @@ func (*Clear) Do(_ context.Context, c *command.Call) (command.Result, error) {
 
 // OfProject is the parameter that most of the boss's tools share.
 type OfProject struct {
-	Project agents.Name `required:"" help:"The project's name, from list_workers."`
+	Project agents.Name `required:"" help:"The project's name, from list_workers, or a lane's."`
 }
 
 // ListWorkers is a tool of the boss.
@@ -111,14 +111,30 @@ type AddTask struct {
 	Title       string        `required:"" help:"A few words, unique within the project."`
 	Description string        `required:"" help:"The goal, its limits and how to check it. The worker sees nothing else."`
 	Fresh       bool          `help:"Discard the worker's conversation before it starts."`
-	After       agents.TaskID `help:"The id of a task, in any project, that must be done first."`
+	After       agents.TaskID `help:"The id of a task, in any project, that must be done first. For a lane's, that is once it has landed."`
+	InLane
 }
 
 // Do implements Command.
-func (a *AddTask) Do(_ context.Context, c *command.Call) (command.Result, error) {
+func (a *AddTask) Do(ctx context.Context, c *command.Call) (command.Result, error) {
 	return withBoss(c, func(b *boss.Boss) (string, error) {
-		return b.AddTask(backlog.Task{Project: a.Project, Title: a.Title, Description: a.Description, Fresh: a.Fresh, After: a.After})
+		dir, err := b.Folder(a.Project)
+		if err == nil {
+			err = a.check(ctx, c, backlog.Project{Dir: dir})
+		}
+		if err != nil {
+			return "", err
+		}
+		return b.AddTask(backlog.Task{Project: a.Project, Title: a.Title, Description: a.Description, Fresh: a.Fresh, After: a.After, InLane: backlog.InLane(a.InLane)})
 	})
+}
+
+// ListLanes is a tool of the boss.
+type ListLanes struct{}
+
+// Do implements Command.
+func (*ListLanes) Do(ctx context.Context, c *command.Call) (command.Result, error) {
+	return withBoss(c, func(b *boss.Boss) (string, error) { return b.ListLanes(ctx), nil })
 }
 
 // ListTasks is a tool of the boss.

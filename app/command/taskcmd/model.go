@@ -45,7 +45,7 @@ func (s *Switching) do(c *command.Call, kind agents.Kind) (command.Result, error
 // relaunch puts every agent of a kind on a model by a flag, since a CLI's own /model could change the user's default.
 func relaunch(c *command.Call, kind agents.Kind, choice collar.Choice) {
 	for _, agent := range c.Team.State().Agents {
-		if agent.Kind != kind || agent.Collar == "" && !agent.State.Ended() { // a shell may be running something
+		if agent.Kind != kind || agent.Lane != "" || agent.Collar == "" && !agent.State.Ended() { // a shell may be running something
 			continue
 		}
 		c.Team.Relaunch(agent.Name, func(spec *agents.Spec) {

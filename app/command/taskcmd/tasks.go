@@ -66,7 +66,7 @@ type TaskList []backlog.Task
 func (l TaskList) Text() string {
 	var rows [][]string
 	for _, t := range l {
-		rows = append(rows, []string{string(t.ID), string(t.Project), string(t.Status), t.Title, t.Notes})
+		rows = append(rows, []string{string(t.ID), string(t.Project), t.StatusText(), t.Title, t.Notes})
 	}
 	return command.Columns("", rows)
 }
@@ -113,7 +113,8 @@ type TasksAdd struct {
 	Title       string        `arg:"" help:"A few words."`
 	Description string        `placeholder:"TEXT" help:"The goal, its limits and how to check it."`
 	Fresh       bool          `help:"Discard the worker's conversation before it starts."`
-	After       agents.TaskID `placeholder:"ID" help:"A task, in any project, that must be done first."`
+	After       agents.TaskID `placeholder:"ID" help:"A task, in any project, that must be done first. For a lane's, that is once it has landed."`
+	InLane
 }
 
 // Do implements Command.
@@ -122,6 +123,9 @@ func (a *TasksAdd) Do(ctx context.Context, c *command.Call) (command.Result, err
 		return nil, command.Usage("%w", err)
 	}
 	project, err := projectNamed(ctx, c, a.Project)
+	if err == nil {
+		err = a.check(ctx, c, project)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +133,7 @@ func (a *TasksAdd) Do(ctx context.Context, c *command.Call) (command.Result, err
 	if project.Dir == "" {
 		result.note = fmt.Sprintf("%s is not linked. The task waits for a project of that name.", a.Project)
 	}
-	task := backlog.Task{Title: a.Title, Description: a.Description, Fresh: a.Fresh, After: a.After}
+	task := backlog.Task{Title: a.Title, Description: a.Description, Fresh: a.Fresh, After: a.After, InLane: backlog.InLane(a.InLane)}
 	task.Bind(project)
 	err = changeTasks(c, func(list *backlog.List) (err error) {
 		if twin := list.Twin(project, a.Title, func(s backlog.Status) bool { return !s.Finished() }); twin != nil {
@@ -182,7 +186,7 @@ func (e *TasksEdit) Do(ctx context.Context, c *command.Call) (command.Result, er
 		assign(&task.Notes, e.Notes)
 		assign(&task.After, e.After)
 		if e.Project != "" {
-			if task.Status == backlog.InProgress {
+			if task.Status == backlog.InProgress || task.Branch != "" && !task.Status.Finished() {
 				return agents.Refuse("%s is at work on %q; move it once it has ended", task.Project, task.Title)
 			}
 			task.Bind(project)

@@ -19,6 +19,7 @@ type TasksRun struct {
 	ID          agents.TaskID `arg:"" optional:"" help:"One task. The default is all that are pending or blocked."`
 	WorkerModel string        `placeholder:"MODEL" help:"In a team with no boss: the model of the workers that this starts."`
 	Yolo        bool          `help:"In a team with no boss: let those workers act without asking for permission."`
+	Pacing
 }
 
 // StartedList is the result of tasks run.
@@ -36,6 +37,10 @@ func (l StartedList) Text() string {
 // Do implements Command.
 func (r *TasksRun) Do(_ context.Context, c *command.Call) (command.Result, error) {
 	c.Passing = true // if it starts no worker
+	pace, err := r.Pace(c)
+	if err != nil {
+		return nil, err
+	}
 	if c.RunningBoss() == nil {
 		if err := r.startWorkers(c); err != nil {
 			return nil, err
@@ -43,7 +48,7 @@ func (r *TasksRun) Do(_ context.Context, c *command.Call) (command.Result, error
 	} else if r.WorkerModel != "" || r.Yolo {
 		return nil, agents.Refuse("this team's workers were started with its boss; leave out --worker-model and --yolo")
 	}
-	if r.ID == "" {
+	if c.Scheduler().SetPace(pace); r.ID == "" {
 		started, err := c.Scheduler().RunAll()
 		if err != nil {
 			return nil, err
@@ -54,7 +59,13 @@ func (r *TasksRun) Do(_ context.Context, c *command.Call) (command.Result, error
 	if err != nil {
 		return nil, err
 	}
-	return StartedList{{Project: task.Project, Task: task.ID, Outcome: fmt.Sprintf("sent %q", task.Title)}}, nil
+	outcome := "sent %q"
+	if task.Lane && task.Status == backlog.Pending {
+		outcome = "%q starts once a lane is free"
+	} else if task.Lane {
+		outcome = "a lane starts for %q"
+	}
+	return StartedList{{Project: task.Project, Task: task.ID, Outcome: fmt.Sprintf(outcome, task.Title)}}, nil
 }
 
 // startWorkers gives a team with no boss a worker in the folder of each task that is to run.
@@ -63,7 +74,7 @@ func (r *TasksRun) startWorkers(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	if running := c.Scheduler(); running != nil && r.WorkerModel == "" {
+	if running := c.Scheduler(); running != nil && r.WorkerModel == "" && running.Model().Collar != "" {
 		models.Worker = running.Model()
 	}
 	if models.Worker.Collar == "" {

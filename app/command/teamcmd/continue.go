@@ -131,9 +131,12 @@ func offerEarlier(c *command.Call) {
 func (s *Start) revive(c *command.Call, logged agents.Team) (command.Result, error) {
 	var errs []error
 	revive := c.Team.Revive
-	if workers := logged.Workers(); len(workers) > 0 {
-		model := collar.Choice{Collar: workers[0].Collar, Model: workers[0].Model, Effort: workers[0].Effort}
-		revive = c.Host.StartScheduler(scheduler.Options{Model: model, Env: c.Env, Home: c.Place.Home}).Revive
+	if slices.ContainsFunc(logged.Agents, (*agents.Agent).IsJudged) {
+		options := scheduler.Options{Env: c.Env, Home: c.Place.Home}
+		if workers := logged.Workers(); len(workers) > 0 {
+			options.Model = collar.Choice{Collar: workers[0].Collar, Model: workers[0].Model, Effort: workers[0].Effort}
+		}
+		revive = c.Host.StartScheduler(options).Revive
 	}
 	for _, was := range logged.Agents {
 		hitch := team.Hitch{Spec: was.Spec, Number: was.Number, Env: c.Env}

@@ -29,6 +29,7 @@ type Start struct {
 	Yolo        *bool          `negatable:"" help:"Let the workers that this command starts act without asking for permission. One that is brought back keeps what it had."`
 	Detach      bool           `help:"Start the team and return."`
 	Resume      boss.SessionID `placeholder:"ID" help:"Bring back this session."`
+	taskcmd.Pacing
 }
 
 // Prepare opens the picker on a first run outside a repository.
@@ -53,6 +54,18 @@ func (s *Start) Do(_ context.Context, c *command.Call) (command.Result, error) {
 }
 
 func (s *Start) start(c *command.Call, resumes bool) (command.Result, error) {
+	pace, err := s.Pace(c)
+	if err != nil {
+		return nil, err
+	}
+	result, err := s.bringUp(c, resumes)
+	if tasks := c.Scheduler(); tasks != nil && err == nil {
+		tasks.SetPace(pace)
+	}
+	return result, err
+}
+
+func (s *Start) bringUp(c *command.Call, resumes bool) (command.Result, error) {
 	var projects []config.Project
 	var earlier *boss.Session
 	var logged agents.Team

@@ -1,0 +1,145 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Fork returns the commit from which the worktree's own change is measured. known are the commits that it
+// began at or has merged, oldest first. They hold where the base's history has been rewritten since.
+func (t *Tree) Fork(ctx context.Context, base string, known []string) string {
+	top := t.top()
+	heads := []string{cmp.Or(top.commitOf(ctx, "HEAD"), t.Base)}
+	if exists(top.gitFile("MERGE_HEAD")) {
+		heads = append(heads, "MERGE_HEAD")
+	}
+	shared, _ := top.run(ctx, append([]string{"merge-base", "--end-of-options", base}, heads...)...) // the base may be gone
+	for _, commit := range slices.Backward(known) {
+		isHeld := func(head string) bool { return top.Contains(ctx, head, commit) }
+		if shared == commit || shared != "" && top.Contains(ctx, shared, commit) {
+			return shared
+		}
+		if slices.ContainsFunc(heads, isHeld) {
+			return commit
+		}
+	}
+	return cmp.Or(shared, t.Base)
+}
+
+// CatchUp merges what the base has become since a fork. On a conflict it leaves the merge open, and returns the files.
+func (t *Tree) CatchUp(ctx context.Context, fork, base string) (conflicts []string, err error) {
+	top := t.top()
+	if !top.Contains(ctx, base, fork) { // a plain merge would bring back what the base has dropped
+		if base, err = top.commitTree(ctx, base+"^{tree}", "The base, as it was rewritten", fork, base); err != nil {
+			return nil, err
+		}
+	}
+	return t.merge(ctx, base, "the base")
+}
+
+// Unresolved lists where a commit looks like a merge that was not seen through: the files in which it adds the markers
+// of a conflict to another commit, and the submodules that lack what they had there.
+func (t *Tree) Unresolved(ctx context.Context, from, commit string) ([]string, error) {
+	top := t.top()
+	names, err := top.list(ctx, "diff-tree", "-r", "-z", "--name-only", "-G^(<<<<<<<|>>>>>>>) ", from, commit)
+	names = slices.DeleteFunc(names, func(name string) bool { return !t.HasMarkers(name) })
+	submodules, unread := top.submodules(ctx)
+	for _, sub := range submodules {
+		name := strings.TrimSuffix(sub.path, "/")
+		before, _ := top.Resolve(ctx, from+":"+name) // it may be new
+		if before != "" && before != sub.commit && exists(sub.gitFile("HEAD")) && !sub.Contains(ctx, sub.commit, before) {
+			names = append(names, name)
+		}
+	}
+	return names, cmp.Or(err, unread)
+}
+
+// LeavesOut returns those of some changed paths that a commit would not add to a fork: what was provided, dependencies and keys.
+func (t *Tree) LeavesOut(ctx context.Context, fork string, paths []string) []string {
+	untracked := newAppraiser(t.Dir, false)
+	paths = slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return untracked.of(name) == work && !t.isProvidedFile(name) })
+	if len(paths) == 0 {
+		return nil
+	}
+	var tracked []string
+	for _, commit := range []string{fork, "HEAD"} {
+		names, _ := t.top().list(ctx, "ls-tree", "-r", "-z", "--name-only", commit) // then they count as new
+		tracked = append(tracked, names...)
+	}
+	slices.Sort(tracked)
+	return slices.DeleteFunc(paths, func(name string) bool {
+		_, isTracked := slices.BinarySearch(tracked, name)
+		return isTracked
+	})
+}
+
+// IsJust reports whether the folder holds a tree and nothing more, but for its dependencies and what was provided.
+func (t *Tree) IsJust(ctx context.Context, tree string) bool {
+	strays, err := t.strays(ctx)
+	isEdited := func(name string) bool { return !t.isUntouched(name) }
+	return err == nil && len(strays.untracked)+len(strays.edited) == 0 && !slices.ContainsFunc(t.Copied, isEdited) && t.StillHas(ctx, tree)
+}
+
+// StillHas reports whether every file of a tree is in the folder as it is there.
+func (t *Tree) StillHas(ctx context.Context, tree string) bool {
+	return t.top().act(ctx, "-c", "diff.autoRefreshIndex=true", "diff", "--quiet", "--no-ext-diff", "--ignore-submodules=untracked", tree, "--") == nil
+}
+
+// Discard removes the worktree and its branch. All of its change since a fork is saved, as files and as commits.
+func (t *Tree) Discard(ctx context.Context, fork string) (Saved, error) {
+	ctx = context.WithoutCancel(ctx)
+	if tip := t.tip(ctx); t.IsWhole() && tip != "" && tip != fork {
+		if err := t.mend(ctx); err != nil {
+			return Saved{}, err
+		}
+		// With the branch on the fork, the change counts as uncommitted. ORIG_HEAD keeps its commits in sight.
+		if err := os.WriteFile(t.top().gitFile("ORIG_HEAD"), []byte(tip+"\n"), 0o644); err != nil {
+			return Saved{}, err
+		}
+		if err := t.settleOn(ctx, t.top(), fork); err != nil {
+			return Saved{}, err
+		}
+	}
+	saved, err := t.remove(ctx, "the work of "+t.title()+", when that was discarded")
+	if err != nil {
+		return saved, err
+	}
+	commits, err := t.dropBranch(ctx, fork, only)
+	if saved.ID == "" {
+		saved = commits
+	}
+	return saved, err
+}
+
+// Retire removes the worktree and the branch of a change that has landed as it was in a commit. It returns what else they held.
+func (t *Tree) Retire(ctx context.Context, commit string) (more []Saved, err error) {
+	ctx = context.WithoutCancel(ctx)
+	files, err := t.Remove(ctx)
+	if err != nil {
+		return nil, err
+	}
+	worth := only
+	if t.tip(ctx) == commit {
+		worth = spare
+	}
+	commits, err := t.dropBranch(ctx, t.Base, worth)
+	return []Saved{files, commits}, err
+}
+
+// dropBranch saves the branch of a removed worktree, unless it is still on some commit, and deletes it.
+func (t *Tree) dropBranch(ctx context.Context, empty string, worth kind) (saved Saved, err error) {
+	tip := t.tip(ctx)
+	if tip != "" && tip != empty {
+		if saved, err = t.repo.saveBranch(ctx, t.Branch, tip, worth); err != nil {
+			return saved, err
+		}
+	}
+	if tip != "" {
+		err = t.repo.deleteBranch(ctx, t.Branch)
+	}
+	return saved, errors.Join(err, t.forgetIfGone(ctx))
+}
