@@ -73,7 +73,7 @@ func (s *session) subjects() string { return s.shell("git log --format=%s main")
 func (s *session) leavesNoLane() {
 	s.Helper()
 	equal(s, "the lanes", len(s.lanes()), 0)
-	equal(s, "the worktrees", s.worktreeCount(), 1)
+	equal(s, "the worktrees", s.worktreeCount(), 0)
 	equal(s, "what is left of branches and marks", s.shell("git for-each-ref refs/heads/ggboss refs/ggboss/landing"), "")
 }
 
@@ -165,7 +165,7 @@ func TestAConflictIsForeseenAndGoesBackToItsAgent(t *testing.T) {
 	edit := func(word string) string { return writes("poem.txt", `one\n`+word+`\nthree\n`) }
 	s.model("second", "Task: second", edit("deux")+edit("zwei")+gate+done, "Resolve the conflicts in poem.txt", "<<sh:git status --short > $GGBOSS_ROOT/../status>>"+done,
 		"conflict markers are left in poem.txt", edit("dos zwei")+done)
-	s.addLane("first", edit("dos")+"<<sh:echo more >> lib/README.md>>"+gate+done)
+	s.addLane("first", edit("dos")+"<<sh:echo more > lib/README.md>>"+gate+done)
 	s.addLane("second", "", "--model", "scripted:second")
 	s.addLane("third", writes("poem.txt", `zero\none\ntwo\nthree\n`)+"<<sh:git checkout poem.txt>>"+writes("other", "x")+gate+done)
 	s.runTasks()
@@ -284,7 +284,7 @@ func TestALandingUsesTheUsersHooksAndSignature(t *testing.T) {
 	s.write("ignored/hooks/pre-commit", "#!/bin/sh\ntest ! -e ugly || { echo formatted > ugly; git add ugly; }\n")
 	s.write("ignored/hooks/commit-msg", "#!/bin/sh\ngrep -q '^feat: ' \"$1\" || { echo 'begin with feat:'; exit 1; }\n")
 	s.write("../signer", "#!/bin/sh\ntest ! -e \"$0.locked\" || exit 1\ncat >/dev/null\nprintf '\\n[GNUPG:] SIG_CREATED \\n' >&2\necho the-signature\n")
-	s.shell("chmod +x ignored/hooks/* ../signer; git config core.hooksPath ignored/hooks; git config commit.gpgSign true; git config gpg.program " + s.path("../signer"))
+	s.shell("git config core.hooksPath ignored/hooks; git config commit.gpgSign true; git config gpg.program " + s.path("../signer"))
 	s.model("m", "Task:", writes("ugly", "x")+done, "begin with feat:", says(`Commit message: feat: be ugly\nStatus: DONE`))
 	s.addLane("ugly", "", "--model", "scripted:m")
 	s.runTasks()
@@ -323,7 +323,6 @@ func TestALaneLandsOnceWhateverHappensToItsBase(t *testing.T) {
 		},
 		"a kill just after the base has moved": func(s *session) {
 			s.write(".git/hooks/post-merge", "#!/bin/sh\nkill -9 "+strconv.Itoa(s.info().PID)+"\n")
-			s.shell("chmod +x .git/hooks/post-merge")
 			s.run("land", "work", "--wait").prints("Landed on main")
 		},
 		"a reboot": func(s *session) {
@@ -388,7 +387,7 @@ func TestAHitchedWorktreeIsALane(t *testing.T) {
 	s := start(t)
 	s.laneRepo("")
 	s.shell("git branch release")
-	s.hitch("w", "--worktree", "--base", "release")
+	s.run("hitch", "w", "-c", "scripted", "--worktree", "--base", "release")
 	s.run("send", "w", "--wait", writes("a", "x")+"<<sh:git add a; git commit -qm 'Add a'>>"+writes("bad", "x")+done)
 	l := s.laneIs("w", lane.Coding)
 	equal(t, "its inbox, after a false claim", len(s.inbox()), 0)
@@ -400,7 +399,7 @@ func TestAHitchedWorktreeIsALane(t *testing.T) {
 	s.run("land", "w", "--wait").prints("Landed on release")
 	equal(t, "the commit", s.shell("git show --format=%s --name-only release"), "Add a\n\na\ngood\n")
 
-	s.hitch("gone", "--worktree")
+	s.run("hitch", "gone", "-c", "scripted", "--worktree")
 	s.run("send", "gone", "--wait", writes("b", "x"))
 	s.run("drop", "gone").prints("ggboss land")
 	s.run("land", "gone", "--wait")
@@ -459,7 +458,7 @@ func TestAProjectOnAnotherMachineGetsItsLanesThere(t *testing.T) {
 	landing().exits(0)
 	equal(t, "the poem there", far.read("poem.txt"), "one")
 	s.run("discard", "two")
-	equal(t, "the worktrees there", far.worktreeCount(), 1)
+	equal(t, "the worktrees there", far.worktreeCount(), 0)
 }
 
 func TestAWorkflowCanDoALanesTask(t *testing.T) {

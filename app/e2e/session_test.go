@@ -59,7 +59,7 @@ func build(dir string) error {
 	if err := compile(binary); err != nil {
 		return err
 	}
-	for name := range strings.FieldsSeq("sh bash git cat seq sleep stty env touch ls grep head tail tee wc od rm mkdir mv dd tr true false basename sed uname dirname") {
+	for name := range strings.FieldsSeq("sh bash git cat seq sleep stty env touch ls grep head tail tee wc od rm mkdir mv cp dd tr true false basename sed uname dirname") {
 		if path, err := exec.LookPath(name); err != nil {
 			return err
 		} else if err := os.Symlink(path, filepath.Join(dir, name)); err != nil {
