@@ -86,6 +86,21 @@ func (s *Scheduler) startJob(action Action) {
 	})
 }
 
+// Finish is for a team that is stopping. It gives the lanes' jobs a moment to end, since git's steps are never cut short.
+func (s *Scheduler) Finish() {
+	const patience = 5 * time.Second
+	ended := make(chan struct{})
+	go func() {
+		s.gitWork.Lock()
+		defer s.gitWork.Unlock()
+		close(ended)
+	}()
+	select {
+	case <-ended:
+	case <-time.After(patience):
+	}
+}
+
 func (s *Scheduler) runJob(ctx context.Context, kind Kind, lanes []lane.Lane) error {
 	switch kind {
 	case Land:

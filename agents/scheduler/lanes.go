@@ -197,6 +197,8 @@ func (s *Scheduler) order(ctx context.Context, order site.Order, lanes ...lane.L
 		l.Outbox, l.Card = nil, ""
 		order.Lanes = append(order.Lanes, l)
 	}
+	s.gitWork.RLock()
+	defer s.gitWork.RUnlock()
 	return place.Do(ctx, order)
 }
 

@@ -69,6 +69,8 @@ type Scheduler struct {
 	// realDirs has the real path of each worker's folder.
 	realDirs sync.Map
 
+	// gitWork is shared by the orders that are under way.
+	gitWork sync.RWMutex
 	// foreseeing is held through a forecast, and is taken before changing.
 	foreseeing sync.Mutex
 

@@ -240,10 +240,13 @@ func TestProjectsComeFromTheLinksAndThenTheFolder(t *testing.T) {
 
 func TestTheDemoPlaysToItsEndAndLeavesNothing(t *testing.T) {
 	s := start(t)
-	w := s.open(desk, "demo").sees("scripted, no model", "2 working").sees("api  DONE", "web  DONE", "Both are done")
+	w := s.open(desk, "demo").sees("scripted, no model", "conflicts with health-check: server.sh")
 	repo := decode[struct{ Dir string }](s.run("--team", "demo", "status", "api", "--json")).Dir
-	s.holds("git status", s.shell("git -C "+repo+" status --short"), "health.sh")
-	w.types("more").presses("Enter").sees("1 NEEDS YOU").presses("C-b", "o").focuses(1, "api").presses("1").loses("NEEDS YOU")
+	w.sees("version-route: Landed on main", "2 NEED YOU")
+	s.run("--team", "demo", "log", "--agent", "rate-limit").prints("FAIL tests/limit_test.sh")
+	s.run("--team", "demo", "land", "rate-limit", "--wait")
+	equal(t, "main", s.shell("git -C "+repo+" log --format=%s"), "Rate limit\nVersion route\nHealth check\nStart\n")
+	w.sees("1 NEEDS YOU").presses("C-b", "o").sees("ROUTES.md").presses("1").sees("update-docs: Landed on main")
 	equal(t, "a warning of changes", strings.Contains(s.run("down", "demo").stdout, "Uncommitted"), false)
 	w.ends(0)
 	equal(t, "what is left", fmt.Sprint(s.exists(repo), s.exists(s.home.Path("teams", "demo")), s.exists(s.home.Path("sessions"))), "false false false")

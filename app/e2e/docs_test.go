@@ -206,9 +206,9 @@ func TestDocsPicture(t *testing.T) {
 	s := start(t)
 	// Pane headers show folders, and those under the home are shown from ~.
 	s.env = s.env.With("TMPDIR", s.env.Get("HOME"))
-	w := s.open(desk, "demo").sees("Both are done", "Type anything")
+	w := s.open(desk, "demo").sees("version-route: Landed on main", "2 NEED YOU", "0 boss")
 	s.run("wait", "boss", "--team", "demo", "--timeout", patience.String())
-	w.types("What is in the repository?").presses("Enter").sees("NEEDS YOU", "It will need you", "0 boss  . idle")
+	w.loses("> landing")
 	if strings.Contains(w.screen(), filepath.Base(filepath.Dir(s.root))) {
 		t.Fatalf("the picture would show a temporary folder:\n%s", w.screen())
 	}

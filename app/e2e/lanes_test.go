@@ -395,7 +395,7 @@ func TestAHitchedWorktreeIsALane(t *testing.T) {
 	s.run("send", "w", "--wait", "<<sh:mv bad good>>"+done)
 	s.waitsFor(attention.Review, "good +1", "`sh check.sh` passed")
 	equal(t, "its folder", s.shell("git -C "+l.Dir+" status --short"), "?? good\n")
-	s.refusedTo("w", "land w", "discard w")
+	s.refusedTo("w", "ggboss land w", "ggboss discard w")
 	s.run("land", "w", "--wait").prints("Landed on release")
 	equal(t, "the commit", s.shell("git show --format=%s --name-only release"), "Add a\n\na\ngood\n")
 
@@ -462,20 +462,24 @@ func TestAProjectOnAnotherMachineGetsItsLanesThere(t *testing.T) {
 }
 
 func TestAWorkflowCanDoALanesTask(t *testing.T) {
-	for with, models := range map[string]string{"pair": "scripted:coder,scripted:reviewer", "oneshot": "scripted:coder", "fusion": "scripted:a,scripted:b"} {
+	for with, models := range map[string]string{"pair": "scripted:coder,scripted:reviewer", "oneshot": "scripted:a", "fusion": "scripted:a,scripted:b"} {
 		t.Run(with, func(t *testing.T) {
 			s := start(t)
 			s.laneRepo("")
 			s.dirty()
 			work := writes("made", "x") + done
-			s.model("reviewer", "", says("VERDICT: APPROVE"))
-			s.model("coder", "REVIEWPLACEHOLDER", "", "", work)
+			s.model("coder", "", work)
+			s.model("reviewer", closing, says("VERDICT: COMPLETE"), "", says("VERDICT: CONTINUE"))
+			for _, name := range []string{"a", "b"} {
+				s.model(name, "mergePlan", says(`{"status":"approve","mergePlan":{"order":["scripted"]}}`), "Review one attempt", rates(90, true, ""),
+					coding, work, `{"summary": "", "scope"`, aPlan, "", work)
+			}
 			s.addLane("work", "", "--with", with, "--model", models)
 			s.runTasks("--land", "auto")
 			s.tasksAre("done")
 			equal(t, "the commit", s.shell("git show --format=%s --name-only"), "work\n\nmade\n")
 			s.leavesNoLane()
-			equal(t, "the branches", s.shell("git branch --format='%(refname:short)'"), "main\n")
+			equal(t, "the branches", s.shell("git branch --format='%(refname:short)'"), "main\nside\n")
 		})
 	}
 }

@@ -246,6 +246,9 @@ func (s *Server) Stop(removal command.Removal) (err error) {
 		errs := []error{s.listener.Close(), s.socket.Close()}
 		s.listenMu.Unlock()
 		errs = append(errs, s.team.Stop())
+		if tasks := s.Scheduler(); tasks != nil {
+			tasks.Finish()
+		}
 		s.keeper.Quit()
 		s.bossMu.Lock()
 		defer s.bossMu.Unlock()

@@ -195,6 +195,7 @@ func (d *Demo) Do(_ context.Context, c *command.Call) (command.Result, error) {
 		return nil, err
 	}
 	b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: scripted.Welcome})
+	c.Scheduler().SetPace(scheduler.Pace{Lanes: 4, Land: config.LandAuto})
 	if err := c.Scheduler().AddProjects(stage.Projects, false); err != nil {
 		return nil, err
 	}
