@@ -15,7 +15,7 @@ GORELEASER ?= $(PINNED_GORELEASER)
 # The commit's tag, or else a version that is older than any release.
 VERSION ?= $(shell git describe --tags --exact-match --match 'v[0-9]*' 2>/dev/null || git log -1 --format=0.0.0-%ct-g%h)
 
-.PHONY: build release run test test-agents test-upgrade fuzz soak clis lint bench bench-messages docs
+.PHONY: build release run test test-agents test-upgrade fuzz soak clis lint bench bench-messages bench-lanes docs
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags=-s -o ggboss .
@@ -65,6 +65,9 @@ bench: build
 
 bench-messages: clis
 	$(WITH_CLIS) go test -tags agents -timeout 60m -run '^$$' -bench Messages -benchtime 1x ./app/e2e
+
+bench-lanes:
+	go test -timeout 60m -run '^$$' -bench '^BenchmarkLanes' -benchtime 1x ./app/e2e
 
 docs:
 	go test ./app/e2e -count 1 -run '^TestDocs' -update

@@ -20,7 +20,8 @@ func (s *Scheduler) poll(ctx context.Context, l lane.Lane) error {
 	}
 	news, conflictID := report.News, "conflict of "+l.Request.Pushed
 	news.HasConflict = news.HasConflict && !l.IsTold(conflictID)
-	if news.Merged == "" && !news.IsClosed && !news.HasConflict && news.Failure.ID == "" && len(news.Comments) == 0 {
+	isForAgent := l.Stage == lane.Proposed && (news.HasConflict || news.Failure.ID != "" || len(news.Comments) > 0)
+	if news.Merged == "" && !news.IsClosed && !isForAgent {
 		return errNotYet
 	}
 	rules := s.laneRules(l)
@@ -30,11 +31,12 @@ func (s *Scheduler) poll(ctx context.Context, l lane.Lane) error {
 			l.Enter(lane.Landed, "")
 			l.Landed, l.Ending = news.Merged, lane.HasLanded
 			s.tell(*l, LandedText(*l)+" That is on origin; git pull brings it here.")
-		case l.Stage != lane.Proposed:
+		case l.IsQueued():
 		case news.IsClosed:
 			l.Enter(lane.Review, "")
 			s.putToUser(l, site.Outcome{Reason: "its pull request, " + l.Request.URL + ", was closed"})
 			l.Request.URL = ""
+		case l.Stage != lane.Proposed:
 		case news.HasConflict:
 			l.Told = append(l.Told, conflictID)
 			s.takeSetback(l, t, site.Outcome{Fate: site.Conflicts, Reason: "its pull request conflicts with " + l.Base, Commit: report.Change.Fork}, rules)

@@ -134,6 +134,7 @@ func (p *planner) planLaneTasks(project Project, tasks []*backlog.Task) {
 		case p.open[task.After] || p.mayBeOverruled(task.After):
 		case p.Watched[task.ID] && task.After != "":
 			p.add(Action{Kind: Release, Task: task.ID, Project: project.Name, InLane: true})
+			room-- // so that no later task takes its turn
 		case isWanted && room > 0 && (exists || open < p.Room*waitingLanes):
 			p.add(Action{Kind: Dispatch, Task: task.ID, Project: project.Name, InLane: true})
 			room, open = room-1, open+1
@@ -210,6 +211,8 @@ func (p *planner) planLane(l LaneState, task *backlog.Task) {
 		job(Poll)
 	case l.Shown() == lane.Review && (isActive || l.Task == "") && goesOnUnasked(l.Lane, p.Land):
 		p.add(Action{Kind: Enqueue, Task: l.Task, Lanes: []agents.LaneID{l.ID}})
+	case l.Request.URL != "" && !l.IsAtWork && !l.IsQueued() && (l.Stage == lane.Review || !isActive): // it may be merged or closed all the same
+		job(Poll)
 	case isActive && !l.HasJob && (l.Stage == lane.Coding || l.Stage == lane.Conflict):
 		p.planCoding(l, task)
 	}
