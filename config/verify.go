@@ -19,11 +19,11 @@ func commandOf(commands map[string]string, project string) string {
 	return ""
 }
 
-// StrayVerify lists the names under [verify] that serve none of some projects.
-func (c Config) StrayVerify(projects []string) []string {
-	stray := slices.Sorted(maps.Keys(c.Verify))
+// StrayNames lists the names under [verify] or [setup] that serve none of some projects.
+func StrayNames(commands map[string]string, projects []string) []string {
+	stray := slices.Sorted(maps.Keys(commands))
 	for _, project := range projects {
-		if used, found := Spelled(maps.Keys(c.Verify), project); found {
+		if used, found := Spelled(maps.Keys(commands), project); found {
 			stray = slices.DeleteFunc(stray, func(name string) bool { return name == used })
 		}
 	}

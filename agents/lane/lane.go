@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"ggboss/agents"
+	"ggboss/agents/collar"
 	"ggboss/config"
 )
 
@@ -143,9 +144,9 @@ type Worker struct {
 	// Dispatch is the message id of the last dispatch of its task.
 	Dispatch agents.MessageID `json:"dispatch,omitempty"`
 	Outbox   []agents.Message `json:"outbox,omitempty"`
-	// Conversation is that of its last agent, which ran on Collar.
+	// Conversation is that of its last agent, which ran on Model.
 	Conversation agents.Conversation `json:"conversation,omitzero"`
-	Collar       string              `json:"collar,omitempty"`
+	Model        collar.Choice       `json:"model,omitzero"`
 	HadYolo      bool                `json:"hadYolo,omitempty"`
 	// Run is the workflow that is to bring its work, until that is in the folder.
 	Run          agents.RunID `json:"run,omitempty"`

@@ -76,6 +76,13 @@ func (s *Scheduler) strayNames(settings config.Config) []string {
 	if len(settings.Verify) == 0 {
 		return nil
 	}
+	stray := config.StrayNames(settings.Verify, s.knownNames())
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.DeleteFunc(stray, func(name string) bool { return slices.Contains(s.Excused, name) })
+}
+
+func (s *Scheduler) knownNames() []string {
 	options := s.settings()
 	known := map[string]bool{}
 	for _, project := range slices.Concat(s.Projects(), LinkedProjects(options.Home, options.Env)) {
@@ -85,10 +92,7 @@ func (s *Scheduler) strayNames(settings config.Config) []string {
 	for i := range tasks {
 		known[string(tasks[i].BoundTo.Name)] = true
 	}
-	stray := settings.StrayVerify(slices.Collect(maps.Keys(known)))
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.DeleteFunc(stray, func(name string) bool { return slices.Contains(s.Excused, name) })
+	return slices.Collect(maps.Keys(known))
 }
 
 func (s *Scheduler) repositoryOf(worker agents.Spec) consent.Repository {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ggboss/agents"
@@ -76,6 +77,20 @@ func (s *Scheduler) LetGo(id agents.LaneID) error {
 	return s.writeBook(book.Close(l))
 }
 
+// TakeBack opens a lane again that was let go with its agent, so that it can be landed or discarded. Any other is left as it is.
+func (s *Scheduler) TakeBack(word string) error {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	book := s.Book()
+	l, _ := book.Find(word)
+	if _, isOpen := book.Get(l.ID); isOpen || l.Ending != lane.LetGo || l.Dir == "" || l.Task != "" {
+		return nil
+	}
+	l.Ending, l.Name = "", s.freeName(l.Name)
+	book.Closed = slices.DeleteFunc(slices.Clone(book.Closed), func(other lane.Lane) bool { return other.ID == l.ID })
+	return s.writeBook(book.With(l))
+}
+
 // closeLane removes a lane's agent, worktree and branch, and only then finishes its task.
 func (s *Scheduler) closeLane(ctx context.Context, l lane.Lane) error {
 	notes, err := s.clearAway(ctx, &l)
@@ -114,10 +129,10 @@ func (s *Scheduler) clearAway(ctx context.Context, l *lane.Lane) (notes []string
 		return nil, nil
 	}
 	if agent := agentOf(s.team.State(), l.ID); agent != nil {
-		if agent = s.team.Unguard(ctx, agent.Name); agent != nil && agent.Vanished != "" {
-			notes = append(notes, agent.Vanished)
+		if last := s.team.Unguard(ctx, agent.Name); last != nil && last.Vanished != "" {
+			notes = append(notes, last.Vanished)
 		}
-		if err := s.team.Drop(l.Name); err != nil && !errors.Is(err, agents.ErrRefused) { // which says that it has gone
+		if err := s.team.Drop(agent.Name); err != nil && !errors.Is(err, agents.ErrRefused) { // which says that it has gone
 			return notes, err
 		}
 	}
@@ -136,7 +151,7 @@ func (s *Scheduler) clearAway(ctx context.Context, l *lane.Lane) (notes []string
 
 // finishTask also blocks the tasks that come after one whose change will never land. The caller holds s.changing.
 func (s *Scheduler) finishTask(l lane.Lane) error {
-	if _, known := s.task(l.Task); !known {
+	if task, known := s.task(l.Task); !known || task.Team != s.team.Place.Name {
 		return nil
 	}
 	return s.change(func(list *backlog.List) error {

@@ -4,6 +4,7 @@ package scheduler
 // There is no timer, so a resting team runs no git.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -99,6 +100,9 @@ func (s *Scheduler) takeOutlook(id agents.LaneID, outlook lane.Outlook) error {
 			l.Ending = lane.LetGo
 			return nil
 		})
+	}
+	if agent := cmp.Or(s.projectWorker(l), agentOf(s.team.State(), id)); agent != nil {
+		s.pruneLater(agent.Name)
 	}
 	return s.warn(l, outlook)
 }

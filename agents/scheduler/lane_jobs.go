@@ -61,8 +61,9 @@ func (s *Scheduler) doOnLane(action Action) error {
 		return s.enqueueUnasked(action.Lanes[0])
 	case Dismiss:
 		return s.team.Drop(action.Worker)
-	case Poll:
 	default:
+	}
+	if l, _ := s.Book().Get(action.Lanes[0]); action.Kind != Poll && !l.Ticket.IsWaiting { // those only look, again and again
 		if err := s.log(action); err != nil {
 			return err
 		}
@@ -116,7 +117,7 @@ func (s *Scheduler) runJob(ctx context.Context, kind Kind, lanes []lane.Lane) er
 	life := s.lifeOf(l.ID)
 	switch err := work(life, l); {
 	case life.Err() != nil:
-		return nil
+		return nil //nolint:nilerr // it was discarded, or the team is stopping
 	case errors.Is(err, agents.ErrRefused):
 		return s.giveUp(l, err)
 	default:

@@ -89,6 +89,9 @@ func (s *Scheduler) prepareLane(ctx context.Context, l lane.Lane) error {
 		return err
 	}
 	s.tell(l, report.Notes...)
+	if stray := config.StrayNames(s.team.Config().Setup, s.knownNames()); rules.setup == "" && len(stray) > 0 {
+		s.tell(l, fmt.Sprintf("[setup] in %s names %q, which is no project, and nothing for %s.", config.FileName, strings.Join(stray, ", "), l.Project))
+	}
 	defer s.reviewLater()
 	return s.record(l.ID, func(l *lane.Lane, _ *backlog.Task) {
 		if l.Awaits, l.Note = report.Awaits, "it waits for your consent to run its setup; see ggboss inbox"; len(l.Awaits) == 0 {
@@ -149,9 +152,9 @@ func (s *Scheduler) ensureAgent(l lane.Lane) (name agents.Name, recap string, er
 	return hitch.Name, recap, s.team.Hitch(hitch)
 }
 
-// modelFor is a task's own model, or else that of its project's worker.
+// modelFor is a task's own model, or else that of its project's worker, or of its last agent.
 func (s *Scheduler) modelFor(l lane.Lane, task backlog.Task) (collar.Choice, error) {
-	usual := s.Model()
+	usual := cmp.Or(l.Model, s.Model())
 	if worker := s.projectWorker(l); worker != nil {
 		usual = collar.Choice{Collar: worker.Collar, Model: worker.Model, Effort: worker.Effort}
 	}
@@ -179,7 +182,7 @@ func (s *Scheduler) hitchFor(l lane.Lane, task backlog.Task) (team.Hitch, error)
 	if err := s.team.Check(hitch); err != nil {
 		return hitch, err
 	}
-	if hitch.Earlier, hitch.HadYolo = l.Conversation, true; l.Collar != model.Collar || s.team.Check(hitch) != nil {
+	if hitch.Earlier = l.Conversation; l.Model.Collar != model.Collar || s.team.Check(hitch) != nil {
 		hitch.Earlier = agents.Conversation{}
 	}
 	hitch.HadYolo = hitch.Earlier.ID != "" && l.HadYolo

@@ -8,6 +8,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/backlog"
+	"ggboss/agents/collar"
 	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
 	"ggboss/agents/lane"
@@ -36,10 +37,14 @@ func (s *Scheduler) examineLane(ctx context.Context, l lane.Lane, in evidence.In
 	return report
 }
 
-// isAside reports whether a turn has left work as it was that had already been accepted, as an answer to a question does.
-func isAside(l lane.Lane, card *feed.Card) bool {
+// isAside reports whether a turn says nothing new of a lane's work. It has left that as it was, and
+// has either answered only a warning, or come after the work was accepted, as an answer to a question does.
+func isAside(l lane.Lane, turn *agents.Turn, card *feed.Card) bool {
 	isAccepted := slices.Contains([]lane.Stage{lane.Review, lane.Queued, lane.Landing, lane.Proposed}, l.Stage)
-	return isAccepted && card.Evidence.Tree == l.Tree && card.Status != evidence.Blocked && card.Status != evidence.Partial
+	takesBack := card.Status == evidence.Blocked || card.Status == evidence.Partial
+	isNoWarning := func(m agents.Message) bool { return !m.Now || m.From != Sender() }
+	onlyWarned := len(turn.Messages) > 0 && !slices.ContainsFunc(turn.Messages, isNoWarning)
+	return card.Evidence.Tree == l.Tree && (onlyWarned || isAccepted && !takesBack)
 }
 
 // outcomeInLane is outcomeOf for a task that is not done until it has landed.
@@ -87,7 +92,8 @@ func (s *Scheduler) writeLane(v *verdict) error {
 	agent := agentOf(s.team.State(), v.worker.Lane)
 	return s.changeLane(v.worker.Lane, func(l *lane.Lane) error {
 		if agent != nil && agent.Prompted {
-			l.Conversation, l.Collar, l.HadYolo = agent.Conversation, agent.Collar, agent.Yolo || agent.HadYolo
+			l.Conversation, l.HadYolo = agent.Conversation, agent.Yolo || agent.HadYolo
+			l.Model = collar.Choice{Collar: agent.Collar, Model: agent.Model, Effort: agent.Effort}
 		}
 		takeVerdict(l, v.card, v.report)
 		l.Title = cmp.Or(l.Title, subjectOf(v.turn.Cause().Text))

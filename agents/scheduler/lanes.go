@@ -25,7 +25,7 @@ type Pace struct {
 // SetPace lays some flags over those of earlier commands.
 func (s *Scheduler) SetPace(pace Pace) {
 	s.mu.Lock()
-	s.Pace = Pace{cmp.Or(pace.Lanes, s.Pace.Lanes), cmp.Or(pace.Land, s.Pace.Land)}
+	s.Options.Pace = Pace{cmp.Or(pace.Lanes, s.Options.Pace.Lanes), cmp.Or(pace.Land, s.Options.Pace.Land)}
 	s.mu.Unlock()
 	s.remember()
 	s.team.Touch()
@@ -35,7 +35,7 @@ func (s *Scheduler) pace() Pace {
 	settings := s.team.Config()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return Pace{cmp.Or(s.Pace.Lanes, settings.Lanes), cmp.Or(s.Pace.Land, settings.Land)}
+	return Pace{cmp.Or(s.Options.Pace.Lanes, settings.Lanes), cmp.Or(s.Options.Pace.Land, settings.Land)}
 }
 
 // readLanes is for the start. With a file that cannot be read no lane is changed, since that would overwrite it.

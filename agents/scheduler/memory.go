@@ -20,8 +20,7 @@ type memory struct {
 	Going   map[agents.Name]bool
 	Reports map[agents.Name]Report
 	Watched map[agents.TaskID]bool
-	// Pace, LanesGoing, Failures and Wanted are as in State.
-	Pace       Pace
+	// LanesGoing, Failures and Wanted are as in State.
 	LanesGoing map[agents.Name]bool
 	Failures   map[agents.Name]int
 	Wanted     map[agents.TaskID]bool

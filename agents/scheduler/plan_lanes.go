@@ -187,7 +187,7 @@ func (p *planner) planLane(l LaneState, task *backlog.Task) {
 		return
 	}
 	isCleanedFirst := l.Stage == lane.Landed && !l.IsAtWork // so that a task that is done has left nothing behind
-	if task != nil && !isCleanedFirst && (task.Stage != l.Shown() || task.Branch != l.Branch) {
+	if task != nil && task.Team == p.Team && !isCleanedFirst && (task.Stage != l.Shown() || task.Branch != l.Branch) {
 		p.add(Action{Kind: Mirror, Task: l.Task, Lanes: []agents.LaneID{l.ID}})
 	}
 	switch {

@@ -34,6 +34,7 @@ type Options struct {
 	Env   config.Environment
 	// Home has the tasks, the settings and the user's answers.
 	Home config.Home
+	Pace Pace
 }
 
 // Helpers are what its server does for a scheduler.
@@ -188,6 +189,12 @@ func (s *Scheduler) observe(event agents.Event, state agents.Team) {
 	switch worker := state.Agent(event.Agent); {
 	case event.Type == agents.AgentDropped:
 		s.forget(event.Agent)
+	case worker != nil && worker.Run != "" && event.Type == agents.ToolEnded && mayWrite(worker.Turn, event.Tool):
+		for _, l := range s.Book().Open {
+			if run := runOf(state, l.Run); run != nil && run.Name == worker.Run {
+				s.foreseeLater(l.ID)
+			}
+		}
 	case worker == nil || !worker.IsJudged():
 	case event.Type == agents.ToolEnded && worker.Lane != "" && mayWrite(worker.Turn, event.Tool):
 		s.foreseeLater(worker.Lane)

@@ -162,7 +162,7 @@ func (s *Scheduler) pruneLater(worker agents.Name) {
 	var wanted []git.Snapshot
 	for _, r := range s.workers {
 		for _, w := range r.Works {
-			if w.Start.NoBase == "" {
+			if w.Start.Base.Tree != "" {
 				wanted = append(wanted, w.Start.Base)
 			}
 		}

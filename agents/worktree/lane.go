@@ -77,11 +77,11 @@ func (t *Tree) LeavesOut(ctx context.Context, fork string, paths []string) []str
 	})
 }
 
-// IsJust reports whether the folder holds a tree and nothing more, but for its dependencies and what was provided.
+// IsJust reports whether the folder holds a tree and nothing more, but for what was provided or installed by its setup.
 func (t *Tree) IsJust(ctx context.Context, tree string) bool {
 	strays, err := t.strays(ctx)
 	isEdited := func(name string) bool { return !t.isUntouched(name) }
-	return err == nil && len(strays.untracked)+len(strays.edited) == 0 && !slices.ContainsFunc(t.Copied, isEdited) && t.StillHas(ctx, tree)
+	return err == nil && len(strays.untracked)+len(strays.edited) == 0 && !slices.ContainsFunc(t.Provided, isEdited) && t.StillHas(ctx, tree)
 }
 
 // StillHas reports whether every file of a tree is in the folder as it is there.

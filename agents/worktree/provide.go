@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -82,10 +83,7 @@ func (t *Tree) SetUp(ctx context.Context, setup func() error) error {
 	if t.IsSetUp {
 		return nil
 	}
-	if err := setup(); err != nil {
-		return err
-	}
-	if err := t.mend(ctx); err != nil {
+	if err := t.keepingTracked(ctx, setup); err != nil {
 		return err
 	}
 	for _, which := range [][]string{nil, {"--ignored"}} {
@@ -98,6 +96,27 @@ func (t *Tree) SetUp(ctx context.Context, setup func() error) error {
 	}
 	t.IsSetUp = true
 	return t.markReady()
+}
+
+// keepingTracked puts back the tracked files that a setup has changed, such as a lock file, since no commit is to have that.
+func (t *Tree) keepingTracked(ctx context.Context, setup func() error) error {
+	edited := func() ([]string, error) {
+		return t.top().list(ctx, "-c", "diff.autoRefreshIndex=true", "diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=all")
+	}
+	before, err := edited()
+	if err != nil {
+		return err
+	}
+	failure := setup()
+	if err := t.mend(ctx); err != nil {
+		return cmp.Or(failure, err)
+	}
+	after, err := edited()
+	if after = slices.DeleteFunc(after, func(name string) bool { return slices.Contains(before, name) }); len(after) > 0 {
+		t.note("The setup has changed %s, which git tracks, so that was put back.", Few(after))
+		_, err = t.top().feed(ctx, after, "checkout-index", "--force", "--index", "-z", "--stdin")
+	}
+	return cmp.Or(failure, err)
 }
 
 // providedAs returns the provided path that a path from the top is, or lies in, or "".

@@ -73,10 +73,7 @@ func (s *Spare) hold(ctx context.Context, head, tree string) (err error) {
 	}
 	t.IsSetUp = t.IsSetUp && (!s.SetsUpEach || s.setUpFor == tree)
 	s.setUpFor = tree
-	if err := t.SetUp(ctx, func() error { return s.SetUp(t) }); err != nil {
-		return err
-	}
-	return t.checkOut(ctx, tree) // a setup may rewrite a lock file
+	return t.SetUp(ctx, func() error { return s.SetUp(t) })
 }
 
 // Close removes it.

@@ -90,7 +90,7 @@ func (s *session) baseWasChecked(since string) {
 
 func TestALaneGoesFromATaskToACommitOnMain(t *testing.T) {
 	s := start(t)
-	s.laneRepo("[setup]\napp = 'mkdir -p node_modules; echo $GGBOSS_PORT > node_modules/port; echo made > generated.txt'")
+	s.laneRepo("[setup]\napp = 'mkdir -p node_modules; echo $GGBOSS_PORT > node_modules/port; echo made | tee generated.txt poem.txt'")
 	s.dirty()
 	before := s.shell("git status --short; git diff; git diff --cached")
 	id := s.addLane("Add a greeting", `<<sh:echo $GGBOSS_ROOT $GGBOSS_PORT $(cat node_modules/port .env) > $GGBOSS_ROOT/../seen>>`+writes("hello.txt", `hello\n`)+done)
@@ -404,6 +404,7 @@ func TestAHitchedWorktreeIsALane(t *testing.T) {
 	s.run("drop", "gone").prints("ggboss land")
 	s.run("land", "gone", "--wait")
 	equal(t, "the dropped agent's file", s.read("b"), "x")
+	s.leavesNoLane()
 }
 
 func TestTheBossUsesLanesAndCannotFinishOne(t *testing.T) {

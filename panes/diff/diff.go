@@ -163,11 +163,12 @@ func (v *Viewer) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme) {
 		}
 	}
 	hints := "] [ hunk  } { file  h l sideways  c comment  Esc close"
-	if v.leaving {
+	switch {
+	case v.leaving:
 		hints = "Esc again discards your comments; s sends them"
-	} else if len(v.comments) > 0 {
+	case len(v.comments) > 0:
 		hints = fmt.Sprintf("s send %d  %s", len(v.comments), hints)
-	} else if v.Land != nil {
+	case v.Land != nil:
 		hints = "L land  " + hints
 	}
 	title := fmt.Sprintf("%s  file %d of %d: %s", v.Title, file, v.files, v.rows[v.cursor].path())

@@ -29,7 +29,7 @@ func (v *visit) judge(ctx context.Context, l lane.Lane) (report Report, err erro
 		if report.Change, work, err = v.seal(ctx, l, tree); err != nil {
 			return report, err
 		}
-		here.Commit, report.Notes = work.Commit, append(work.Notes, work.Lacks())
+		here.Commit, report.Notes = work.Commit, slices.Concat(work.Notes, []string{work.Lacks()})
 		if err := work.Unresolved(); err != nil {
 			in.Flaws = append(in.Flaws, evidence.Doubt{Reason: err.Error()})
 		}

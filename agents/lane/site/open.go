@@ -105,7 +105,8 @@ func (v *visit) setUp(ctx context.Context, l lane.Lane) (Report, error) {
 	case answer == consent.No:
 		return Report{Notes: []string{"It is not set up, since you have said no to: " + strings.Join(setup.Commands, "; ")}}, nil
 	}
-	return Report{}, tree.SetUp(ctx, func() error { return v.runSetup(ctx, setup, tree) })
+	err = tree.SetUp(ctx, func() error { return v.runSetup(ctx, setup, tree) })
+	return Report{Notes: tree.Notes}, err
 }
 
 var errSetup = errors.New("the setup")

@@ -67,6 +67,9 @@ func (k *Land) Do(ctx context.Context, c *command.Call) (command.Result, error) 
 
 func (k *Land) queue(ctx context.Context, c *command.Call, tasks *scheduler.Scheduler) (lane.Lane, error) {
 	word, asker := named(c, k.Lane), cmp.Or(c.ID, agents.MessageID(agents.NewID()))
+	if err := tasks.TakeBack(word); err != nil {
+		return lane.Lane{}, err
+	}
 	l, found := tasks.Book().Find(word)
 	switch {
 	case found && l.Landed != "":
@@ -74,8 +77,6 @@ func (k *Land) queue(ctx context.Context, c *command.Call, tasks *scheduler.Sche
 		return l, nil
 	case found && (l.Ending == "" || l.LastAsker == asker):
 		return tasks.Queue(ctx, word, asker, k.PR)
-	case found && l.Ending == lane.LetGo && l.Branch != "": // its agent was dropped
-		word, k.Dir = l.Branch, l.Checkout
 	}
 	result, err := runcmd.OfRun{ID: word, InRepository: k.InRepository}.AsLane(ctx, c)
 	if errors.Is(err, agents.ErrRefused) {
@@ -84,7 +85,7 @@ func (k *Land) queue(ctx context.Context, c *command.Call, tasks *scheduler.Sche
 	if err != nil {
 		return l, err
 	}
-	result.Name, result.Title = agents.Name(config.NameFrom(word)), cmp.Or(l.Title, result.Title)
+	result.Name = agents.Name(config.NameFrom(word))
 	return tasks.QueueResult(ctx, result, asker, k.PR)
 }
 
@@ -96,7 +97,11 @@ type Discard struct {
 // Do implements Command.
 func (d *Discard) Do(ctx context.Context, c *command.Call) (command.Result, error) {
 	c.Passing = true
-	l, err := c.Host.StartScheduler(scheduler.Options{Env: c.Env, Home: c.Place.Home}).Discard(ctx, named(c, d.Lane))
+	tasks, word := c.Host.StartScheduler(scheduler.Options{Env: c.Env, Home: c.Place.Home}), named(c, d.Lane)
+	if err := tasks.TakeBack(word); err != nil {
+		return nil, err
+	}
+	l, err := tasks.Discard(ctx, word)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package taskcmd
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -71,15 +72,23 @@ type Pacing struct {
 	Land  config.Landing `enum:",ask,auto,pr" default:"" help:"What becomes of a lane's checked work: ask, auto or pr. The default is the config's, or ask."`
 }
 
-// Pace checks the flags.
-func (p Pacing) Pace(c *command.Call) (pace scheduler.Pace, err error) {
-	if p.Lanes != nil {
-		if pace.Lanes = *p.Lanes; pace.Lanes < 1 || pace.Lanes > config.MostLanes {
-			return pace, command.Usage("--lanes is from 1 to %d", config.MostLanes)
+// Pace is what the flags say, for a scheduler that is yet to start.
+func (p Pacing) Pace() scheduler.Pace {
+	return scheduler.Pace{Lanes: *cmp.Or(p.Lanes, new(0)), Land: p.Land}
+}
+
+// Apply checks the flags, and gives them to a scheduler that runs.
+func (p Pacing) Apply(c *command.Call) error {
+	if p.Lanes != nil && (*p.Lanes < 1 || *p.Lanes > config.MostLanes) {
+		return command.Usage("--lanes is from 1 to %d", config.MostLanes)
+	}
+	if p.Land != "" && p.Land != config.LandAsk {
+		if err := c.NeedUser("have work land unasked"); err != nil {
+			return err
 		}
 	}
-	if pace.Land = p.Land; p.Land != "" && p.Land != config.LandAsk {
-		err = c.NeedUser("have work land unasked")
+	if running := c.Scheduler(); running != nil {
+		running.SetPace(p.Pace())
 	}
-	return pace, err
+	return nil
 }

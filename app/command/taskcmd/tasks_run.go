@@ -37,8 +37,7 @@ func (l StartedList) Text() string {
 // Do implements Command.
 func (r *TasksRun) Do(_ context.Context, c *command.Call) (command.Result, error) {
 	c.Passing = true // if it starts no worker
-	pace, err := r.Pace(c)
-	if err != nil {
+	if err := r.Apply(c); err != nil {
 		return nil, err
 	}
 	if c.RunningBoss() == nil {
@@ -48,7 +47,7 @@ func (r *TasksRun) Do(_ context.Context, c *command.Call) (command.Result, error
 	} else if r.WorkerModel != "" || r.Yolo {
 		return nil, agents.Refuse("this team's workers were started with its boss; leave out --worker-model and --yolo")
 	}
-	if c.Scheduler().SetPace(pace); r.ID == "" {
+	if r.ID == "" {
 		started, err := c.Scheduler().RunAll()
 		if err != nil {
 			return nil, err
@@ -80,7 +79,7 @@ func (r *TasksRun) startWorkers(c *command.Call) error {
 	if models.Worker.Collar == "" {
 		return agents.Refuse("%w; install one, or see ggboss doctor", agents.ErrNoCLI)
 	}
-	tasks := c.Host.StartScheduler(scheduler.Options{Env: c.Env, Home: c.Place.Home})
+	tasks := c.Host.StartScheduler(scheduler.Options{Env: c.Env, Home: c.Place.Home, Pace: r.Pace()})
 	tasks.SetModel(models.Worker)
 	tasks.Reload()
 	open, err := tasks.Tasks()

@@ -132,7 +132,7 @@ func (s *Start) revive(c *command.Call, logged agents.Team) (command.Result, err
 	var errs []error
 	revive := c.Team.Revive
 	if slices.ContainsFunc(logged.Agents, (*agents.Agent).IsJudged) {
-		options := scheduler.Options{Env: c.Env, Home: c.Place.Home}
+		options := scheduler.Options{Env: c.Env, Home: c.Place.Home, Pace: s.Pace()}
 		if workers := logged.Workers(); len(workers) > 0 {
 			options.Model = collar.Choice{Collar: workers[0].Collar, Model: workers[0].Model, Effort: workers[0].Effort}
 		}

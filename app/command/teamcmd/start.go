@@ -54,18 +54,9 @@ func (s *Start) Do(_ context.Context, c *command.Call) (command.Result, error) {
 }
 
 func (s *Start) start(c *command.Call, resumes bool) (command.Result, error) {
-	pace, err := s.Pace(c)
-	if err != nil {
+	if err := s.Apply(c); err != nil {
 		return nil, err
 	}
-	result, err := s.bringUp(c, resumes)
-	if tasks := c.Scheduler(); tasks != nil && err == nil {
-		tasks.SetPace(pace)
-	}
-	return result, err
-}
-
-func (s *Start) bringUp(c *command.Call, resumes bool) (command.Result, error) {
 	var projects []config.Project
 	var earlier *boss.Session
 	var logged agents.Team
@@ -128,7 +119,7 @@ func (s *Start) bringUp(c *command.Call, resumes bool) (command.Result, error) {
 }
 
 func (s *Start) options(c *command.Call, earlier *boss.Session, projects []config.Project) (options boss.Options, err error) {
-	options = boss.Options{Env: c.Env, Store: c.Place.Home, Earlier: earlier}
+	options = boss.Options{Env: c.Env, Store: c.Place.Home, Pace: s.Pace(), Earlier: earlier}
 	var bossModel, workerModel string
 	if earlier != nil {
 		bossModel, workerModel = earlier.Models()
@@ -189,13 +180,15 @@ func (d *Demo) Do(_ context.Context, c *command.Call) (command.Result, error) {
 	}
 	c.Host.RemoveOnStop(stage.Dir)
 	b, err := c.Host.StartBoss(func() (boss.Options, error) {
-		return boss.Options{Models: boss.Models{Boss: stage.Model, Worker: stage.Model}, Env: stage.Env, Store: config.Home(stage.Dir), Label: scripted.Label}, nil
+		return boss.Options{
+			Models: boss.Models{Boss: stage.Model, Worker: stage.Model}, Env: stage.Env, Store: config.Home(stage.Dir),
+			Pace: scheduler.Pace{Lanes: 4, Land: config.LandAuto}, Label: scripted.Label,
+		}, nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: scripted.Welcome})
-	c.Scheduler().SetPace(scheduler.Pace{Lanes: 4, Land: config.LandAuto})
 	if err := c.Scheduler().AddProjects(stage.Projects, false); err != nil {
 		return nil, err
 	}
