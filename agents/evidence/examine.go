@@ -130,7 +130,7 @@ func (h Here) examine(ctx context.Context, in Inquiry, began time.Time) *examina
 		x.seen.NoDiff = "none: " + vt.Plain(in.NoBase)
 		return x
 	}
-	now, err := h.snapshot(ctx)
+	now, err := h.Now(ctx)
 	if err == nil {
 		x.seen.Tree, x.seen.Base = now.Tree, in.Base.Tree
 		x.seen.Change, err = h.Between(ctx, in.Base, now)

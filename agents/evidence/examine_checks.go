@@ -178,7 +178,7 @@ func (x *examination) judgeStillTree(ctx context.Context, judge Judge, base stri
 
 // alteredSince returns the folder's tree as it is now, and the files of an earlier one that are no longer the same.
 func (x *examination) alteredSince(ctx context.Context, tree string) (now string, altered []string, err error) {
-	snapshot, err := x.here.snapshot(ctx)
+	snapshot, err := x.here.Now(ctx)
 	if err != nil || snapshot.Tree == tree {
 		return tree, nil, err
 	}

@@ -55,7 +55,7 @@ type Here struct {
 // Begin implements Folder.
 func (h Here) Begin(ctx context.Context) (start Start) {
 	var err error
-	if start.Base, err = h.snapshot(ctx); err == nil {
+	if start.Base, err = h.Now(ctx); err == nil {
 		start.Checks, err = FindChecks(ctx, h.Snapshots, start.Base.Tree)
 	}
 	if err == nil {
@@ -70,7 +70,8 @@ func (h Here) Begin(ctx context.Context) (start Start) {
 	return start
 }
 
-func (h Here) snapshot(ctx context.Context) (git.Snapshot, error) {
+// Now is the folder as it is, or Commit.
+func (h Here) Now(ctx context.Context) (git.Snapshot, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, SnapshotTime, errors.New("the snapshot of its folder timed out"))
 	defer cancel()
 	if h.Commit != "" {

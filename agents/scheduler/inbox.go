@@ -89,8 +89,11 @@ func (s *Scheduler) blockedInLane(task *backlog.Task, l lane.Lane) attention.Ite
 			item.Choices[i] = attention.Choice{Label: "Discard it", Act: attention.Discard}
 		}
 	}
-	if l.Stage == lane.Setup {
-		item.Choices, item.TakesText = slices.Delete(item.Choices, 1, 2), false
+	if l.Tree == "" { // it has nothing to land
+		item.Choices, item.TakesText = slices.Delete(item.Choices, 1, 2), l.Stage != lane.Setup
+	}
+	if task.Hold == backlog.Doubt {
+		item.Text = strings.TrimSpace(l.Note + "\n\n" + item.Text)
 	}
 	if task.Hold == backlog.Unlanded {
 		item.Kind, item.Text = attention.Check, l.Note

@@ -9,6 +9,7 @@ package scheduler
 // Only the last costs a boss turn. One worker's turns are judged in order, and no worker waits for another's check.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -61,7 +62,8 @@ func (s *Scheduler) judgeLater(worker *agents.Agent) {
 	}
 	r, turn := s.of(worker.Name), worker.Last
 	if inLane {
-		s.hear(hearing{worker: worker.Spec, work: r.creditLane(l, turn), turn: turn, round: turn.Ended})
+		r.workIn(l).add(turn)
+		s.hear(hearing{worker: worker.Spec, work: r.workIn(l), turn: turn, round: turn.Ended})
 		return
 	}
 	r.retell(turn, worker.Collar)
@@ -183,6 +185,7 @@ func (s *Scheduler) examine(ctx context.Context, v *verdict) {
 // lossNote says what has become of the user's uncommitted work, and where, or is "".
 func lossNote(worker agents.Spec, seen *evidence.Evidence) string {
 	if text := seen.LossText(); text != "" {
+		worker.Dir = cmp.Or(worker.Checkout, worker.Dir)
 		return fmt.Sprintf("In %s: %s", worker.Place(), text)
 	}
 	return ""

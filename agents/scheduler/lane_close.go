@@ -172,7 +172,8 @@ func finish(t *backlog.Task, l lane.Lane) {
 	switch {
 	case l.Ending == lane.HasLanded:
 		t.Stage, t.Branch = lane.Landed, l.Branch
-		t.Set(backlog.Done, strings.TrimSpace(LandedText(l)+" "+caveats(cmp.Or(t.Evidence, &evidence.Evidence{}))))
+		seen := cmp.Or(t.Evidence, &evidence.Evidence{})
+		t.Set(backlog.Done, strings.TrimSpace(LandedText(l)+" "+caveats(seen)+"\n"+seen.LossText()))
 	case t.Status.Finished():
 	case l.Ending == lane.Empty:
 		t.Set(backlog.Done, "It has changed nothing, so there was nothing to land.")

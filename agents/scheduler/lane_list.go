@@ -74,6 +74,9 @@ func (s *Scheduler) Lanes() []Listed {
 		if listed.Stage = state.Shown(); s.jobs[state.ID] != nil {
 			listed.Note = cmp.Or(s.jobs[state.ID].failure, listed.Note)
 		}
+		if i := s.tasks.Index(state.Task); i >= 0 && s.tasks[i].Status == backlog.Blocked {
+			listed.Note = "blocked: " + s.tasks[i].Notes
+		}
 		all = append(all, listed)
 	}
 	return all
@@ -112,6 +115,7 @@ func (s *Scheduler) laneItems() (items []attention.Item) {
 		case shown == lane.Review && (isOwn || l.Task == "") && goesOnUnasked(l.Lane, land):
 			continue
 		case shown == lane.Review:
+			item.Text = strings.TrimSpace(s.foreseen(l.Lane) + "\n\n" + item.Text)
 		case shown == lane.Queued && l.Ticket.IsWaiting:
 			item.Kind, item.Text, item.Choices, item.TakesText = attention.Conflict, "It has not landed: "+l.Note, []attention.Choice{}, false
 		case shown == lane.Conflict && !isOwn && !l.IsAtWork:
@@ -124,6 +128,16 @@ func (s *Scheduler) laneItems() (items []attention.Item) {
 		items = append(items, item)
 	}
 	return items
+}
+
+// foreseen is a sentence on a lane's conflicts, or "".
+func (s *Scheduler) foreseen(l lane.Lane) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if clashes := (Listed{Conflicts: List(s.book, l, s.outlooks[l.ID]).Conflicts}).Remark(); clashes != "" {
+		return "It " + clashes + "."
+	}
+	return ""
 }
 
 func laneChoices(l lane.Lane) []attention.Choice {

@@ -13,16 +13,16 @@ import (
 	"ggboss/agents/feed"
 	"ggboss/agents/lane"
 	"ggboss/agents/lane/site"
+	"ggboss/vt"
 )
 
-// creditLane returns a lane's work. Every turn there is about that, whoever has asked for it. The caller holds s.mu.
-func (r *record) creditLane(l lane.Lane, turn *agents.Turn) *work {
+// workIn returns a lane's work. Every turn there is about that, whoever has asked for it. The caller holds s.mu.
+func (r *record) workIn(l lane.Lane) *work {
 	w := r.workOf(l.Task)
 	if w == nil {
 		w = &work{Task: l.Task, Began: l.Opened}
 	}
 	r.turnTo(w)
-	w.add(turn)
 	return w
 }
 
@@ -30,21 +30,41 @@ func (r *record) creditLane(l lane.Lane, turn *agents.Turn) *work {
 func (s *Scheduler) examineLane(ctx context.Context, l lane.Lane, in evidence.Inquiry, rules rules) site.Report {
 	report, err := s.order(ctx, site.Order{Verb: site.Judge, Inquiry: in, Rules: rules.forSite()}, l)
 	if err != nil {
-		seen := evidence.Unreachable{Cause: err}.Examine(ctx, in)
-		seen.Reasons = append(seen.Reasons, err.Error())
-		return site.Report{Evidence: seen, Change: lane.Change{Title: l.Title, Message: l.Message}}
+		report.Change, report.Evidence = lane.Change{Title: l.Title, Message: l.Message}, evidence.Unreachable{Cause: err}.Examine(ctx, in)
+		report.Evidence.Reasons = []string{"its work could not be judged: " + vt.Plain(err.Error())}
 	}
+	report.Evidence.Lost = report.Lost
 	return report
+}
+
+// guardLane saves the user's uncommitted work before a turn in a task's lane, since nothing keeps its agent out of the checkout.
+func (s *Scheduler) guardLane(agent agents.Spec) {
+	l, isOpen := s.Book().Get(agent.Lane)
+	if !isOpen {
+		return
+	}
+	ctx, cancel := context.WithTimeout(s.team.Context(), saveTime)
+	defer cancel()
+	report, err := s.order(ctx, site.Order{Verb: site.Protect}, l)
+	g := guard{Saved: report.Saved}
+	if err != nil {
+		g.Failure = "Your uncommitted work was not saved first: " + err.Error()
+	}
+	defer s.remember()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.of(agent.Name).workIn(l).Guard = g
 }
 
 // isAside reports whether a turn says nothing new of a lane's work. It has left that as it was, and
 // has either answered only a warning, or come after the work was accepted, as an answer to a question does.
-func isAside(l lane.Lane, turn *agents.Turn, card *feed.Card) bool {
+func isAside(l lane.Lane, v *verdict) bool {
+	turn, card := v.turn, v.card
 	isAccepted := slices.Contains([]lane.Stage{lane.Review, lane.Queued, lane.Landing, lane.Proposed}, l.Stage)
 	takesBack := card.Status == evidence.Blocked || card.Status == evidence.Partial
 	isNoWarning := func(m agents.Message) bool { return !m.Now || m.From != Sender() }
 	onlyWarned := len(turn.Messages) > 0 && !slices.ContainsFunc(turn.Messages, isNoWarning)
-	return card.Evidence.Tree == l.Tree && (onlyWarned || isAccepted && !takesBack)
+	return card.Evidence.Tree == l.Tree && len(v.report.Lost) == 0 && (onlyWarned || isAccepted && !takesBack)
 }
 
 // outcomeInLane is outcomeOf for a task that is not done until it has landed.
@@ -53,7 +73,7 @@ func outcomeInLane(card *feed.Card, rules rules, report site.Report) (backlog.St
 	if status == backlog.Done {
 		status = backlog.InProgress
 	}
-	return status, hold, strings.TrimSpace(notes + " " + strings.Join(report.Notes, " "))
+	return status, hold, strings.TrimSpace(notes + " " + strings.Join(slices.Concat(report.Cautions, report.Notes), " "))
 }
 
 // takeVerdict moves a lane as the verdict on its work says.
@@ -66,10 +86,13 @@ func takeVerdict(l *lane.Lane, card *feed.Card, report site.Report) {
 	l.Message = cmp.Or(card.Message, l.Message)
 	l.Card = strings.TrimSpace(seen.Describe() + "\n" + strings.Join(report.Notes, "\n"))
 	isOffered := card.Outcome == agents.Completed && seen.Holds() && (l.Task != "" || seen.Verdict == evidence.Done)
+	cautions := strings.TrimSpace(strings.Join(report.Cautions, "\n") + "\n" + seen.LossText())
 	switch {
 	case !isOffered && l.Stage == lane.Conflict:
 	case !isOffered, report.IsEmpty && l.Task == "":
-		l.Enter(lane.Coding, "")
+		l.Enter(lane.Coding, strings.Join(report.Cautions, "\n"))
+	case cautions != "":
+		l.Enter(lane.Review, cautions)
 	case report.IsEmpty && l.Request.URL == "":
 		l.Ending = lane.Empty
 	case l.Request.URL != "" && l.Request.Tree == l.Tree:

@@ -166,6 +166,13 @@ func (s *Scheduler) laneState(id agents.LaneID) (LaneState, bool) {
 	return LaneState{}, false
 }
 
+// HasLanesUnderWay reports whether some lane would stand still if the team stopped now, though no agent runs.
+func (s *Scheduler) HasLanesUnderWay() bool {
+	return slices.ContainsFunc(s.Book().Open, func(l lane.Lane) bool {
+		return l.IsQueued() || l.Ending != "" || l.Stage == lane.Proposed || l.Stage != lane.Setup && (l.Behind != "" || len(l.Outbox) > 0)
+	})
+}
+
 // findLane returns the open lane that the user means.
 func (s *Scheduler) findLane(word string) (lane.Lane, error) {
 	l, found := s.Book().Find(word)

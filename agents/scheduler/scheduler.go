@@ -4,6 +4,7 @@ package scheduler
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -200,6 +201,10 @@ func (s *Scheduler) observe(event agents.Event, state agents.Team) {
 		s.foreseeLater(worker.Lane)
 	case event.Type == agents.TurnStarted && worker.Typing().ID == "" && worker.Lane == "":
 		s.protectLater(worker)
+	case event.Type == agents.TurnStarted && worker.Typing().ID == "" && worker.Kind == agents.WorkerKind:
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.inTurn(worker.Name, func(context.Context) { s.guardLane(worker.Spec) })
 	case event.Type == agents.TurnEnded:
 		s.judgeLater(worker)
 	}

@@ -38,7 +38,7 @@ func (s *Scheduler) settle(worker agents.Name) error {
 	v := s.verdicts[slices.IndexFunc(s.verdicts, func(v *verdict) bool { return v.worker.Name == worker })]
 	s.mu.Unlock()
 	l, inLane := s.Book().Get(v.worker.Lane)
-	if v.worker.Lane != "" && !v.isWritten && (!inLane || l.Ending != "" || isAside(l, v.turn, v.card)) {
+	if v.worker.Lane != "" && !v.isWritten && (!inLane || l.Ending != "" || isAside(l, v)) {
 		s.conclude(v, nil)
 		return nil
 	}

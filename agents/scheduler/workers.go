@@ -92,6 +92,12 @@ func (s *Scheduler) Equip(h *team.Hitch) {
 	if h.Lane != "" {
 		if h.Addendum = "\n" + laneBrief + "\n" + summaryBrief; h.Kind == agents.WorkerKind {
 			h.Addendum = "\n" + workerBrief + h.Addendum
+			h.Compose = func(message agents.Message, state agents.Team) string {
+				if agent := state.Agent(name); agent.Turn == nil {
+					s.guardLane(agent.Spec)
+				}
+				return message.Text
+			}
 		}
 		return
 	}

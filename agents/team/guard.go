@@ -16,8 +16,8 @@ import (
 	"ggboss/vt"
 )
 
-// guard keeps the user's uncommitted work from a hitched agent, and from one in a lane: it is saved before each turn, and looked for afterwards.
-// Projects' workers and workflows have theirs seen to where their work is judged.
+// guard keeps the user's uncommitted work from a hitched agent: it is saved before each turn, and looked for afterwards.
+// Workers and workflows have theirs seen to where their work is judged.
 type guard struct {
 	mu    sync.Mutex
 	repo  *worktree.Repository
@@ -30,7 +30,7 @@ type guard struct {
 }
 
 func isGuarded(spec agents.Spec) bool {
-	return spec.Collar != "" && (spec.Kind == "" || spec.Lane != "") && spec.Run == "" && spec.Host == "" && !spec.Guest
+	return spec.Collar != "" && spec.Kind == "" && spec.Run == "" && spec.Host == "" && !spec.Guest
 }
 
 // Protect saves the user's uncommitted work in the checkout that an agent works in or beside. With none, the repository is nil.
@@ -94,7 +94,7 @@ func (t *Team) lookForLoss(ctx context.Context, m *member) {
 	}
 	repo := g.repo
 	g.repo, g.restedAt = nil, *ended
-	if agent := t.State().Agent(m.hitch.Name); repo == nil || agent != nil && staysInLane(agent) {
+	if repo == nil {
 		return
 	}
 	loss, err := repo.Vanished(ctx, g.saved)
@@ -104,17 +104,6 @@ func (t *Team) lookForLoss(ctx context.Context, m *member) {
 	if loss.IsGrave() {
 		t.noteVanished(m.hitch.Name, loss.Text())
 	}
-}
-
-// staysInLane reports whether no call of a task's last turn has named the checkout. What has vanished there is then the user's own doing.
-func staysInLane(agent *agents.Agent) bool {
-	namesCheckout := func(tool agents.Tool) bool {
-		return slices.ContainsFunc([]string{agent.Checkout, config.RootVar, "..", "~", "$HOME", "git-common-dir", "worktree list"}, func(word string) bool {
-			return strings.Contains(strings.ReplaceAll(tool.Subject, "./...", ""), word)
-		})
-	}
-	turn := cmp.Or(agent.Turn, agent.Last)
-	return agent.Kind == agents.WorkerKind && (turn == nil || !slices.ContainsFunc(turn.Tools, namesCheckout))
 }
 
 func (t *Team) noteVanished(name agents.Name, text string) {

@@ -125,7 +125,7 @@ func (r *Repository) Obstacle(ctx context.Context, branch string, paths []string
 		}
 	}
 	if len(inTheWay) > 0 {
-		return fmt.Errorf("%w, %s, which has uncommitted work in %s; commit or stash that", ErrInTheWay, holder.Dir, Few(inTheWay))
+		return fmt.Errorf("%w, %s, which has uncommitted work in %s; commit that, or move it away", ErrInTheWay, holder.Dir, Few(inTheWay))
 	}
 	return err
 }

@@ -41,21 +41,50 @@ func (t *Tree) CatchUp(ctx context.Context, fork, base string) (conflicts []stri
 	return t.merge(ctx, base, "the base")
 }
 
-// Unresolved lists where a commit looks like a merge that was not seen through: the files in which it adds the markers
-// of a conflict to another commit, and the submodules that lack what they had there.
-func (t *Tree) Unresolved(ctx context.Context, from, commit string) ([]string, error) {
-	top := t.top()
-	names, err := top.list(ctx, "diff-tree", "-r", "-z", "--name-only", "-G^(<<<<<<<|>>>>>>>) ", from, commit)
-	names = slices.DeleteFunc(names, func(name string) bool { return !t.HasMarkers(name) })
-	submodules, unread := top.submodules(ctx)
+// Marked lists the files in which a commit adds the markers of a conflict to another.
+func (t *Tree) Marked(ctx context.Context, from, commit string) ([]string, error) {
+	names, err := t.top().list(ctx, "diff-tree", "-r", "-z", "--name-only", "-G^(<<<<<<<|>>>>>>>) ", from, commit)
+	return slices.DeleteFunc(names, func(name string) bool { return !t.HasMarkers(name) }), err
+}
+
+// Rewound lists the submodules that lack what they had in a commit.
+func (t *Tree) Rewound(ctx context.Context, from string) []string {
+	return t.movedSubmodules(ctx, from, func(sub submodule, before string) bool { return before != "" && !sub.Contains(ctx, sub.commit, before) })
+}
+
+// Unpushed lists the submodules that have moved since a commit, to one that no remote is known to have.
+func (t *Tree) Unpushed(ctx context.Context, from string) []string {
+	return t.movedSubmodules(ctx, from, func(sub submodule, _ string) bool {
+		lender, _ := t.lender(sub.part)
+		return !slices.ContainsFunc([]part{sub.part, lender}, func(p part) bool {
+			unpushed, err := p.run(ctx, "rev-list", "--max-count=1", sub.commit, "--not", "--remotes")
+			return err == nil && unpushed == ""
+		})
+	})
+}
+
+func (t *Tree) movedSubmodules(ctx context.Context, from string, counts func(sub submodule, before string) bool) (names []string) {
+	submodules, _ := t.top().submodules(ctx) // the worktree has just been committed
 	for _, sub := range submodules {
 		name := strings.TrimSuffix(sub.path, "/")
-		before, _ := top.Resolve(ctx, from+":"+name) // it may be new
-		if before != "" && before != sub.commit && exists(sub.gitFile("HEAD")) && !sub.Contains(ctx, sub.commit, before) {
+		before, _ := t.top().Resolve(ctx, from+":"+name) // it may be new
+		if before != sub.commit && exists(sub.gitFile("HEAD")) && counts(sub, before) {
 			names = append(names, name)
 		}
 	}
-	return names, cmp.Or(err, unread)
+	return names
+}
+
+// OwnCommitIn returns a commit that was made in the worktree, and that some branch has, or "".
+func (t *Tree) OwnCommitIn(ctx context.Context, branch string) string {
+	log, _ := os.ReadFile(t.top().gitFile("logs/HEAD")) // a log may be turned off
+	for line := range strings.Lines(string(log)) {
+		ids, deed, _ := strings.Cut(line, "\t")
+		if fields := strings.Fields(ids); len(fields) > 1 && strings.HasPrefix(deed, "commit") && t.top().Contains(ctx, branch, fields[1]) {
+			return fields[1]
+		}
+	}
+	return ""
 }
 
 // LeavesOut returns those of some changed paths that a commit would not add to a fork: what was provided, dependencies and keys.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strconv"
 	"time"
@@ -83,6 +84,9 @@ type File struct {
 
 	isOutput bool
 }
+
+// IsPassing reports whether it is ignored and holds no keys, as the files do that programs make and remove.
+func (f File) IsPassing() bool { return f.IsIgnored && !isSecret(path.Base(string(f.Path))) }
 
 // Path is a file's, from the top of its folder. It is stored in Go's quotes, since JSON cannot hold every name.
 type Path string

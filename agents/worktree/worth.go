@@ -62,12 +62,16 @@ func (a appraiser) of(name string) worth {
 	switch {
 	case base == ".DS_Store" || base == "node_modules":
 		return installed
-	case base == ".env" || strings.HasPrefix(base, ".env.") && strings.HasSuffix(base, ".local"):
+	case isSecret(base):
 		return secret
 	case a.ignored && slices.Contains([]string{".o", ".a", ".so", ".pyc", ".class", ".log", ".tsbuildinfo"}, path.Ext(base)):
 		return output
 	}
 	return work
+}
+
+func isSecret(base string) bool {
+	return base == ".env" || strings.HasPrefix(base, ".env.") && strings.HasSuffix(base, ".local")
 }
 
 func (a appraiser) ofFolder(name string) worth {

@@ -247,6 +247,47 @@ func TestAutoLandsOnlyWhatGgbossHasCheckedWithNoTestChanges(t *testing.T) {
 	s.try("land", "loosener", "--wait").exits(1).prints("cannot loosen")
 }
 
+func TestWhatNoCheckCanShowWaitsForAPerson(t *testing.T) {
+	for name, test := range map[string]struct{ project, script, caution string }{
+		"it destroys the user's work": {".", "cd $GGBOSS_ROOT; rm notes.txt", "has vanished from your checkout: notes.txt"},
+		"it pops their stash":         {".", "git stash pop", "A stash was dropped"},
+		"it merges itself":            {".", "git add .; git commit -qm Mine; git -C $GGBOSS_ROOT merge $(git rev-parse HEAD)", "has not come through the queue"},
+		"it squashes carelessly": {
+			".", "(cd $GGBOSS_ROOT; touch theirs; git add theirs; git commit -qm Theirs); git reset --soft main; git add .; git commit -qm Squash", "It undoes what main has gained since the lane began, in theirs",
+		},
+		"it moves a submodule":  {".", "echo more > lib/README.md", "submodule lib that no remote has"},
+		"it leaves its project": {"src", "rm ../poem.txt", "../poem.txt +0 -3"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := start(t)
+			s.laneRepo("")
+			s.write(s.home.Path("config.toml"), "[verify]\napp = 'true'\n")
+			s.shell("echo stashed > README.md; git stash -q; echo mine > notes.txt")
+			s.write("../script", test.script)
+			s.bossOver("--land", "auto", "-p", "app="+test.project)
+			s.addLane("work", writes("work", "x")+"<<sh:sh "+s.path("../script")+">>"+done)
+			s.run("tasks", "run")
+			s.waitsFor(attention.Review, test.caution)
+			s.tasksAre("in_progress")
+		})
+	}
+}
+
+func TestALaneThatIsSentBackAfterDownGetsANewAgent(t *testing.T) {
+	s := start(t)
+	s.laneRepo("")
+	s.model("m", "Resolve the conflicts", writes("poem.txt", "both")+done, "Task:", writes("poem.txt", "ours")+done)
+	s.addLane("work", "", "--model", "scripted:m")
+	s.runTasks()
+	s.laneIs("work", lane.Review)
+	s.run("down", "main")
+	s.shell("echo theirs > poem.txt; git commit -qam Theirs")
+	s.try("land", "work", "--wait").exits(1).prints("conflicts with main")
+	s.untilPrints([]string{"diff", "work"}, "+both")
+	s.chooses(s.waitsFor(attention.Review, "work"), "Land it on main")
+	s.tasksAre("done")
+}
+
 func TestWithNoChecksOnlyAPersonLands(t *testing.T) {
 	s := start(t)
 	s.enter("app")

@@ -111,7 +111,8 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 	} else if err == nil && invocation.Needs == command.NewTeam && !call.Passing {
 		s.passing.Store(false)
 	}
-	if s.passing.Load() && s.active.Load() == 1 && len(s.team.State().Agents) == 0 {
+	isWanted := s.Scheduler() != nil && s.Scheduler().HasLanesUnderWay() || len(s.team.State().Agents) > 0
+	if s.passing.Load() && s.active.Load() == 1 && !isWanted {
 		s.withdraw()
 	}
 	if err != nil || call.Attach == nil {

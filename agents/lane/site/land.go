@@ -250,15 +250,14 @@ func (b *batch) commit(ctx context.Context, l *lane.Lane) (isSound bool, err err
 		return false, err
 	}
 	judged := l.Tree
-	var work worktree.Work
-	if l.Change, work, err = b.seal(ctx, *l, tree); err != nil {
+	if l.Change, _, err = b.seal(ctx, *l, tree); err != nil {
 		return false, err
 	}
-	switch isAsked := l.Ticket.Asker != ""; {
+	switch isAsked, flaw := l.Ticket.Asker != "", unfinishedMerge(ctx, tree, l.Change); {
 	case !isAsked && l.Tree != judged:
 		return false, errors.New("its files have changed since they were checked")
-	case work.Unresolved() != nil && (!isAsked || len(l.Forks) > 1): // with no merge of ours, the user may want those lines
-		b.settle(*l, Outcome{Fate: Conflicts, Reason: work.Unresolved().Error()})
+	case flaw != "" && (!isAsked || len(l.Forks) > 1): // with no merge of ours, the user may want those lines
+		b.settle(*l, Outcome{Fate: Conflicts, Reason: flaw})
 		return false, nil
 	}
 	return true, nil

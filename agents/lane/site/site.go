@@ -33,6 +33,7 @@ type Verb string
 const (
 	Open    Verb = "open"    // make the worktree
 	SetUp   Verb = "set up"  // run the setup in it
+	Protect Verb = "protect" // save the user's uncommitted work
 	Judge   Verb = "judge"   // give a turn its verdict
 	Foresee Verb = "foresee" // compare lanes with each other and with their bases
 	Diff    Verb = "diff"
@@ -76,6 +77,9 @@ type Report struct {
 	Evidence *evidence.Evidence             `json:",omitempty"`
 	Outlooks map[agents.LaneID]lane.Outlook `json:",omitempty"`
 	Patch    string                         `json:",omitempty"`
+	Saved    string                         `json:",omitempty"`
+	Lost     []worktree.Loss                `json:",omitempty"`
+	Cautions []string                       `json:",omitempty"`
 	// Outcomes has none for a lane that keeps its place in the queue.
 	Outcomes  map[agents.LaneID]Outcome `json:",omitempty"`
 	Conflicts []string                  `json:",omitempty"`
@@ -100,7 +104,7 @@ type visit struct {
 // Do implements Site. A refusal is what trying again would not mend.
 func (h Here) Do(ctx context.Context, order Order) (Report, error) {
 	do := map[Verb]func(*visit, context.Context, lane.Lane) (Report, error){
-		Open: (*visit).open, SetUp: (*visit).setUp, Judge: (*visit).judge, Foresee: (*visit).foresee, Diff: (*visit).diff,
+		Open: (*visit).open, SetUp: (*visit).setUp, Protect: (*visit).protect, Judge: (*visit).judge, Foresee: (*visit).foresee, Diff: (*visit).diff,
 		Land: (*visit).land, CatchUp: (*visit).catchUp, Watch: (*visit).watch, Close: (*visit).close,
 	}[order.Verb]
 	if do == nil || len(order.Lanes) == 0 {
@@ -171,10 +175,7 @@ func (v *visit) seal(ctx context.Context, l lane.Lane, tree *worktree.Tree) (lan
 		return change, work, err
 	}
 	change.Commit, change.Fork = work.Commit, v.fork(ctx, l, tree)
-	if change.Tree, err = v.repo.Checkout().Resolve(ctx, work.Commit+"^{tree}"); err != nil {
-		return change, work, err
-	}
-	work.Conflicts, err = tree.Unresolved(ctx, change.Fork, change.Commit)
+	change.Tree, err = v.repo.Checkout().Resolve(ctx, work.Commit+"^{tree}")
 	return change, work, err
 }
 
@@ -185,11 +186,14 @@ func (v *visit) catchUp(ctx context.Context, l lane.Lane) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	change, work, err := v.seal(ctx, l, tree)
+	change, _, err := v.seal(ctx, l, tree)
 	if err != nil {
 		return Report{}, err
 	}
-	report := Report{Folder: l.Folder, Conflicts: work.Conflicts}
+	report := Report{Folder: l.Folder}
+	if report.Conflicts, err = tree.Marked(ctx, change.Fork, change.Commit); err != nil {
+		return Report{}, err
+	}
 	if change.Fork != l.Behind {
 		conflicts, err := tree.CatchUp(ctx, change.Fork, l.Behind)
 		if err != nil {

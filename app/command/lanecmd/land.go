@@ -52,14 +52,13 @@ func (k *Land) Do(ctx context.Context, c *command.Call) (command.Result, error) 
 	result := Landing{Name: l.Name, Stage: l.Stage}
 	switch {
 	case err != nil:
-		c.Passing = false
 		return nil, err
 	case l.Landed != "":
 		result.Commit, result.text = l.Landed, strings.TrimSpace(scheduler.LandedText(l)+" "+l.Note)
 	case l.Request.URL != "" && (l.Setback == "" || l.Stage == lane.Proposed):
-		result.URL, result.text, c.Passing = l.Request.URL, l.Request.URL, false
+		result.URL, result.text = l.Request.URL, l.Request.URL
 	default:
-		result.Reason, c.Passing = cmp.Or(l.Setback, "it has left the queue"), c.Passing && len(l.Outbox) == 0
+		result.Reason = cmp.Or(l.Setback, "it has left the queue")
 		return result, fmt.Errorf("%s has not landed: %s", l.Name, result.Reason)
 	}
 	return result, nil

@@ -120,13 +120,14 @@ func (w InLanes) Collect(ctx context.Context, commission scheduler.Commission) (
 		return "", "", err
 	}
 	store := storeAt(c, repo.Checkout().Dir)
+	var result sessions.Result
 	session, err := store.NewestWithBranch()
-	if err != nil {
-		return "", "", cmp.Or(failure, err)
+	if err == nil {
+		result, err = takeInto(ctx, repo, session)
 	}
-	result, err := takeInto(ctx, repo, session)
 	if err != nil {
-		return "", "", cmp.Or(failure, err)
+		const stays = "%w\n\n%s\n\nWhat its agents have made stays on their own branches, until ggboss clean --all"
+		return "", "", fmt.Errorf(stays, cmp.Or(failure, err), outcome.Summary)
 	}
 	_, err = store.Clean(ctx, repo, session.ID, true)
 	return outcome.Summary, cmp.Or(complaint, result.Doubt), err
