@@ -120,9 +120,30 @@ type Spec struct {
 	Vars []string `json:"vars,omitempty"`
 	// Account says where its CLI keeps its login and its history, so that it finds them again after a reboot.
 	Account Account `json:"account,omitzero"`
+	// Base is the commit that its folder was on when it was started. Its diff begins there.
+	Base string `json:"base,omitempty"`
+	Showing
 	// Size holds while no client shows the pane.
 	Size vt.Size `json:"size,omitzero"`
 }
+
+// Showing is how a pane is placed in the workspace.
+type Showing struct {
+	// Beside is the agent that it stays with.
+	Beside Name `json:"beside,omitempty"`
+	// Floats is set on a pop-up.
+	Floats bool    `json:"floats,omitempty"`
+	Closes Closing `json:"closes,omitempty"`
+}
+
+// Closing is when a pane closes by itself. Most never do.
+type Closing string
+
+// The closings.
+const (
+	OnExit    Closing = "exit"
+	OnSuccess Closing = "success"
+)
 
 // Account is the variable that names a CLI's own folder, as it was when the agent was hitched. Folder is "" if it was unset.
 type Account struct {
@@ -275,6 +296,8 @@ type Agent struct {
 	Mirrored int64 `json:"mirrored,omitempty"`
 
 	Conversation Conversation `json:"conversation,omitzero"`
+	// Earlier has the transcripts of the conversations that it had before.
+	Earlier []string `json:"earlier,omitempty"`
 	// Prompted is set once the conversation has had a turn. Before that, no CLI can resume it.
 	Prompted bool  `json:"prompted,omitempty"`
 	Usage    Usage `json:"usage,omitzero"`
@@ -299,7 +322,30 @@ type Agent struct {
 func (a *Agent) IsUnfinishedRun() bool { return a.Record != "" && !a.State.Ended() }
 
 // ComesBack reports whether continue brings it back. A run sees to its own seats.
-func (a *Agent) ComesBack() bool { return a.IsUnfinishedRun() || a.Run == "" && a.Kind != RunKind }
+func (a *Agent) ComesBack() bool {
+	return a.IsUnfinishedRun() || a.Run == "" && a.Kind != RunKind && !a.Floats
+}
+
+// Session is the id under which an ended run's work is kept, or "".
+func (a *Agent) Session() string {
+	if a.Last == nil || !a.State.Ended() {
+		return ""
+	}
+	return a.Last.Session
+}
+
+// IsDueToClose reports whether its pane closes by itself, now that its program has ended.
+func (a *Agent) IsDueToClose() bool {
+	return a.State == Exited && (a.Closes == OnExit || a.Closes == OnSuccess && a.Cause == EndedWell)
+}
+
+// Transcripts lists those of all its conversations, oldest first.
+func (a *Agent) Transcripts() []string {
+	if now := a.Conversation.Transcript; now != "" && !slices.Contains(a.Earlier, now) {
+		return append(slices.Clone(a.Earlier), now)
+	}
+	return a.Earlier
+}
 
 // Typing returns the message that is being handed over, or the zero Message.
 func (a *Agent) Typing() Message {

@@ -66,6 +66,7 @@ func Apply(t Team, e Event) Team {
 	}
 	changed := *t.Agents[i]
 	changed.applyLife(e)
+	changed.keepEarlier(t.Agents[i])
 	changed.Mirrored = cmp.Or(e.Mirrors, changed.Mirrored)
 	changed.applyTurn(e)
 	changed.applyMessage(e)
@@ -85,6 +86,15 @@ func (t Team) with(a *Agent, asked int) Team {
 		}
 	}
 	return Team{Agents: slices.Insert(slices.Clone(t.Agents), at, a)}
+}
+
+// keepEarlier notes the transcript of a conversation that an event has replaced.
+func (a *Agent) keepEarlier(was *Agent) {
+	const most = 50
+	if a.Conversation.ID != was.Conversation.ID {
+		all := was.Transcripts()
+		a.Earlier = all[max(len(all)-most, 0):]
+	}
 }
 
 func (a *Agent) applyLife(e Event) {

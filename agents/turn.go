@@ -42,11 +42,32 @@ type Ending struct {
 	Spent   Spent `json:"spent,omitzero"`
 	// Dir is the CLI's own folder when it last ran a command or edited a file, if it says. It may have moved to a worktree.
 	Dir string `json:"dir,omitempty"`
+	// Session is the id under which a run's result is kept.
+	Session string `json:"session,omitempty"`
 	// Denied are a headless turn's permission requests that were not granted.
 	Denied []Denial `json:"denied,omitempty"`
 }
 
-// Spent is what a headless turn has cost, as far as its CLI reports.
+// Saying is one thing that was said in a conversation.
+type Saying struct {
+	// By is Prompter, or the agent.
+	By   string
+	At   time.Time
+	Text string
+}
+
+// Prompter stands for whoever has typed into an agent.
+const Prompter = "prompt"
+
+// When is its time of day, or "".
+func (s Saying) When() string {
+	if s.At.IsZero() {
+		return ""
+	}
+	return s.At.Local().Format("Jan 2 15:04")
+}
+
+// Spent is what some work has cost, as far as its CLI reports.
 type Spent struct {
 	Input   int     `json:"inputTokens"`
 	Output  int     `json:"outputTokens"`
@@ -56,6 +77,14 @@ type Spent struct {
 // Plus adds two.
 func (s Spent) Plus(more Spent) Spent {
 	return Spent{s.Input + more.Input, s.Output + more.Output, s.CostUSD + more.CostUSD}
+}
+
+// Beyond is how far a running total has risen. One that has fallen has begun anew, so all of it counts.
+func (s Spent) Beyond(was Spent) Spent {
+	if s.Input < was.Input || s.Output < was.Output || s.CostUSD < was.CostUSD {
+		return s
+	}
+	return Spent{s.Input - was.Input, s.Output - was.Output, s.CostUSD - was.CostUSD}
 }
 
 // ToolResult is how a tool call ended.

@@ -93,6 +93,9 @@ type Keys struct {
 	Anywhere    map[string]string `toml:"anywhere"`
 	Boss        map[string]string `toml:"boss"`
 	Scroll      map[string]string `toml:"scroll"`
+	Inbox       map[string]string `toml:"inbox"`
+	Tasks       map[string]string `toml:"tasks"`
+	Diff        map[string]string `toml:"diff"`
 }
 
 // Default is the configuration with no file.
@@ -166,5 +169,7 @@ func values(key []string, v reflect.Value) (all []Value) {
 
 // In returns the bindings of one table.
 func (k Keys) In(place string) map[string]string {
-	return map[string]map[string]string{"after_prefix": k.AfterPrefix, "anywhere": k.Anywhere, "boss": k.Boss, "scroll": k.Scroll}[place]
+	return map[string]map[string]string{
+		"after_prefix": k.AfterPrefix, "anywhere": k.Anywhere, "boss": k.Boss, "scroll": k.Scroll, "inbox": k.Inbox, "tasks": k.Tasks, "diff": k.Diff,
+	}[place]
 }

@@ -81,3 +81,11 @@ func Resolve(dir, path string) string {
 	}
 	return filepath.Join(dir, path)
 }
+
+// Editor is the user's, as a shell would run it.
+func (e Environment) Editor() string { return cmp.Or(e.Get("VISUAL"), e.Get("EDITOR"), "vi") }
+
+// Editing is the command that opens a file in it.
+func (e Environment) Editing(path string) []string {
+	return []string{"/bin/sh", "-c", e.Editor() + ` "$1"`, "sh", path}
+}

@@ -156,3 +156,9 @@ func private(dir string) error {
 	}
 	return nil
 }
+
+// SSHAgent is where the link to the user's ssh agent goes. Its path is short enough for a socket, too.
+func (t Team) SSHAgent() (string, error) {
+	socket, err := t.Socket()
+	return strings.TrimSuffix(socket, "socket") + "ssh", err
+}

@@ -78,6 +78,9 @@ func (t *Table) Lookup(place Place, key Key) (command string, bound bool) {
 			return b.Command, true
 		}
 	}
+	if latin := key.Latin(); latin != key {
+		return t.Lookup(place, latin)
+	}
 	return "", false
 }
 
@@ -127,3 +130,6 @@ func (t *Table) Help(place Place) []HelpRow {
 	}
 	return rows
 }
+
+// Hint is a command line that is worth showing, and a word for it.
+type Hint struct{ Command, Label string }

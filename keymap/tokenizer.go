@@ -16,7 +16,8 @@ const (
 	maxSequence = 256
 
 	escapeWait = 20 * time.Millisecond
-	// chordWait is for ESC [, ESC O and ESC ], which are also Alt chords.
+	// chordWait is for ESC O and ESC ], which are also Alt chords. ESC [ is one too, but it
+	// begins every mouse report, and a slow link can part those anywhere.
 	chordWait    = 100 * time.Millisecond
 	sequenceWait = time.Second
 	pasteWait    = 5 * time.Second
@@ -112,7 +113,7 @@ func (t *Tokenizer) Patience() time.Duration {
 		return 0
 	case string(t.pending) == "\x1b":
 		return escapeWait
-	case len(t.pending) == 2 && rune(t.pending[0]) == Escape:
+	case len(t.pending) == 2 && rune(t.pending[0]) == Escape && t.pending[1] != '[':
 		return chordWait
 	}
 	return sequenceWait
@@ -217,7 +218,7 @@ func decodeCSI(params string, final byte) Event {
 		if field >= len(fields) {
 			return 0
 		}
-		n, _ := strconv.ParseUint(append(strings.Split(fields[field], ":"), "")[part], 10, 21)
+		n, _ := strconv.ParseUint(append(strings.Split(fields[field], ":"), "", "")[part], 10, 21)
 		return int(n)
 	}
 	mods := Mods(max(number(1, 0), 1)-1) & allMods
@@ -231,6 +232,8 @@ func decodeCSI(params string, final byte) Event {
 		return Focus(final == 'I')
 	case final == 'Z':
 		return Key{Tab, mods | Shift}
+	case final == 'u' && mods&Ctrl != 0 && number(0, 0) > unicode.MaxASCII && number(0, 2) > 0: // the key's place, on a US keyboard
+		return codedKey(number(0, 2), mods)
 	case final == 'u' && number(0, 1) > 0 && mods&Shift != 0:
 		return codedKey(number(0, 1), mods)
 	case final == 'u':
@@ -262,6 +265,8 @@ func codedKey(code int, mods Mods) Event {
 		return nil
 	case r == '\b':
 		return Key{Backspace, mods}
+	case mods&Ctrl != 0:
+		return newKey(r, mods).Latin()
 	default:
 		return newKey(r, mods)
 	}

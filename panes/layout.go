@@ -1,56 +1,41 @@
-// Package panes arranges the workspace: grid, stage and zoom, as pure rectangles.
+// Package panes arranges the workspace, as pure rectangles. A tab is a tree of panes. The user
+// arranges some tabs, and whatever is on none of those arranges itself.
 package panes
 
 import (
+	"cmp"
 	"slices"
 
 	"ggboss/agents"
 	"ggboss/vt"
 )
 
-const (
-	// wideEnough is the width from which there is room for the left column.
-	wideEnough = 130
-	tallEnough = 16
-	// A pane in the grid is at least this big, its header aside.
-	readableCols, readableRows = 60, 14
-	narrowCols                 = 32
-
-	columnWithBoss, columnAlone = 58, 46
-)
-
-// Rect is an area of the screen.
-type Rect struct{ X, Y, W, H int }
-
-// Contains reports whether a cell is inside.
-func (r Rect) Contains(x, y int) bool { return x >= r.X && x < r.X+r.W && y >= r.Y && y < r.Y+r.H }
-
-// Size is the area's extent.
-func (r Rect) Size() vt.Size { return vt.Size{Cols: r.W, Rows: r.H} }
-
-// SplitTop cuts off the first n rows, or as many as there are.
-func (r Rect) SplitTop(n int) (top, rest Rect) {
-	n = max(min(n, r.H), 0)
-	return Rect{r.X, r.Y, r.W, n}, Rect{r.X, r.Y + n, r.W, r.H - n}
-}
-
-// SplitBottom cuts off the last n rows, or as many as there are.
-func (r Rect) SplitBottom(n int) (rest, bottom Rect) { return r.SplitTop(r.H - n) }
-
 // View is one client's choices.
 type View struct {
 	Focus agents.Name `json:"focus,omitempty"`
-	// Staged is the agent that had the focus last. It stays in view while the boss has it.
-	Staged     agents.Name `json:"staged,omitempty"`
+	// Staged is the agent that had the focus last. It stays in view while the chat has it.
+	Staged agents.Name `json:"staged,omitempty"`
+	// Under is the pane that had the focus before a pop-up took it.
+	Under      agents.Name `json:"under,omitempty"`
 	Stage      bool        `json:"stage,omitempty"`
 	Zoom       bool        `json:"zoom,omitempty"`
 	HideColumn bool        `json:"hideColumn,omitempty"`
+	// Tabs are those that the user has arranged, and Known the panes that there were then.
+	Tabs  []Tab         `json:"tabs,omitempty"`
+	Known []agents.Name `json:"known,omitempty"`
 }
 
-// Pane is one agent's place.
+// Places reports whether the user has put a pane on a tab.
+func (v View) Places(name agents.Name) bool {
+	return slices.ContainsFunc(v.Tabs, func(tab Tab) bool { return tab.Root.Has(name) })
+}
+
+// Pane is one member's place.
 type Pane struct {
 	Name         agents.Name
 	Header, Body Rect
+	// Frame is set on a pop-up. It has the header and the body inside it.
+	Frame Rect
 }
 
 // Layout is where everything goes. A rectangle with no height is not shown.
@@ -59,125 +44,173 @@ type Layout struct {
 	Single        bool
 	Status, Hints Rect
 	Roster, Tasks Rect
-	// Area is where agents' panes go, and what dialogs draw over.
-	Area        Rect
-	Panes       []Pane
-	Dividers    []Rect
-	Page, Pages int
-}
+	// Area is all but the status line and the hints.
+	Area Rect
+	// Panes has a pop-up last.
+	Panes    []Pane
+	Dividers []Rect
+	Borders  []Border
+	Tabs     []Tab
+	// Current is the index of the tab that is shown.
+	Current int
 
-// Team is what a layout needs to know of the team.
-type Team struct {
-	// Names are the agents of the grid.
-	Names []agents.Name
-	// Head is the chat in the left column, if any: the boss's, or that of the workflow whose agents these are.
-	Head agents.Name
-	// Narrow is set when the agents are all headless, and so read well in narrow panes.
-	Narrow bool
-	// RosterRows is how many rows the roster would like.
-	RosterRows int
-	TaskRows   int
+	planner *planner
 }
 
 // Arrange lays out a screen.
 func Arrange(size vt.Size, view View, team Team) Layout {
-	l := Layout{Page: 1, Pages: 1}
+	var l Layout
 	screen := Rect{W: size.Cols, H: size.Rows}
 	l.Status, screen = screen.SplitTop(min(1, size.Rows-1))
 	l.Area, l.Hints = screen.SplitBottom(min(1, size.Rows-2))
-	if l.Single = view.Zoom || size.Cols < wideEnough || size.Rows < tallEnough; l.Single {
-		if view.Focus != "" {
-			l.Panes = []Pane{{view.Focus, l.Status, l.Area}}
-		}
-		return l
+	popup := team.Member(view.Focus)
+	if popup.Role == Popup {
+		view.Focus = view.Under
 	}
-	if !view.HideColumn || view.Focus == team.Head {
-		l.addColumn(team)
-	}
-	staged := max(slices.Index(team.Names, view.Staged), 0)
-	if view.Stage && len(team.Names) > 0 {
-		l.addGrid(team.Names[staged:staged+1], 0, readableCols)
-	} else if len(team.Names) > 0 {
-		fewestCols := readableCols
-		if team.Narrow {
-			fewestCols = narrowCols
-		}
-		l.addGrid(team.Names, staged, fewestCols)
+	l.planner = &planner{size: size, area: l.Area, view: view, team: team}
+	l.Tabs = l.planner.plan()
+	l.Current = currentTab(l.Tabs, view)
+	l.place(view)
+	if popup.Role == Popup {
+		l.addPopup(popup.Name)
 	}
 	return l
 }
 
-func (l *Layout) addColumn(team Team) {
-	column := Rect{0, l.Area.Y, columnAlone, l.Area.H}
-	if l.Roster = column; team.Head != "" {
-		column.W = columnWithBoss
-		var chat Rect
-		l.Roster, chat = column.SplitTop(min(1+team.RosterRows, column.H*2/5))
-		l.Tasks, chat = chat.SplitTop(min(team.TaskRows, chat.H/4))
-		header, body := chat.SplitTop(1)
-		l.Panes = append(l.Panes, Pane{team.Head, header, body})
+// currentTab is the one with the focus. A chat is on several, and there the last agent decides.
+func currentTab(tabs []Tab, view View) int {
+	both := slices.IndexFunc(tabs, func(tab Tab) bool { return tab.Root.Has(view.Focus) && tab.Root.Has(view.Staged) })
+	if both >= 0 {
+		return both
 	}
-	l.Dividers = append(l.Dividers, Rect{column.W, column.Y, 1, column.H})
-	l.Area.X, l.Area.W = column.W+1, l.Area.W-column.W-1
+	return max(slices.IndexFunc(tabs, func(tab Tab) bool { return tab.Root.Has(view.Focus) }), 0)
 }
 
-// addGrid shows the page that names[shown] is on. The last page keeps the others'
-// shape, so that turning pages rewraps nothing.
-func (l *Layout) addGrid(names []agents.Name, shown, least int) {
-	area := l.Area
-	cols := min(max((area.W+1)/(least+1), 1), len(names))
-	rows := min(max(area.H/(readableRows+1), 1), (len(names)+cols-1)/cols)
-	if least != narrowCols { // narrow panes stay side by side
-		cols = min(cols, (len(names)+rows-1)/rows)
+func (l *Layout) root() *Node {
+	if len(l.Tabs) == 0 {
+		return nil
 	}
-	each := cols * rows
-	l.Page, l.Pages = shown/each+1, (len(names)+each-1)/each
-	edge := func(col int) int { return area.X + col*(area.W+1)/cols }
-	for col := 1; col < cols; col++ {
-		l.Dividers = append(l.Dividers, Rect{edge(col) - 1, area.Y, 1, area.H})
-	}
-	page := names[(l.Page-1)*each : min(l.Page*each, len(names))]
-	for i, name := range page {
-		col, row := i%cols, i/cols
-		top, bottom := area.Y+row*area.H/rows, area.Y+(row+1)*area.H/rows
-		if l.Pages == 1 && i+cols >= len(page) { // nothing is under it
-			bottom = area.Y + area.H
+	return l.Tabs[l.Current].Root
+}
+
+func (l *Layout) place(view View) {
+	p, root := l.planner, l.root()
+	tiled := p.tile(root)
+	isLoneAndSmall := p.size.Cols < listFrom && !root.isSplit()
+	if l.Single = view.Zoom || isLoneAndSmall || !p.fits(root); l.Single {
+		if root.Has(view.Focus) {
+			l.Panes = []Pane{{Name: view.Focus, Header: l.Status, Body: l.Area}}
 		}
-		header, body := Rect{edge(col), top, edge(col+1) - edge(col) - 1, bottom - top}.SplitTop(1)
-		l.Panes = append(l.Panes, Pane{name, header, body})
+		return
+	}
+	l.Panes, l.Borders = tiled.panes, tiled.borders
+	for _, border := range l.Borders {
+		if !border.Stacked {
+			l.Dividers = append(l.Dividers, border.Rect)
+		}
+	}
+	if width := p.sidebarWidth(root); width > 0 {
+		column, _ := l.Area.SplitLeft(width)
+		l.Roster, l.Tasks = column.SplitBottom(min(p.team.TaskRows, column.H/4))
+		l.Dividers = append(l.Dividers, Rect{width, column.Y, 1, column.H})
+	} else if p.listIsAboveChat(root) && !view.HideColumn {
+		l.addListAbove(&l.Panes[0])
 	}
 }
 
-// Find returns an agent's pane, if it is shown.
+// fits reports whether no pane of a tree is too small to use.
+func (p *planner) fits(root *Node) bool {
+	least := leastPane(p.size)
+	least.Rows--
+	return !slices.ContainsFunc(p.tile(root).panes, func(pane Pane) bool { return !pane.Body.Holds(least) })
+}
+
+func (l *Layout) addListAbove(chat *Pane) {
+	team, column := l.planner.team, chat.Header
+	column.H += chat.Body.H
+	l.Roster, column = column.SplitTop(min(1+team.RosterRows, column.H*2/5))
+	l.Tasks, column = column.SplitTop(min(team.TaskRows, column.H/4))
+	chat.Header, chat.Body = column.SplitTop(1)
+}
+
+func (l *Layout) addPopup(name agents.Name) {
+	const leastCols, leastRows = 76, 20
+	frame := Rect{W: max(l.Area.W*3/4, leastCols), H: max(l.Area.H*3/4, leastRows)}
+	if !l.Area.Holds(frame.Size()) {
+		*l = Layout{Single: true, Status: l.Status, Hints: l.Hints, Area: l.Area, Tabs: l.Tabs, Current: l.Current, planner: l.planner}
+		l.Panes = []Pane{{Name: name, Header: l.Status, Body: l.Area}}
+		return
+	}
+	frame.X, frame.Y = l.Area.X+(l.Area.W-frame.W)/2, l.Area.Y+(l.Area.H-frame.H)/2
+	header, body := Rect{frame.X + 1, frame.Y, frame.W - 2, frame.H - 1}.SplitTop(1)
+	l.Panes = append(l.Panes, Pane{name, header, body, frame})
+}
+
+// Find returns a member's pane, if it is shown.
 func (l Layout) Find(name agents.Name) (Pane, bool) {
-	return l.first(func(p Pane) bool { return p.Name == name })
+	return l.topmost(func(p Pane) bool { return p.Name == name })
 }
 
 // At returns the pane that a cell belongs to.
 func (l Layout) At(x, y int) (Pane, bool) {
-	return l.first(func(p Pane) bool { return p.Body.Contains(x, y) || p.Header.Contains(x, y) })
+	return l.topmost(func(p Pane) bool { return p.Body.Contains(x, y) || p.Header.Contains(x, y) || p.Frame.Contains(x, y) })
 }
 
-func (l Layout) first(match func(Pane) bool) (Pane, bool) {
-	if i := slices.IndexFunc(l.Panes, match); i >= 0 {
-		return l.Panes[i], true
+func (l Layout) topmost(match func(Pane) bool) (Pane, bool) {
+	for _, pane := range slices.Backward(l.Panes) {
+		if match(pane) {
+			return pane, true
+		}
 	}
 	return Pane{}, false
 }
 
-// Neighbor returns the nearest pane in a direction.
-func (l Layout) Neighbor(name agents.Name, dx, dy int) (agents.Name, bool) {
-	from, shown := l.Find(name)
-	var best agents.Name
-	least := 1 << 30
-	for _, p := range l.Panes {
-		across, down := p.Body.X-from.Body.X, p.Body.Y-from.Body.Y
-		if !shown || across*dx+down*dy <= 0 || dy != 0 && across != 0 {
-			continue
+// BorderAt returns the border that a cell is on.
+func (l Layout) BorderAt(x, y int) (Border, bool) {
+	for _, border := range slices.Backward(l.Borders) {
+		if border.Contains(x, y) {
+			return border, true
 		}
-		if distance := across*dx*vt.MaxRows + max(down, -down); distance < least {
-			best, least = p.Name, distance
+	}
+	return Border{}, false
+}
+
+// Direction is a step on the screen.
+type Direction struct{ X, Y int }
+
+// Directions has the four by their names.
+func Directions() map[string]Direction {
+	return map[string]Direction{"left": {X: -1}, "right": {X: 1}, "up": {Y: -1}, "down": {Y: 1}}
+}
+
+// Neighbor returns the pane of the tab that shares the longest edge with one, on a side. It sees through a zoom.
+func (l Layout) Neighbor(name agents.Name, side Direction) (best agents.Name, found bool) {
+	tiled := l.planner.tile(l.root()).panes
+	at := slices.IndexFunc(tiled, func(p Pane) bool { return p.Name == name })
+	if at < 0 {
+		return "", false
+	}
+	edge, longest := tiled[at].whole(), 0
+	edge.X, edge.Y = edge.X+2*side.X, edge.Y+side.Y // across the divider
+	for _, pane := range tiled {
+		other := pane.whole()
+		cols := min(edge.X+edge.W, other.X+other.W) - max(edge.X, other.X)
+		rows := min(edge.Y+edge.H, other.Y+other.H) - max(edge.Y, other.Y)
+		if pane.Name != name && cols > 0 && cols*rows > longest {
+			best, longest = pane.Name, cols*rows
 		}
 	}
 	return best, best != ""
 }
+
+func (p Pane) whole() Rect { return Rect{p.Header.X, p.Header.Y, p.Header.W, p.Header.H + p.Body.H} }
+
+// Lead is the pane that stands for a tab: its first, the chat aside.
+func (l Layout) Lead(tab Tab) agents.Name {
+	names := tab.Root.Names()
+	first := slices.IndexFunc(names, func(name agents.Name) bool { return name != l.planner.team.head(tab.Crew) })
+	return names[max(first, 0)]
+}
+
+// Label is what a tab is called.
+func (l Layout) Label(tab Tab) string { return cmp.Or(tab.Name, string(tab.Crew), string(l.Lead(tab))) }

@@ -65,7 +65,8 @@ func formatXColor(hex uint32) string {
 	return fmt.Sprintf("rgb:%04x/%04x/%04x", r*0x101, g*0x101, b*0x101)
 }
 
-func (p *Palette) dark() bool {
+// IsDark reports whether the background is.
+func (p *Palette) IsDark() bool {
 	r, g, b := channels(p.Background)
 	return 299*r+587*g+114*b < 128_000
 }

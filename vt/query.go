@@ -67,7 +67,7 @@ func (t *Terminal) statusReport(n int, private bool) {
 	case n == 6:
 		t.reply("\x1b[?%d;%dR", row, col)
 	case n == 996 && private:
-		t.reply("\x1b[?997;%dn", modeReport(palette.dark(), true))
+		t.reply("\x1b[?997;%dn", modeReport(palette.IsDark(), true))
 	}
 }
 

@@ -31,12 +31,14 @@ const (
 // Act is what a choice does.
 type Act uint8
 
-// The acts. The first four are on an agent, and the rest are the scheduler's to carry out.
+// The acts. Those up to Close are on an agent, and the rest are the scheduler's to carry out.
 const (
 	Pick Act = iota // the choice of that number in the agent's own dialog
 	Resume
 	Acknowledge // that work has vanished
 	Interrupt
+	LogIn
+	Close
 
 	Allow
 	Deny
@@ -125,7 +127,9 @@ func ofAgent(a *agents.Agent) (item Item, waits bool) {
 	}
 	switch {
 	case a.Cause == agents.LoggedOut:
-		item.Kind = Login
+		if item.Kind = Login; a.Kind == agents.BossKind {
+			item.Choices = []Choice{{"Log in", LogIn}, {"I have logged in; start it again", Resume}}
+		}
 	case a.State == agents.Blocked && a.Kind == agents.RunKind:
 		item.Kind, item.TakesText = Question, a.Question == nil || len(a.Question.Choices) == 0
 	case a.State == agents.Blocked:
@@ -138,6 +142,8 @@ func ofAgent(a *agents.Agent) (item Item, waits bool) {
 		item.Kind = Exited
 	case a.State == agents.Failed, a.State == agents.Exited && a.Kind == agents.WorkerKind:
 		item.Kind, item.Choices = Exited, []Choice{{"Start it again", Resume}}
+	case a.State == agents.Exited && a.Cause != agents.EndedWell && a.Run == "" && a.Kind == "" && !a.IsDueToClose():
+		item.Kind, item.Choices = Exited, []Choice{{"Start it again", Resume}, {"Close its pane", Close}}
 	default:
 		return item, false
 	}
@@ -157,9 +163,12 @@ func ofAgent(a *agents.Agent) (item Item, waits bool) {
 	return item, true
 }
 
-// Urgent leaves out the limits, which pass by themselves.
+// IsUrgent is false for a limit, which passes by itself.
+func (i Item) IsUrgent() bool { return i.Kind != Limit }
+
+// Urgent returns the items that are.
 func Urgent(items []Item) []Item {
-	return slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return item.Kind == Limit })
+	return slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return !item.IsUrgent() })
 }
 
 // Agents returns those that the items are about, each once, longest waiting first.

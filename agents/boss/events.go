@@ -70,6 +70,8 @@ func (b *Boss) observeBoss(event agents.Event) {
 			name, _, _ := strings.Cut(event.Tool.Name, " ")
 			b.Chat.Add(feed.Entry{Kind: feed.ToolEntry, Text: strings.TrimPrefix(name, "mcp__ggboss__")})
 		}
+	case event.Type == agents.StateChanged && event.Reading.Cause == agents.LoggedOut:
+		b.Chat.Add(feed.Entry{Kind: feed.NoticeEntry, Text: "Type /login to log in, and then send your message again."})
 	case event.Type == agents.TurnEnded:
 		b.Chat.EndStream()
 		switch event.Ending.Outcome {
@@ -82,6 +84,11 @@ func (b *Boss) observeBoss(event agents.Event) {
 	case event.Type == agents.StateChanged && event.Reading.State.Ended() && event.Reading.Cause != agents.NoCLI:
 		b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: "The boss has stopped: " + event.Reading.Detail})
 	}
+}
+
+// TellOfRefusal shows the user why one of the boss's tools has failed.
+func (b *Boss) TellOfRefusal(tool string, err error) {
+	b.Chat.Add(feed.Entry{Kind: feed.ProblemEntry, Text: fmt.Sprintf("%s was refused: %v", tool, err)})
 }
 
 // TellOfRun gives the boss the result of a workflow that it started.

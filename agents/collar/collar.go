@@ -36,6 +36,9 @@ type Collar struct {
 	Env   map[string]string `toml:"env"`
 	Files map[string]string `toml:"files"`
 	Limit Pattern           `toml:"limit"`
+	// LoggedOut matches the error of a turn that had no valid login, and LogIn is the arguments with which the user gets one.
+	LoggedOut Pattern  `toml:"logged_out"`
+	LogIn     []string `toml:"login"`
 
 	Vendor     Vendor     `toml:"vendor"`
 	Mentions   Mentions   `toml:"mentions"`

@@ -114,3 +114,10 @@ func (e *Evidence) Describe() string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// Brief is Describe for a reader who has the diff at hand: what it has come to, and no list of files.
+func (e *Evidence) Brief() string {
+	brief := *e
+	brief.Files, brief.NoDiff = nil, cmp.Or(e.NoDiff, e.Size())
+	return brief.Describe()
+}

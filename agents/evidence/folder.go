@@ -22,7 +22,7 @@ type Folder interface {
 	Begin(ctx context.Context) Start
 	// Protect saves the user's uncommitted work, and returns the entry's id. It is "" if there is nothing to save.
 	Protect(ctx context.Context, why string) (saved string, err error)
-	// Diff is the patch from a snapshot to now. With none, it starts at the last commit.
+	// Diff is the patch from a snapshot to now. One with no tree stands for its Head, or else for the last commit.
 	Diff(ctx context.Context, base git.Snapshot) (string, error)
 	Examine(ctx context.Context, inquiry Inquiry) *Evidence
 }
@@ -140,7 +140,9 @@ func (h Here) With(ctx context.Context, tree string, use func(dir string) error)
 // Diff implements Folder.
 func (h Here) Diff(ctx context.Context, base git.Snapshot) (string, error) {
 	now, err := h.Take(ctx)
-	if err == nil && base.Tree == "" {
+	if err == nil && base.Tree == "" && base.Head != "" {
+		base, err = h.OfCommit(ctx, base.Head)
+	} else if err == nil && base.Tree == "" {
 		base, err = h.Committed(ctx)
 	}
 	if err != nil {

@@ -59,6 +59,9 @@ func (e *Engine) Start(request Request, workflow Workflow, env config.Environmen
 		return nil, err
 	}
 	spec := agents.Spec{Kind: agents.RunKind, Record: r.ID, Dir: r.Dir, Yolo: skips == consent.Yes, StartedBy: r.Consent.Starter}
+	if r.Repo.Dir != "" {
+		spec.Base, _ = r.Repo.Resolve(r.ctx, "HEAD") // there may be no commit yet
+	}
 	r.Name = agents.Name(r.Kind)
 	for n := 2; ; n++ {
 		spec.Name = r.Name
@@ -216,6 +219,8 @@ type Outcome struct {
 	Summary string          `json:"summary,omitempty"`
 	Value   json.RawMessage `json:"value,omitempty"`
 	Failure *agents.Failure `json:"failure,omitempty"`
+	// Session is the id under which its work is kept, if it has any.
+	Session string `json:"session,omitempty"`
 	// IsCancelled is set when the failure is the user's own wish.
 	IsCancelled bool `json:"cancelled,omitempty"`
 }

@@ -199,9 +199,9 @@ func (r *Run) runEditor(ctx context.Context, step, path string, value any) (err 
 	if err != nil {
 		return err
 	}
-	name, editor := r.Name+"-editor", cmp.Or(r.Env.Get("VISUAL"), r.Env.Get("EDITOR"), "vi")
+	name, editor := r.Name+"-editor", r.Env.Editor()
 	if open := r.Team.State().Agent(name); open == nil || open.Run != r.Name {
-		spec := agents.Spec{Name: name, Run: r.Name, Dir: r.Dir, Args: []string{"/bin/sh", "-c", editor + ` "$1"`, "sh", path}}
+		spec := agents.Spec{Name: name, Run: r.Name, Dir: r.Dir, Args: r.Env.Editing(path)}
 		if err := r.Team.Hitch(team.Hitch{Spec: spec, Env: r.Env}); err != nil {
 			return err
 		}

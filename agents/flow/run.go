@@ -181,6 +181,7 @@ func (r *Run) run() {
 		err = errors.New("the team has been stopped; unless that was by ggboss down alone, ggboss continue goes on with the run")
 	}
 	r.outcome = outcomeOf(r.annotate(result), r.withDenials(err))
+	r.outcome.Session = r.worktreesID
 }
 
 // awaitCompany waits for a replayed run's seats and its script. With no script by then, it goes on as if it were detached.
@@ -238,7 +239,7 @@ func (r *Run) finish() {
 
 // conclusion shows the outcome in the run's pane, and returns it as the team is to hear of it.
 func (r *Run) conclusion() (agents.Ending, agents.Reading) {
-	ending := agents.Ending{Outcome: agents.Completed, Reply: r.outcome.Summary}
+	ending := agents.Ending{Outcome: agents.Completed, Reply: r.outcome.Summary, Session: r.outcome.Session}
 	reading := agents.Reading{State: agents.Exited, Witness: agents.ByWorkflow, Evidence: "it has ended", Detail: "finished"}
 	failure, tone := r.outcome.Failure, feed.Good
 	if failure != nil {

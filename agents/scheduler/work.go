@@ -153,13 +153,13 @@ func (s *Scheduler) pruneLater(worker agents.Name) {
 	const interval = 10 * time.Minute
 	here, isLocal := s.folder(worker).(evidence.Here)
 	isInUse := slices.ContainsFunc(s.team.State().Agents, func(a *agents.Agent) bool { return a.IsUnfinishedRun() || s.IsJudging(a.Name) })
+	wanted := s.reviewable()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !isLocal || isInUse || time.Since(s.of(worker).prunedAt) < interval {
 		return
 	}
 	s.of(worker).prunedAt = time.Now()
-	var wanted []git.Snapshot
 	for _, r := range s.workers {
 		for _, w := range r.Works {
 			if w.Start.Base.Tree != "" {
@@ -168,6 +168,18 @@ func (s *Scheduler) pruneLater(worker agents.Name) {
 		}
 	}
 	s.team.Go("pruning snapshots", func(ctx context.Context) { here.Prune(ctx, wanted, time.Now().Add(-interval)) })
+}
+
+// reviewable has both ends of the diffs of the newest tasks that ran in a checkout.
+func (s *Scheduler) reviewable() (ends []git.Snapshot) {
+	const mostTasks = 100
+	tasks, _ := s.Tasks() // the backlog's own commands say what is wrong with it
+	for i := len(tasks) - 1; i >= 0 && len(ends) < 2*mostTasks; i-- {
+		if seen := tasks[i].Evidence; seen != nil && seen.Base != "" && seen.Tree != "" && !tasks[i].Lane {
+			ends = append(ends, git.Snapshot{Tree: seen.Base}, git.Snapshot{Tree: seen.Tree})
+		}
+	}
+	return ends
 }
 
 // earlierOf is what the backlog knows of a task that a message takes up again.

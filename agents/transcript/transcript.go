@@ -65,6 +65,17 @@ type reader struct {
 }
 
 func (r *reader) file(path string) error {
+	r.path = path
+	r.follow(claudeSubagents(path)...)
+	return eachRecord(path, r.record)
+}
+
+func eachRecord(path string, visit func(gjson.Result)) error {
+	each := func(value gjson.Result) {
+		for _, record := range value.Array() {
+			visit(record)
+		}
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return errors.Unwrap(err)
@@ -78,8 +89,6 @@ func (r *reader) file(path string) error {
 		}
 		text = bufio.NewReader(unzipped)
 	}
-	r.path = path
-	r.follow(claudeSubagents(path)...)
 	lines := bufio.NewScanner(config.AsUTF8(text))
 	lines.Buffer(nil, maxRecord)
 	var document bytes.Buffer // one JSON value over many lines, as older Gemini chats are
@@ -91,21 +100,19 @@ func (r *reader) file(path string) error {
 		case document.Len() > 0 || first && (line == "{" || line == "["):
 			document.WriteString(line)
 		case gjson.Valid(line):
-			r.records(gjson.Parse(line))
+			each(gjson.Parse(line))
 		}
 	}
-	r.records(gjson.ParseBytes(document.Bytes()))
+	each(gjson.ParseBytes(document.Bytes()))
 	return lines.Err()
 }
 
-func (r *reader) records(value gjson.Result) {
-	for _, record := range value.Array() {
-		if at := record.Get("timestamp").Time(); !at.IsZero() {
-			r.at = at
-		}
-		if r.claude(record) || r.codex(record) || r.gemini(record) {
-			r.recognised = true
-		}
+func (r *reader) record(record gjson.Result) {
+	if at := record.Get("timestamp").Time(); !at.IsZero() {
+		r.at = at
+	}
+	if r.claude(record) || r.codex(record) || r.gemini(record) {
+		r.recognised = true
 	}
 }
 

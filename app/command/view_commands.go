@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"ggboss/agents"
+	"ggboss/keymap"
 )
 
 // Do implements Command.
@@ -22,7 +23,7 @@ func (t *Toggle) Do(_ context.Context, c *Call) (Result, error) {
 
 // Open opens a dialog.
 type Open struct {
-	Dialog string `arg:"" enum:"inbox,tasks,link,radio,diff,model-boss,model-worker,goto,message,forward,interrupt,new,drop,command,search,help" help:"One of ${enum}."`
+	Dialog string `arg:"" enum:"inbox,tasks,link,radio,diff,model-boss,model-worker,goto,message,forward,interrupt,new,drop,command,search,report,history,tabs,rename-tab,bring,help" help:"One of ${enum}."`
 }
 
 // Do implements Command.
@@ -52,6 +53,36 @@ type ScrollKey struct {
 // Do implements Command.
 func (k *ScrollKey) Do(_ context.Context, c *Call) (Result, error) {
 	return nil, c.View.Scroll(k.Action)
+}
+
+// InboxKey acts in the inbox.
+type InboxKey struct {
+	Action string `arg:"" enum:"up,down,page-up,page-down,write,diff,resume,go,close,1,2,3,4,5,6,7,8,9" help:"One of ${enum}."`
+}
+
+// Do implements Command.
+func (k *InboxKey) Do(_ context.Context, c *Call) (Result, error) {
+	return nil, c.View.Act(keymap.InInbox, k.Action)
+}
+
+// TasksKey acts in the tasks.
+type TasksKey struct {
+	Action string `arg:"" enum:"up,down,page-up,page-down,top,bottom,run,run-all,add,edit,delete,undo,earlier,later,wait,status,show,diff,close" help:"One of ${enum}."`
+}
+
+// Do implements Command.
+func (k *TasksKey) Do(_ context.Context, c *Call) (Result, error) {
+	return nil, c.View.Act(keymap.InTasks, k.Action)
+}
+
+// DiffKey acts in a diff.
+type DiffKey struct {
+	Action string `arg:"" enum:"up,down,page-up,page-down,top,bottom,left,right,hunk,hunk-back,file,file-back,viewed,search,match,match-back,sides,files,evidence,reload,comment,send,land,discard,close" help:"One of ${enum}."`
+}
+
+// Do implements Command.
+func (k *DiffKey) Do(_ context.Context, c *Call) (Result, error) {
+	return nil, c.View.Act(keymap.InDiff, k.Action)
 }
 
 // CopyAnswer copies the last answer.
@@ -113,6 +144,13 @@ type View interface {
 	Open(dialog string) error
 	Chat(action string) error
 	Scroll(action string) error
+	// Act acts in the inbox, the tasks or a diff.
+	Act(place keymap.Place, action string) error
+	Split(below bool) error
+	Popup() error
+	Resize(side string, cells int) error
+	Swap(with string) error
+	Tab(action string) error
 	Copy(text string)
 	Redraw()
 	Detach(suspend bool)

@@ -75,12 +75,14 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 		Place: s.place, Dir: request.Dir, Env: request.Env, Stdin: request.Stdin, Team: s.team, Host: s,
 		HasTerminal: request.Terminal != wire.Size{}, ID: agents.MessageID(request.ID), Again: request.Again, Program: request.Program,
 	}
+	call.Env = s.sshAgent.share(call.Env)
 	surface, err := s.identify(call, launchOf(request), request.Tool)
 	var invocation *command.Invocation
 	if err == nil {
 		invocation, err = table.All().Parse(request.Argv, surface)
 	}
 	if err != nil {
+		s.showRefusal(surface, request, err)
 		return command.Render(nil, err, false)
 	}
 	if reader, reads := invocation.Command.(command.StdinReader); reads && reader.ReadsStdin() && request.Stdin == nil && !request.Tool {
@@ -97,6 +99,7 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 	s.active.Add(1)
 	defer s.active.Add(-1)
 	result, err := s.do(conn, invocation, call)
+	s.showRefusal(surface, request, err)
 	if call.RunsHere {
 		return wire.Reply{RunsHere: true}
 	}
@@ -125,7 +128,18 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 	if err := conn.SendJSON(wire.ReplyFrame, wire.Reply{Attach: true}); err != nil {
 		return command.Render(nil, err, false)
 	}
+	if !call.FromPane() {
+		s.sshAgent.follow(request.Env)
+		call.Env = s.sshAgent.share(call.Env)
+	}
 	return workspace.Run(s.stopping, s.shared, conn, vt.Size(request.Terminal), *call)
+}
+
+// showRefusal puts a failed call of the boss's in the chat. A message that was not sent shows its own receipt there.
+func (s *Server) showRefusal(surface command.Surface, request wire.Request, err error) {
+	if b := s.Boss(); b != nil && err != nil && surface == command.BossTool && len(request.Argv) > 0 && !errors.Is(err, agents.ErrUnverified) {
+		b.TellOfRefusal(request.Argv[0], err)
+	}
 }
 
 // identify notes which agent is calling, and returns the surface that it may use.

@@ -38,15 +38,16 @@ const farewellTime = 2 * time.Second
 
 // Server is one team's. It is the commands' Host.
 type Server struct {
-	place  config.Team
-	log    *slog.Logger
-	team   *team.Team
-	shared *workspace.Shared
-	self   string
-	keeper *keeper.Link
-	hub    *remote.Hub
-	runs   *flow.Engine
-	lock   *os.File
+	place    config.Team
+	sshAgent sshAgent
+	log      *slog.Logger
+	team     *team.Team
+	shared   *workspace.Shared
+	self     string
+	keeper   *keeper.Link
+	hub      *remote.Hub
+	runs     *flow.Engine
+	lock     *os.File
 	// stopping ends when the team is told to stop.
 	stopping context.Context
 	stop     func()
@@ -112,6 +113,9 @@ func (s *Server) beginAndTell() (first bool, err error) {
 }
 
 func (s *Server) openTeam(open func(team.Options) (*team.Team, error)) (err error) {
+	if s.sshAgent.link, err = s.place.SSHAgent(); err != nil {
+		return err
+	}
 	s.shared = workspace.NewShared(s.place.Home, s, s.log)
 	s.team, err = open(team.Options{
 		Place: s.place, Self: s.self, Config: s.shared.Config, Palette: s.shared.Palette, Log: s.log, Keeper: s.keeper,

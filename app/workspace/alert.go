@@ -5,9 +5,11 @@ import (
 	"context"
 	"html"
 	"slices"
+	"strings"
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/attention"
 	"ggboss/config"
 	"ggboss/vt"
 	"ggboss/vt/pty"
@@ -18,52 +20,55 @@ const (
 	alertDelay = 250 * time.Millisecond
 )
 
-// call is one time that an agent has needed the user.
+// call is one time that something has come to need the user. An item's id would not do: a dialog's changes as it is drawn.
 type call struct {
-	since   time.Time
-	subject string
+	agent agents.Name
+	task  agents.TaskID
+	since int64
 }
 
-// watchCalls raises one alert for each time that an agent comes to need the user.
+// watchCalls raises one alert for each item that comes into the inbox.
 func (s *Shared) watchCalls(ctx context.Context) {
-	alerted := map[agents.Name]call{}
-	callOf := func(a *agents.Agent) (c call, isNew bool) {
-		was := alerted[a.Name]
-		if c.since = a.Since; a.Question != nil {
-			c.subject = a.Question.Subject
-		}
-		return c, c.since != was.since || c.subject != "" && was.subject != "" && c.subject != was.subject
-	}
-	unheard := func(a *agents.Agent) bool {
-		_, isNew := callOf(a)
-		return a.State.NeedsUser() && isNew
-	}
+	alerted := map[call]string{} // with the subject, since one question may follow another with no change of state
 	for {
-		if _, err := s.team.Await(ctx, func(state agents.Team) bool { return slices.ContainsFunc(state.Agents, unheard) }); err != nil {
-			return
+		state, changed := s.team.Watch()
+		now, hasFresh := map[call]string{}, false
+		for _, item := range attention.Urgent(s.waiting(state)) {
+			c := call{item.Agent, item.Task, item.Since.UnixNano()}
+			subject, isKnown := alerted[c]
+			if age := time.Since(item.Since); age >= 0 && age < alertDelay && !isKnown {
+				hasFresh = true
+				continue
+			}
+			if now[c] = cmp.Or(item.Subject, subject); !isKnown || subject != "" && now[c] != subject {
+				s.alert(ctx, item, cmp.Or(state.Agent(item.Agent), &agents.Agent{}))
+			}
+		}
+		if alerted = now; !hasFresh {
+			select {
+			case <-changed:
+			case <-ctx.Done():
+			}
 		}
 		select {
 		case <-time.After(alertDelay):
 		case <-ctx.Done():
 			return
 		}
-		for _, agent := range s.team.State().Agents {
-			if unheard(agent) {
-				alerted[agent.Name], _ = callOf(agent)
-				s.alert(ctx, agent)
-			}
-		}
 	}
 }
 
 // alert goes where the user last typed, unless they are looking at the agent.
-func (s *Shared) alert(ctx context.Context, agent *agents.Agent) {
+func (s *Shared) alert(ctx context.Context, item attention.Item, agent *agents.Agent) {
 	const most = 200
-	title, detail := string(agent.Name)+" needs you", []rune(vt.Plain(cmp.Or(agent.Detail, string(agent.State))))
-	text, method := string(detail[:min(len(detail), most)]), s.Config().Alerts.Desktop
+	detail := cmp.Or(agent.Detail, item.Text, string(agent.State))
+	if item.OfBacklog {
+		detail = strings.TrimPrefix(item.Subject+": "+item.Text, ": ")
+	}
+	title, text, method := string(item.Agent)+" needs you", agents.Clip(vt.Plain(detail), most), s.Config().Alerts.Desktop
 	_, hitched, _ := s.team.Caller(agent.Launch)
 	s.mu.Lock()
-	watched := slices.ContainsFunc(s.clients, func(c *viewer) bool { return c.looksAt == agent.Name })
+	watched := slices.ContainsFunc(s.clients, func(c *viewer) bool { return c.looksAt == item.Agent })
 	env := s.lastEnv
 	s.mu.Unlock()
 	if env == nil {
@@ -84,9 +89,9 @@ func (s *Shared) alert(ctx context.Context, agent *agents.Agent) {
 // texts are arguments, never part of a script.
 func notify(ctx context.Context, env config.Environment, title, text string) bool {
 	argv := localTool(env,
-		tool{"DBUS_SESSION_BUS_ADDRESS", []string{"notify-send", "--app-name=ggboss", "--", title, html.EscapeString(text)}},
-		tool{"DISPLAY", []string{"notify-send", "--app-name=ggboss", "--", title, html.EscapeString(text)}},
-		tool{"PATH", []string{"osascript", "-e", "on run argv", "-e", "display notification (item 2 of argv) with title (item 1 of argv)", "-e", "end run", title, text}},
+		helper{"DBUS_SESSION_BUS_ADDRESS", []string{"notify-send", "--app-name=ggboss", "--", title, html.EscapeString(text)}},
+		helper{"DISPLAY", []string{"notify-send", "--app-name=ggboss", "--", title, html.EscapeString(text)}},
+		helper{"PATH", []string{"osascript", "-e", "on run argv", "-e", "display notification (item 2 of argv) with title (item 1 of argv)", "-e", "end run", title, text}},
 	)
 	return argv != nil && runTool(ctx, env, argv, "")
 }

@@ -19,13 +19,15 @@ import (
 // gestureTime is how long after the user's input a pane may set the clipboard.
 const gestureTime = 2 * time.Second
 
-// body is the inside of one pane that is shown: a terminal, the chat, or why there is neither.
+// body is the inside of one pane that is shown: a terminal, a chat, a tool, or why there is none.
 type body struct {
 	name agents.Name
 	area panes.Rect
 	pane driver.Screen
 	// feed is what an agent with no terminal shows.
 	feed    *feed.Feed
+	tool    tool
+	layer   paint.Layer
 	unwatch func()
 	live    terminal.Live
 	chat    chat.Transcript
@@ -41,72 +43,6 @@ type body struct {
 func (b *body) close() {
 	if b.unwatch != nil {
 		b.unwatch()
-	}
-}
-
-// arrange brings the layout up to date with the team and the view. It runs after
-// each change of view too, so that the very next key lands right.
-func (w *Workspace) arrange() {
-	w.settings, w.team, w.dirty = w.shared.settings.Load(), w.shared.team.State(), true
-	w.waiting = agentcmd.Waiting(w.team, w.shared.host.Scheduler())
-	w.theme = w.settings.Theme
-	w.theme.Depth = w.depth
-	w.keepFocus()
-	shape := w.shape()
-	if w.taskCounts, w.taskRows = w.upcoming(); w.taskCounts != "" && shape.Head == agents.BossName {
-		shape.TaskRows = 1 + len(w.taskRows)
-	}
-	shape.RosterRows = len(w.team.Agents)
-	if w.layout = panes.Arrange(w.remote.size, w.view, shape); w.layout.Roster.H > 0 {
-		w.rows = w.roster().Rows(w.layout.Roster.W)
-		shape.RosterRows = len(w.rows)
-		w.layout = panes.Arrange(w.remote.size, w.view, shape)
-	}
-	w.showBodies()
-	w.shared.markSeen(w.team.Agent(w.view.Focus))
-	w.tellFocus()
-}
-
-// shape is whom the screen is for. A workflow that has the focus takes all of it, with its own pane in the boss's place.
-func (w *Workspace) shape() (shape panes.Team) {
-	var run agents.Name
-	if focused := w.team.Agent(w.view.Focus); focused != nil {
-		if run = focused.Run; focused.Kind == agents.RunKind {
-			run = focused.Name
-		}
-	}
-	shape.Narrow = run != ""
-	for _, agent := range w.team.Agents {
-		if agent.Name == cmp.Or(run, agents.BossName) {
-			shape.Head = agent.Name
-		} else if agent.Run == run && agent.Kind != agents.BossKind {
-			shape.Names, shape.Narrow = append(shape.Names, agent.Name), shape.Narrow && agent.Headless
-		}
-	}
-	return shape
-}
-
-// keepFocus moves the focus only off an agent that is gone.
-func (w *Workspace) keepFocus() {
-	for _, agent := range w.team.Agents { // or onto the editor that the user has just asked a workflow for
-		if agent.Run != "" && agent.Run == w.view.Focus && agent.IsProgram() && agent.Launch != w.editing {
-			w.previous, w.view.Focus, w.editing = w.view.Focus, agent.Name, agent.Launch
-		}
-	}
-	if w.team.Agent(w.view.Focus) == nil {
-		w.view.Focus = ""
-		for _, agent := range w.team.Agents {
-			// A boss with no CLI behind it is no place to start.
-			if first := w.team.Agent(w.view.Focus); first == nil || agent.Name == w.previous || first.Kind == agents.BossKind && first.State == agents.Failed && agent.State == agents.Running && !w.layout.Single {
-				w.view.Focus = agent.Name
-			}
-		}
-	}
-	if focused := w.team.Agent(w.view.Focus); focused != nil && !hasEditor(focused) {
-		w.view.Staged = w.view.Focus
-	}
-	if w.team.Agent(w.scope) == nil {
-		w.scope = ""
 	}
 }
 
@@ -126,7 +62,10 @@ func (w *Workspace) showBodies() {
 		if w.bodies[place.Name] = b; !hasEditor(agent) || b.area.W == 0 {
 			b.area = place.Body // the chat's is what its editor leaves
 		}
-		if pane != nil {
+		if b.tool, b.layer = w.tools[place.Name], paint.Tiled; place.Frame.H > 0 {
+			b.layer = paint.Floating
+		}
+		if pane != nil && agent != nil {
 			wants[pane] = want{shown: place.Body.Size(), hidden: agent.Size}
 			w.shared.team.SetPaneSize(place.Body.Size())
 		}
@@ -162,8 +101,9 @@ func (w *Workspace) tellFocus() {
 // paintBody draws one pane's inside, and returns its cursor.
 func (w *Workspace) paintBody(b *body, all bool) (cursor vt.Cursor, held bool) {
 	writer := &w.canvas.Writer
+	writer.Layer = b.layer
 	switch {
-	case b.area.W <= 0 || b.area.H <= 0:
+	case b.area.W <= 0 || b.area.H <= 0 || b.tool != nil:
 	case b.reader != nil:
 		cursor = b.reader.Paint(writer, b.area, w.theme)
 	case b.pane != nil:
@@ -212,24 +152,16 @@ func (w *Workspace) freeze(b *body) *terminal.Reader {
 		return b.reader
 	}
 	w.dirty = true
-	if text := w.textOf(b.name, b.area.W); b.pane != nil {
-		s, _ := text.(*vt.Scrollback)
-		b.reader = terminal.NewReader(s, b.area.Size(), s.Len()-s.Size.Rows+b.live.Top(), terminal.Point{X: s.Cursor.X, Y: s.Cursor.Y}, vt.Style{})
+	if text := w.histories(b.area.W).Of(w.team.Agent(b.name)); b.pane != nil {
+		frame := b.pane.Scrollback(0)
+		top := max(text.Len()-frame.Size.Rows, 0)
+		b.reader = terminal.NewReader(text, b.area.Size(), top+b.live.Top(), terminal.Point{X: frame.Cursor.X, Y: top + frame.Cursor.Y}, vt.Style{})
 	} else {
 		b.reader = terminal.NewReader(text, b.area.Size(), text.Len(), terminal.Point{Y: text.Len() - 1}, w.theme.Text())
 	}
 	return b.reader
 }
 
-// textOf copies all that can be scrolled through of an agent.
-func (w *Workspace) textOf(name agents.Name, width int) terminal.Text {
-	rows := w.settings.Config.History
-	if b := w.bodies[name]; b != nil && b.pane != nil {
-		return b.pane.Scrollback(rows)
-	} else if pane := w.shared.team.Pane(name); pane != nil {
-		return pane.Scrollback(rows)
-	} else if shown := w.shared.team.Feed(name); shown != nil {
-		return (&chat.Transcript{Headless: name != agents.BossName}).Tail(shown, rows, w.theme, width)
-	}
-	return chat.Rows{}
+func (w *Workspace) histories(width int) agentcmd.Histories {
+	return agentcmd.Histories{Team: w.shared.team, Rows: max(w.settings.Config.History, 1), Width: width, Theme: w.theme}
 }

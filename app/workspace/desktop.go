@@ -12,14 +12,14 @@ import (
 
 const toolTime = 2 * time.Second
 
-// tool is a desktop's program, and the variable that must be set for it to work.
-type tool struct {
+// helper is a desktop's program, and the variable that must be set for it to work.
+type helper struct {
 	needs string
 	argv  []string
 }
 
 // localTool returns the first tool that would work, or nil. Over ssh, the desktop is not the user's.
-func localTool(env config.Environment, tools ...tool) []string {
+func localTool(env config.Environment, tools ...helper) []string {
 	for _, t := range tools {
 		if path, err := env.LookPath(t.argv[0], "/"); err == nil && env.Get(t.needs) != "" && env.Get("SSH_CONNECTION") == "" {
 			return append([]string{path}, t.argv[1:]...)
@@ -43,8 +43,8 @@ func (w *Workspace) Copy(text string) {
 	count := utf8.RuneCountInString(text)
 	w.tell("Copied %d characters by OSC 52.", count)
 	argv := localTool(w.call.Env,
-		tool{"WAYLAND_DISPLAY", []string{"wl-copy"}}, tool{"DISPLAY", []string{"xclip", "-selection", "clipboard"}},
-		tool{"DISPLAY", []string{"xsel", "--clipboard", "--input"}}, tool{"PATH", []string{"pbcopy"}},
+		helper{"WAYLAND_DISPLAY", []string{"wl-copy"}}, helper{"DISPLAY", []string{"xclip", "-selection", "clipboard"}},
+		helper{"DISPLAY", []string{"xsel", "--clipboard", "--input"}}, helper{"PATH", []string{"pbcopy"}},
 	)
 	if argv != nil {
 		w.later(func(ctx context.Context) {

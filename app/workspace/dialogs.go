@@ -10,7 +10,6 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"ggboss/agents"
-	"ggboss/agents/attention"
 	"ggboss/app/command/agentcmd"
 	"ggboss/app/command/table"
 	"ggboss/app/command/taskcmd"
@@ -18,7 +17,6 @@ import (
 	"ggboss/keymap"
 	"ggboss/panes"
 	"ggboss/panes/dialog"
-	"ggboss/panes/inbox"
 	"ggboss/panes/paint"
 )
 
@@ -28,8 +26,17 @@ func (w *Workspace) Open(name string) error {
 	case "help":
 		w.dialog = dialog.NewPage("Help", table.All().WorkspaceHelp(w.settings.Keys))
 	case "inbox":
-		pane := &inbox.Inbox{Roster: w.roster}
-		pane.Actions, w.dialog = inboxActions{w, pane}, pane
+		w.openInbox()
+	case "report":
+		w.runArgv(nil, "report")
+	case "history":
+		return w.openHistory()
+	case "tabs":
+		w.dialog = w.pickTab()
+	case "rename-tab":
+		w.dialog = w.askTabName()
+	case "bring":
+		w.dialog = w.pickPaneToBring()
 	case "tasks":
 		return w.openTasks()
 	case "radio":
@@ -94,7 +101,7 @@ func (w *Workspace) goTo() dialog.Dialog {
 func (w *Workspace) pickAgent(title string, offer func(*agents.Agent) bool, then func(agents.Name)) *dialog.Picker {
 	picker := &dialog.Picker{Title: title, Placeholder: "name or number"}
 	const wideEnough = 500 // for each agent to take one row
-	for _, row := range w.roster().Rows(wideEnough) {
+	for _, row := range w.roster().Rows(wideEnough, 0) {
 		if agent := w.team.Agent(row.Name); offer(agent) {
 			text := strconv.Itoa(agent.Number) + " " + string(agent.Name)
 			picker.Items = append(picker.Items, dialog.Item{Text: text, Line: row.Line, Then: func() { then(agent.Name) }})
@@ -115,10 +122,7 @@ func (w *Workspace) newAgent() dialog.Dialog {
 	}
 	host, _ := config.SplitHost(dir)
 	start := func(collar string, flags ...string) func() {
-		suggested := collar
-		for n := 2; w.team.Agent(agents.Name(suggested)) != nil; n++ {
-			suggested = fmt.Sprintf("%s-%d", collar, n)
-		}
+		suggested := string(w.freeName(collar))
 		return func() {
 			w.dialog = &dialog.Picker{Title: "Its name", Placeholder: suggested, Typed: func(typed string) {
 				name := config.NameFrom(cmp.Or(typed, suggested))
@@ -143,6 +147,9 @@ func (w *Workspace) newAgent() dialog.Dialog {
 }
 
 func (w *Workspace) confirmDrop() error {
+	if w.focused().tool != nil {
+		return w.closeTool()
+	}
 	agent := w.team.Agent(w.view.Focus)
 	if agent == nil || agent.Kind == agents.BossKind {
 		return errors.New("go to the agent that you want to drop first")
@@ -156,22 +163,4 @@ func (w *Workspace) confirmDrop() error {
 		},
 	}
 	return nil
-}
-
-type inboxActions struct {
-	w    *Workspace
-	pane *inbox.Inbox
-}
-
-func (a inboxActions) GoTo(name agents.Name) { a.w.focus(name) }
-
-func (a inboxActions) Answer(item attention.Item, choice int) {
-	a.w.runArgv(nil, "inbox", "answer", string(item.ID), strconv.Itoa(choice))
-}
-
-func (a inboxActions) ShowDiff(item attention.Item) { a.w.openLaneDiff(item.Lane, item.Agent) }
-
-func (a inboxActions) Write(item attention.Item) {
-	send := func(text string) { a.w.runArgv(nil, "inbox", "answer", string(item.ID), "--text="+text) }
-	a.w.over(a.pane, dialog.NewWriter("Answer "+string(item.Agent), "your answer", item.Text, "", send))
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"ggboss/agents"
-	"ggboss/keymap"
 	"ggboss/panes"
+	"ggboss/panes/dialog"
 	"ggboss/panes/paint"
 	"ggboss/panes/roster"
 	"ggboss/vt"
@@ -57,7 +57,7 @@ func (w *Workspace) frame(out []byte, chrome bool) (_ []byte, next time.Duration
 // tellTerminal keeps the window's title and its mouse mode in step.
 func (w *Workspace) tellTerminal() {
 	frame := &w.focused().live.Frame
-	title := strings.TrimSpace(fmt.Sprintf("ggboss %s %s", w.view.Focus, strings.TrimSpace(frame.Title)))
+	title := strings.TrimSpace(fmt.Sprintf("ggboss %s %s", strings.TrimPrefix(string(w.view.Focus), toolMark), strings.TrimSpace(frame.Title)))
 	if need := roster.NeedYou(w.waiting); need != "" {
 		title = need + " · " + title
 	}
@@ -75,14 +75,17 @@ func (w *Workspace) tellTerminal() {
 }
 
 func (w *Workspace) roster() roster.Roster {
-	return roster.Roster{Theme: w.theme, Team: w.team, Waiting: w.waiting, Focus: w.view.Focus, Now: time.Now(), Unseen: w.shared.unseen, Lanes: w.shared.lanes()}
+	work := func(agent *agents.Agent) roster.Work { return w.works[agent.Name] }
+	return roster.Roster{Theme: w.theme, Team: w.team, Waiting: w.waiting, Focus: w.view.Focus, Now: time.Now(), Unseen: w.shared.unseen, Lanes: w.shared.lanes(), Work: work}
 }
 
 // drawChrome is the root widget's draw function.
 func (w *Workspace) drawChrome(screen tcell.Screen, x, y, width, height int) (int, int, int, int) {
-	l, t, r, onAir := w.layout, w.theme, w.roster(), w.onAir()
+	l, t, r := w.layout, w.theme, w.roster()
 	if len(l.Panes) == 0 || !l.Single {
-		t.Draw(screen, l.Status, r.Status(w.title(), onAir+"  "+w.pageNumber(), l.Status.W))
+		t.Draw(screen, l.Status, w.status(r, l.Status.W))
+	}
+	if len(l.Tabs) == 0 {
 		w.drawEmpty(screen)
 	}
 	if heading, list := l.Roster.SplitTop(1); l.Roster.H > 0 {
@@ -94,60 +97,63 @@ func (w *Workspace) drawChrome(screen tcell.Screen, x, y, width, height int) (in
 		}
 		t.Draw(screen, list, lines...)
 	}
-	t.Draw(screen, l.Tasks, append([]paint.Line{r.Rule("TASKS  "+w.taskCounts, w.chord("open tasks"), l.Tasks.W)}, w.taskRows...)...)
+	t.Draw(screen, l.Tasks, append([]paint.Line{w.tasksRule(r, l.Tasks.W)}, w.taskRows...)...)
 	for _, divider := range l.Dividers {
 		t.Draw(screen, divider, slices.Repeat([]paint.Line{paint.Line{}.Add("│", t.Faint())}, divider.H)...)
 	}
 	for _, place := range l.Panes {
-		b := w.bodies[place.Name]
-		t.Draw(screen, place.Header, w.header(r, b, place.Header.W))
-		if hasEditor(w.team.Agent(b.name)) && b.feed != nil {
-			b.area = w.drawEditor(screen, b, place.Body)
-		}
-		w.canvas.Open(b.area)
+		w.drawPane(screen, r, place)
 	}
 	t.Draw(screen, l.Hints, w.hints(l.Hints.W))
 	if w.dialog != nil {
 		screen.HideCursor()
-		area := l.Area
-		if area.W < 80 {
-			area.X, area.W = 0, width
-		}
-		w.dialog.Draw(screen, area, t)
+		w.dialog.Draw(screen, l.Area, t)
 	}
 	return x, y, width, height
 }
 
-func (w *Workspace) title() string {
-	title := "ggboss"
-	if name := w.call.Place.Name; name != "main" {
-		title += " " + name
+func (w *Workspace) tasksRule(r roster.Roster, width int) paint.Line {
+	counts := w.taskCounts
+	if len("── TASKS  "+counts) > width {
+		counts, _, _ = strings.Cut(counts, "  ")
 	}
-	if b := w.shared.host.Boss(); b != nil && b.Label() != "" {
-		title += ": " + b.Label()
-	}
-	return title
+	return r.Rule("TASKS  "+counts, w.chord("open tasks"), width)
 }
 
-func (w *Workspace) pageNumber() string {
-	if w.layout.Pages == 1 {
-		return ""
-	}
-	return fmt.Sprintf("page %d of %d", w.layout.Page, w.layout.Pages)
-}
-
-// drawEmpty fills the agents' area, for what the panes leave of it.
 func (w *Workspace) drawEmpty(screen tcell.Screen) {
-	var lines []paint.Line
-	if focused := w.team.Agent(w.view.Focus); (focused == nil || focused.Kind != agents.RunKind) && !slices.ContainsFunc(w.layout.Panes, func(p panes.Pane) bool { return p.Body.X >= w.layout.Area.X }) {
-		lines = []paint.Line{nil, paint.Line{}.Add("  No agents yet. "+w.chord("open new")+" starts one, or a shell.", w.theme.Faint())}
+	_, area := w.layout.Area.SplitLeft(w.layout.Roster.W + len(w.layout.Dividers))
+	w.theme.Draw(screen, area, nil, paint.Line{}.Add("  No agents yet. "+w.chord("open new")+" starts one, or a shell.", w.theme.Faint()))
+}
+
+func (w *Workspace) drawPane(screen tcell.Screen, r roster.Roster, place panes.Pane) {
+	t, b := w.theme, w.bodies[place.Name]
+	if frame := place.Frame; frame.H > 0 {
+		dialog.Frame(screen, frame, t, "", "", frame.W, frame.H)
 	}
-	w.theme.Draw(screen, w.layout.Area, lines...)
+	if b.tool != nil {
+		title, facts := b.tool.Heading()
+		t.Draw(screen, place.Header, r.Heading(title, b.name == w.view.Focus, nil, facts, w.others(r, place.Header.W), place.Header.W))
+		b.tool.Draw(screen, place.Body, t)
+		return
+	}
+	t.Draw(screen, place.Header, w.header(r, b, place.Header.W))
+	if hasEditor(w.team.Agent(b.name)) && b.feed != nil {
+		b.area = w.drawEditor(screen, b, place.Body)
+	}
+	w.canvas.Open(b.area, b.layer)
+}
+
+// others is for a header that stands in for the status line.
+func (w *Workspace) others(r roster.Roster, width int) paint.Line {
+	if !w.layout.Single {
+		return nil
+	}
+	return r.Others(width / 2)
 }
 
 func (w *Workspace) header(r roster.Roster, b *body, width int) paint.Line {
 	t, agent := w.theme, w.team.Agent(b.name)
-	facts := roster.Facts(agent, w.call.Env.Get("HOME"))
+	facts := roster.Facts(agent, w.works[b.name].Branch, w.call.Env.Get("HOME"))
 	if agent.Kind == agents.BossKind {
 		facts = []string{w.shared.host.Boss().Label()}
 	}
@@ -156,69 +162,14 @@ func (w *Workspace) header(r roster.Roster, b *body, width int) paint.Line {
 	} else if agent.State.Ended() || agent.State == agents.Suspended {
 		facts = slices.Insert(facts, 0, w.chord("resume .")+" resumes")
 	}
-	var right paint.Line
+	right := w.others(r, width)
 	if w.layout.Single {
-		facts, right = append(slices.Insert(facts, 0, r.Detail(agent)), w.onAir()), r.Others(width/2)
-	} else if b.name == w.view.Focus {
-		right = right.Add("KEYS GO HERE", t.In(t.Purple))
+		facts = append(slices.Insert(facts, 0, r.Detail(agent), w.works[b.name].Task), w.onAir())
+	} else if w.layout.Roster.W < roster.DetailsFrom && (agent.State != agents.Working || agent.Hold != "") {
+		facts = slices.Insert(facts, 0, r.Detail(agent))
 	}
 	if b.reader != nil {
 		right = append(paint.Line{}.Add(" scroll "+b.reader.Position()+" ", t.Badge(t.Yellow)).Add(" ", t.Text()), right...)
 	}
 	return r.Header(agent, facts, right, width)
-}
-
-// prefix names the prefix as it must be pressed here. Inside tmux, whose own
-// prefix is usually the same, that is twice.
-func (w *Workspace) prefix() string {
-	name := w.settings.Keys.Prefix.String()
-	if w.call.Env.Get("TMUX") != "" && name == "Ctrl-b" {
-		return name + " " + name
-	}
-	return name
-}
-
-func (w *Workspace) chord(line string) string {
-	return w.prefix() + strings.TrimPrefix(w.settings.Keys.Chord(line), w.settings.Keys.Prefix.String())
-}
-
-type hint struct{ line, label string }
-
-// hints is the bottom line: a notice if there is one, and else the keys that matter now.
-func (w *Workspace) hints(width int) paint.Line {
-	t := w.theme
-	lead, place := paint.Line{}.Add(" "+w.prefix()+" then:", t.Faint()), keymap.AfterPrefix
-	shown := []hint{
-		{"focus --needy", "next"}, {"open inbox", "inbox"}, {"focus boss", "boss"}, {"open goto", "go to"}, {"open tasks", "tasks"}, {"open diff", "diff"},
-		{"scroll start", "copy"}, {"toggle zoom", "zoom"}, {"open new", "new"}, {"toggle layout", "layout"}, {"open command", "command"},
-	}
-	last := []hint{{"detach", "detach"}, {"help", "help"}}
-	switch reader := w.focused().reader; {
-	case w.input.prefixed:
-		lead = paint.Line{}.Add(" "+w.settings.Keys.Prefix.String()+" ", t.Badge(t.Pink)).Add(" again to send it to the agent, or:", t.Text())
-	case time.Now().Before(w.notice.until):
-		return paint.Line{}.Add(" "+w.notice.text, t.In(w.notice.color))
-	case w.settings.Problem != nil:
-		problem := strings.TrimPrefix(w.settings.Problem.Error(), w.call.Place.Home.Path()+"/")
-		return paint.Line{}.Add(" "+problem+" (the old settings hold)", t.In(t.Red))
-	case reader != nil && reader.Keyed:
-		lead, place = paint.Line{}.Add(" Scrolling:", t.Faint()), keymap.InScroll
-		shown = []hint{{"scroll search", "search"}, {"scroll match", "next match"}, {"scroll select", "select"}, {"scroll copy", "copy"}, {"scroll top", "top"}}
-		last = []hint{{"scroll leave", "leave"}}
-	}
-	render := func(line paint.Line, hints ...hint) paint.Line {
-		for _, h := range hints {
-			if key := w.settings.Keys.KeyFor(place, h.line); key != "" && (h.label != "boss" || w.shared.host.Boss() != nil) {
-				line = slices.Clone(line).Add("  "+key, t.In(t.Cyan)).Add(" "+h.label, t.Faint())
-			}
-		}
-		return line
-	}
-	end := render(nil, last...)
-	for _, h := range shown {
-		if longer := render(lead, h); len(longer)+len(end) <= width {
-			lead = longer
-		}
-	}
-	return append(lead, end...)
 }

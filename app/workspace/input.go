@@ -3,11 +3,13 @@ package workspace
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"ggboss/app/command"
 	"ggboss/app/command/table"
 	"ggboss/keymap"
+	"ggboss/panes/inbox"
 	"ggboss/vt/pty"
 )
 
@@ -17,8 +19,14 @@ type input struct {
 	// reads counts chunks, so that a timer knows whether more has come.
 	reads    int
 	prefixed bool
+	hasTyped bool
 	cancelAt time.Time
 	drag     drag
+	// repeatsUntil is how long a resize needs no prefix.
+	repeatsUntil time.Time
+	// held is what has been typed for a pane that is still starting.
+	isHeld bool
+	held   []keymap.Event
 }
 
 func (w *Workspace) feed(data []byte) {
@@ -46,9 +54,15 @@ func (w *Workspace) flush(reads int) {
 }
 
 func (w *Workspace) handle(event keymap.Event) {
+	if w.input.isHeld {
+		w.input.held = append(w.input.held, event)
+		return
+	}
 	switch e := event.(type) {
 	case keymap.Reply:
-		w.shared.learnColor(string(e))
+		if palette := w.shared.learnColor(string(e)); strings.HasPrefix(string(e), "11;") && w.isLight == palette.IsDark() {
+			w.isLight, w.dirty = !w.isLight, true
+		}
 		return
 	case keymap.Focus:
 		w.outer.blurred = !bool(e)
@@ -63,6 +77,7 @@ func (w *Workspace) handle(event keymap.Event) {
 			return
 		}
 	}
+	w.input.hasTyped = true
 	w.shared.typedIn(w.viewer)
 	pty.Nudge(w.pressed)
 	if !w.notice.until.IsZero() {
@@ -94,9 +109,19 @@ func (w *Workspace) bound(key keymap.Key) bool {
 		w.input.prefixed, w.dirty = true, true
 		return true
 	}
+	if line, _ := keys.Lookup(keymap.AfterPrefix, key); strings.HasPrefix(line, "pane resize") && time.Now().Before(w.input.repeatsUntil) {
+		w.run(line)
+		return true
+	}
+	w.input.repeatsUntil = time.Time{}
 	places := []keymap.Place{keymap.Anywhere}
+	_, inInbox := w.dialog.(*inbox.Inbox)
 	switch {
+	case inInbox:
+		places = append(places, keymap.InInbox)
 	case w.dialog != nil:
+	case w.focused().tool != nil:
+		places = append(places, w.focused().tool.Place())
 	case reader != nil && reader.Keyed:
 		places = append(places, keymap.InScroll)
 	case hasEditor(w.team.Agent(w.view.Focus)):
@@ -178,9 +203,18 @@ func (w *Workspace) runArgv(then func(), argv ...string) {
 	}
 }
 
-func (w *Workspace) invoke(invocation *command.Invocation, then func()) {
+// callHere is the call for a command that is about the pane in view.
+func (w *Workspace) callHere() command.Call {
 	call := w.call
-	call.Focus, call.Scope = w.view.Focus, w.scope
+	if agent := w.agentInView(); agent != nil {
+		call.Focus = agent.Name
+	}
+	call.Scope = w.scope
+	return call
+}
+
+func (w *Workspace) invoke(invocation *command.Invocation, then func()) {
+	call := w.callHere()
 	finish := func(result command.Result, err error) {
 		if err != nil {
 			w.say(invocation.Name, err.Error(), w.theme.Red)

@@ -5,6 +5,8 @@ import (
 
 	"ggboss/agents"
 	"ggboss/keymap"
+	"ggboss/panes"
+	"ggboss/panes/dialog"
 	"ggboss/panes/terminal"
 	"ggboss/vt/pty"
 )
@@ -18,6 +20,9 @@ type drag struct {
 	from terminal.Point
 	// selecting is set once it has moved; forwarded, if it is the program's.
 	selecting, forwarded bool
+	// border is the one that is being moved, and header the pane that is being carried by its own.
+	border *panes.Border
+	header agents.Name
 }
 
 func (w *Workspace) mouse(m keymap.Mouse) {
@@ -33,12 +38,19 @@ func (w *Workspace) mouse(m keymap.Mouse) {
 		w.inDialog(m)
 	case d.in != nil && m.Action != keymap.Press:
 		w.continueDrag(m)
+	case (d.border != nil || d.header != "") && m.Action != keymap.Press:
+		w.dragLayout(m, place.Name)
+	case m.Action == keymap.Press && m.Button == keymap.LeftButton && w.takeHold(m, place):
+	case inPane && b.tool != nil:
+		w.mouseInTool(b, m)
 	case inPane && wheel:
 		w.wheel(b, m)
 	case inPane && m.Action == keymap.Press:
 		w.press(b, m)
 	case inPane && b.name == w.view.Focus && b.area.Contains(m.X, m.Y):
 		w.forward(b, m)
+	case m.Action == keymap.Press && !wheel && w.layout.Status.Contains(m.X, m.Y):
+		w.clickStatus(m.X)
 	case m.Action == keymap.Press && !wheel && w.layout.Tasks.Contains(m.X, m.Y):
 		w.run("open tasks")
 	case m.Action == keymap.Press && !wheel && w.layout.Roster.Contains(m.X, m.Y):
@@ -46,6 +58,56 @@ func (w *Workspace) mouse(m keymap.Mouse) {
 			w.focus(w.rows[row].Name)
 		}
 	}
+}
+
+// takeHold starts a drag of the layout, if the press is on a border or a header. A header is carried by its name, at its left.
+func (w *Workspace) takeHold(m keymap.Mouse, place panes.Pane) bool {
+	const nameCols = 16
+	border, onBorder := w.layout.BorderAt(m.X, m.Y)
+	onHeader := place.Header.Contains(m.X, m.Y)
+	if place.Frame.H > 0 || w.layout.Single || !onHeader && (!onBorder || place.Name != "") {
+		return false
+	}
+	if w.input.drag = (drag{border: &border}); onHeader && (!onBorder || m.X < place.Header.X+nameCols) {
+		w.input.drag = drag{header: place.Name}
+	}
+	if onHeader {
+		w.focus(place.Name)
+	}
+	return true
+}
+
+// dragLayout moves a border along, or swaps a pane with the one that it is dropped on.
+func (w *Workspace) dragLayout(m keymap.Mouse, over agents.Name) {
+	d := w.input.drag
+	if m.Action == keymap.Release {
+		w.input.drag = drag{}
+	}
+	moves := d.border != nil && m.Action == keymap.Move
+	swaps := d.header != "" && m.Action == keymap.Release && over != "" && over != d.header
+	switch {
+	case moves || swaps:
+		w.complain(w.rearrange(func(a *panes.Arrangement) error {
+			if moves {
+				a.MoveBorder(d.border.Path, m.X, m.Y)
+			} else {
+				a.Swap(d.header, over)
+			}
+			return nil
+		}))
+	case d.border != nil:
+		w.keepLayout()
+	}
+}
+
+func (w *Workspace) mouseInTool(b *body, m keymap.Mouse) {
+	if rows := dialog.Step(m, 0); rows != 0 {
+		b.tool.Scroll(rows * wheelRows)
+	} else if m.Action == keymap.Press {
+		b.tool.Click(m.X, m.Y)
+		w.focus(b.name)
+	}
+	w.dirty = true
 }
 
 // forward gives the event to a program that asked for the mouse, in its own
@@ -135,6 +197,9 @@ func (w *Workspace) continueDrag(m keymap.Mouse) {
 
 func (w *Workspace) focus(name agents.Name) {
 	if name != w.view.Focus {
+		if left := w.view.Focus; w.tools[left] != nil && left != diffPane && w.tools[name] == nil && !w.view.Places(left) {
+			delete(w.tools, left) // the tasks are a key away, and need no tab meanwhile
+		}
 		w.previous, w.view.Focus = w.view.Focus, name
 		w.arrange()
 	}

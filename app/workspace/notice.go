@@ -1,11 +1,16 @@
 package workspace
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/attention"
+	"ggboss/app/command/reportcmd"
 	"ggboss/panes/dialog"
 	"ggboss/panes/paint"
 	"ggboss/vt"
@@ -24,7 +29,9 @@ type notice struct {
 func (w *Workspace) say(title, text string, color vt.Color) {
 	text, w.dirty = strings.TrimSpace(text), true
 	fits := !strings.Contains(text, "\n") && len(paint.Line{}.Add(text, vt.Style{})) < w.remote.size.Cols
-	if !fits && title != "" && w.dialog == nil {
+	if title == "report" && color != w.theme.Red {
+		w.dialog = reportPage("Report", text)
+	} else if !fits && title != "" && w.dialog == nil {
 		w.dialog = dialog.NewPage(title, text)
 	} else if text != "" {
 		w.notice = notice{text, color, time.Now().Add(noticeTime)}
@@ -41,21 +48,44 @@ func (w *Workspace) complain(err error) {
 	}
 }
 
-// welcome says what has happened since a client last left.
+// welcome says what has happened since a client last left. If tasks or runs have moved on, the report follows.
 func (w *Workspace) welcome(since time.Time) {
-	var finished, asking, failed int
+	if since.IsZero() {
+		return
+	}
+	finished := 0
 	for _, agent := range w.team.Agents {
-		switch {
-		case agent.Kind == agents.BossKind || agent.Since.Before(since):
-		case agent.State == agents.Blocked:
-			asking++
-		case agent.State == agents.Failed || agent.State == agents.Idle && agent.Last != nil && agent.Last.Outcome == agents.Errored:
-			failed++
-		case agent.State == agents.Idle && agent.Last != nil:
+		isNews := agent.Kind != agents.BossKind && agent.State == agents.Idle && agent.Since.After(since)
+		if isNews && agent.Last != nil && agent.Last.Outcome == agents.Completed && !slices.Contains(attention.Agents(w.waiting), agent.Name) {
 			finished++
 		}
 	}
-	if !since.IsZero() && finished+asking+failed > 0 {
-		w.tell("While you were away: %d finished, %d asking, %d failed.", finished, asking, failed)
+	if needy := len(attention.Urgent(w.waiting)); finished+needy > 0 {
+		w.tell("While you were away: %d finished, %d waiting for you. %s opens the inbox, and %s the report.", finished, needy, w.chord("open inbox"), w.chord("open report"))
 	}
+	call := w.call
+	w.shared.team.Go("gathering the report", func(context.Context) {
+		report, err := reportcmd.Gather(&call, since)
+		w.locked(func() {
+			if isUntouched := !w.input.hasTyped && w.dialog == nil; err == nil && report.HasNews() && isUntouched {
+				w.dialog, w.dirty = reportPage("While you were away", report.Text()), true
+			}
+		})
+	})
+}
+
+// reportPage colours the report's marks.
+func reportPage(title, text string) *dialog.Page {
+	const widest = 110
+	return &dialog.Page{Title: title, Lines: func(t paint.Theme, width int) (lines []paint.Line) {
+		for line := range strings.SplitSeq(vt.PlainLines(text), "\n") {
+			words := strings.TrimLeft(line, " ")
+			mark, _, _ := strings.Cut(words, " ")
+			color := map[string]vt.Color{"✓": t.Green, "?": t.Yellow, "✗": t.Red, "*": t.Cyan}[mark]
+			margin := paint.Line{}.Fill(len(line)-len(words), ' ', t.Text())
+			rows := paint.Paragraphs(words, t.In(cmp.Or(color, t.Foreground)), min(width, widest)-len(margin))
+			lines = append(lines, paint.Lines(paint.Indent(rows, margin, margin))...)
+		}
+		return lines
+	}}
 }

@@ -2,8 +2,11 @@ package workspace
 
 import (
 	"errors"
+	"os"
 	"strings"
 
+	"ggboss/agents"
+	"ggboss/app/command/agentcmd"
 	"ggboss/panes/dialog"
 	"ggboss/panes/paint"
 	"ggboss/panes/terminal"
@@ -16,7 +19,7 @@ var errNoMatch = errors.New("no match")
 // Scroll implements command.View.
 func (w *Workspace) Scroll(action string) error {
 	b := w.focused()
-	if b.name == "" {
+	if b.name == "" || b.tool != nil {
 		return errors.New("there is no pane to scroll")
 	}
 	r := w.freeze(b)
@@ -57,7 +60,7 @@ func (w *Workspace) Scroll(action string) error {
 func (w *Workspace) searchAll(query string) {
 	var items []dialog.Item
 	for _, agent := range w.team.Agents {
-		text := w.textOf(agent.Name, max(w.layout.Status.W, 40))
+		text := w.histories(max(w.layout.Status.W, 40)).Of(agent)
 		for nth, hit := range terminal.Find(text, query, hitsPerPane) {
 			line := paint.Line{}.Column(string(agent.Name), 12, w.theme.In(w.theme.Cyan)).Add(" "+strings.TrimSpace(hit.Text), w.theme.Text())
 			items = append(items, dialog.Item{Text: string(agent.Name) + " " + hit.Text, Line: line, Then: func() {
@@ -74,4 +77,20 @@ func (w *Workspace) searchAll(query string) {
 		w.dialog = nil
 		w.complain(errNoMatch)
 	}
+}
+
+// openHistory shows all that a pane has said in the user's editor, which gets a copy.
+func (w *Workspace) openHistory() error {
+	const wide = 200
+	agent := w.team.Agent(w.view.Focus)
+	if agent == nil {
+		return errors.New("go to the pane whose history you want to open")
+	}
+	path := w.call.Place.Path("history-" + string(agent.Name) + ".txt")
+	if err := os.WriteFile(path, []byte(terminal.Plain(w.histories(wide).Of(agent))), 0o600); err != nil {
+		return err
+	}
+	launch := agentcmd.Launching{Dir: w.call.Place.Path(), Args: w.call.Env.Editing(path), Showing: agents.Showing{Floats: true, Closes: agents.OnSuccess}}
+	w.startPane(w.freeName("history"), launch)
+	return nil
 }

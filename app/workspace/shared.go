@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -12,15 +13,18 @@ import (
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/attention"
 	"ggboss/agents/driver"
 	"ggboss/agents/evidence"
 	"ggboss/agents/feed"
 	"ggboss/agents/team"
 	"ggboss/app/command"
+	"ggboss/app/command/agentcmd"
 	"ggboss/app/command/table"
 	"ggboss/app/sound"
 	"ggboss/config"
 	"ggboss/panes"
+	"ggboss/panes/diff"
 	"ggboss/vt"
 	"ggboss/vt/keeper"
 	"ggboss/vt/pty"
@@ -48,6 +52,7 @@ type Shared struct {
 	left    memory
 	prompts []string
 	deleted []deleted
+	notes   map[string]*diff.Notes
 	// lastEnv is that of the client that attached last. It tells which desktop the user sits at.
 	lastEnv config.Environment
 	// seen has when each agent's latest turn that someone has looked at ended.
@@ -81,7 +86,7 @@ type want struct{ shown, hidden vt.Size }
 
 // NewShared reads the settings. If they are broken, the defaults hold and each workspace says why.
 func NewShared(home config.Home, host command.Host, log *slog.Logger) *Shared {
-	s := &Shared{home: home, host: host, log: log, seen: map[agents.Name]time.Time{}}
+	s := &Shared{home: home, host: host, log: log, seen: map[agents.Name]time.Time{}, notes: map[string]*diff.Notes{}}
 	s.radio.Changed = s.refresh
 	s.settings.Store(command.DefaultPreferences())
 	s.palette.Store(new(vt.DefaultPalette()))
@@ -95,6 +100,7 @@ func (s *Shared) Serve(ctx context.Context, t *team.Team) {
 		s.left.at = time.Now()
 	}
 	t.Go("raising alerts", s.watchCalls)
+	t.Go("closing panes", s.closePanes)
 	if err := s.home.Watch(ctx, map[string]func(){config.FileName: s.reload}); err != nil {
 		s.log.Error("edits to the settings will not be followed", "error", err)
 	}
@@ -129,10 +135,11 @@ func (s *Shared) Config() config.Config { return s.settings.Load().Config }
 // Palette is the colours of the terminal that reported last. It holds while nobody is attached.
 func (s *Shared) Palette() vt.Palette { return *s.palette.Load() }
 
-func (s *Shared) learnColor(reply string) {
+func (s *Shared) learnColor(reply string) vt.Palette {
 	palette := s.Palette()
 	palette.Learn(reply)
 	s.palette.Store(&palette)
+	return palette
 }
 
 func (s *Shared) join(env config.Environment) (*viewer, memory) {
@@ -148,6 +155,9 @@ func (s *Shared) join(env config.Environment) (*viewer, memory) {
 				s.prompts = append(s.prompts, entry.Text)
 			}
 		}
+	} else if s.left.at.IsZero() && len(s.clients) == 1 {
+		saved, _ := os.ReadFile(s.team.Place.Path(layoutFile))
+		_ = json.Unmarshal(saved, &s.left.View) // as above
 	}
 	left := s.left
 	s.left.Draft, s.left.RunDrafts = "", nil // or two clients would each send it
@@ -168,8 +178,51 @@ func (s *Shared) leave(client *viewer, left memory) {
 	} else if s.left.Draft != "" {
 		s.prompts = append(s.prompts, s.left.Draft) // Up still finds it
 	}
-	if s.left = left; s.host.Boss() != nil {
-		s.host.Boss().SaveView(config.CompactJSON(left))
+	s.left = left
+	s.saveView(left)
+}
+
+// layoutFile keeps the layout of a team with no boss, and so no session.
+const layoutFile = "layout.json"
+
+// saveView keeps a view for continue.
+func (s *Shared) saveView(m memory) {
+	if b := s.host.Boss(); b != nil {
+		b.SaveView(config.CompactJSON(m))
+		return
+	}
+	path := s.team.Place.Path(layoutFile)
+	if len(m.View.Tabs) == 0 {
+		_ = os.Remove(path) // there may be none
+	} else if _, err := os.Stat(s.team.Place.Path()); err == nil { // a team that is down has no folder
+		if err := config.WriteJSON(path, m.View); err != nil {
+			s.log.Error("save the layout", "error", err)
+		}
+	}
+}
+
+func (s *Shared) waiting(state agents.Team) []attention.Item {
+	return agentcmd.Waiting(state, s.host.Scheduler())
+}
+
+// closePanes drops the shells and pop-ups whose programs have ended. After a login, the agent that it was for starts again.
+func (s *Shared) closePanes(ctx context.Context) {
+	tried := map[agents.LaunchID]bool{}
+	isDue := func(a *agents.Agent) bool { return a.IsDueToClose() && !tried[a.Launch] }
+	for {
+		state, err := s.team.Await(ctx, func(state agents.Team) bool { return slices.ContainsFunc(state.Agents, isDue) })
+		if err != nil {
+			return
+		}
+		pane := state.Agents[slices.IndexFunc(state.Agents, isDue)]
+		tried[pane.Launch] = true
+		err = s.team.Drop(pane.Name)
+		if host := state.Agent(pane.Beside); err == nil && host != nil && host.Cause == agents.LoggedOut && pane.Closes == agents.OnSuccess {
+			err = s.team.Restart(host.Name, false)
+		}
+		if err != nil {
+			s.log.Error("close a pane", "pane", pane.Name, "error", err)
+		}
 	}
 }
 
@@ -251,6 +304,6 @@ func (s *Shared) unseen(agent *agents.Agent) (verdict, detail string) {
 	if card == nil {
 		return "", ""
 	}
-	words := map[evidence.Status]string{evidence.Unverified: "unverif", evidence.Partial: "partial", evidence.Blocked: "gave up"}
+	words := map[evidence.Status]string{evidence.Unverified: "unverified", evidence.Partial: "partial", evidence.Blocked: "gave up"}
 	return cmp.Or(words[card.Verdict()], "done"), strings.Join(append([]string{card.Evidence.Size()}, card.Evidence.Reasons...), "; ")
 }

@@ -36,14 +36,39 @@ type deleted struct {
 }
 
 func (w *Workspace) openTasks() error {
-	running := w.shared.host.Scheduler()
-	if running == nil {
+	if w.shared.host.Scheduler() == nil {
 		return errors.New("this team runs no tasks; start them with /tasks run, or a boss with ggboss --project DIR")
 	}
-	pane := &tasks.Pane{Tasks: running.Tasks}
-	pane.Actions, w.dialog = taskActions{w, running, pane}, pane
+	w.addTasksPane()
+	w.focus(tasksPane)
 	return nil
 }
+
+func (w *Workspace) addTasksPane() {
+	if running := w.shared.host.Scheduler(); w.tools[tasksPane] == nil {
+		pane := &tasks.Pane{Tasks: running.Tasks, IsHeld: w.isHeld}
+		pane.Actions, w.tools[tasksPane] = taskActions{w, running, pane}, pane
+	}
+}
+
+// tasks is the backlog, or none if it cannot be read.
+func (w *Workspace) tasks() (list backlog.List) {
+	if running := w.shared.host.Scheduler(); running != nil {
+		list, _ = running.Tasks() // the tasks pane says what is wrong with it
+	}
+	return list
+}
+
+// isHeld reports whether a task's message waits for its agent.
+func (w *Workspace) isHeld(task *backlog.Task) bool {
+	isItsMessage := func(m agents.Message) bool { return m.Task == task.ID && m.Receipt == agents.Queued }
+	return slices.ContainsFunc(w.team.Agents, func(a *agents.Agent) bool {
+		return a.Hold != "" && a.Turn.Cause().Task != task.ID && slices.ContainsFunc(a.Inbox, isItsMessage)
+	})
+}
+
+func (a taskActions) open(d dialog.Dialog)     { a.w.dialog, a.w.dirty = d, true }
+func (a taskActions) Review(task backlog.Task) { a.w.review(a.w.taskSubject(task)) }
 
 // run gives a tasks command. The pane itself shows a success, so only a run's receipt is told.
 func (a taskActions) run(failed func(), argv ...string) {
@@ -76,12 +101,12 @@ func (a taskActions) RunAll()                        { a.run(nil, "run") }
 func (a taskActions) Move(task backlog.Task, by int) { a.edit(task, "--move="+strconv.Itoa(by)) }
 
 func (a taskActions) Show(task backlog.Task) {
-	a.w.over(a.pane, dialog.NewPage(fmt.Sprintf("%s: %s (%s)", task.Project, task.Title, task.Status), cmp.Or(tasks.Describe(task), "It has no description or result.")))
+	a.open(dialog.NewPage(fmt.Sprintf("%s: %s (%s)", task.Project, task.Title, task.Status), cmp.Or(tasks.Describe(task), "It has no description or result.")))
 }
 
 // write takes a title and a description, and opens again with the same text if they are refused.
 func (a taskActions) write(heading, text string, argv func(title, description string) []string) {
-	a.w.over(a.pane, dialog.NewWriter(heading, "a title; further lines are the description", "", text, func(text string) {
+	a.open(dialog.NewWriter(heading, "a title; further lines are the description", "", text, func(text string) {
 		title, description, _ := strings.Cut(strings.TrimSpace(text), "\n")
 		a.run(func() { a.write(heading, text, argv) }, argv(title, strings.TrimSpace(description))...)
 	}))
@@ -100,7 +125,7 @@ func (a taskActions) Add(beside backlog.Task) {
 	if i := slices.IndexFunc(picker.Items, func(item dialog.Item) bool { return strings.HasSuffix(item.Text, " "+string(beside.Project)) }); i > 0 {
 		picker.Items[0], picker.Items[i] = picker.Items[i], picker.Items[0]
 	}
-	a.w.over(a.pane, picker)
+	a.open(picker)
 }
 
 func (a taskActions) Edit(task backlog.Task) {
@@ -114,7 +139,7 @@ func (a taskActions) SetStatus(task backlog.Task) {
 	for _, status := range []backlog.Status{backlog.Pending, backlog.Done, backlog.Blocked, backlog.Skipped} {
 		question.Options = append(question.Options, dialog.Option{Key: rune(status[0]), Label: string(status), Then: func() { a.edit(task, "--status="+string(status)) }})
 	}
-	a.w.over(a.pane, question)
+	a.open(question)
 }
 
 func (a taskActions) WaitFor(task backlog.Task) {
@@ -125,7 +150,7 @@ func (a taskActions) WaitFor(task backlog.Task) {
 			picker.Items = append(picker.Items, a.w.item(string(other.Project)+": "+other.Title, "", func() { a.edit(task, "--after="+string(other.ID)) }))
 		}
 	}
-	a.w.over(a.pane, picker)
+	a.open(picker)
 }
 
 func (a taskActions) Delete(task backlog.Task) {
@@ -192,7 +217,7 @@ func (w *Workspace) upcoming() (counts string, rows []paint.Line) {
 		return "cannot be read", nil
 	}
 	if rows, open := tasks.Upcoming(list, 2, w.theme); open {
-		return tasks.Counts(list), rows
+		return tasks.Counts(list, w.isHeld), rows
 	}
 	return "", nil
 }

@@ -10,43 +10,51 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/attention"
 	"ggboss/app/command"
+	"ggboss/panes"
 	"ggboss/panes/dialog"
 )
 
 // Focus implements command.View.
 func (w *Workspace) Focus(target command.Focus) error {
 	name, err := w.find(target)
-	if err == nil && name != "" {
+	if err == nil && w.exists(name) {
 		w.focus(name)
+	}
+	if target.Needy && name != "" && !w.asksInItsPane(name) {
+		w.openInbox().Choose(name)
 	}
 	return err
 }
 
+// asksInItsPane reports whether an agent's own screen shows what it needs.
+func (w *Workspace) asksInItsPane(name agents.Name) bool {
+	agent := w.team.Agent(name)
+	return agent != nil && (agent.State.NeedsUser() || agent.State.Ended())
+}
+
 func (w *Workspace) find(target command.Focus) (agents.Name, error) {
-	after := func(list []*agents.Agent, by int) agents.Name {
-		i := slices.IndexFunc(list, func(a *agents.Agent) bool { return a.Name == w.view.Focus })
-		return list[(i+by+len(list))%len(list)].Name
+	after := func(list []agents.Name, by int) agents.Name {
+		return list[(max(slices.Index(list, w.view.Focus), min(-by, 0))+by+len(list))%len(list)]
 	}
-	var needy []*agents.Agent
-	for _, name := range attention.Agents(attention.Urgent(w.waiting)) {
-		if agent := w.team.Agent(name); agent != nil {
-			needy = append(needy, agent)
-		}
+	var all []agents.Name
+	for _, agent := range w.team.Agents {
+		all = append(all, agent.Name)
 	}
+	needy := attention.Agents(attention.Urgent(w.waiting))
 	switch {
-	case len(w.team.Agents) == 0:
-		return "", errors.New("there are no agents")
 	case target.Needy && len(needy) == 0:
 		w.tell("Nobody needs you.")
 		return "", nil
 	case target.Needy:
 		return after(needy, 1), nil
-	case target.Step == "next" || target.Step == "previous":
-		return after(w.team.Agents, map[string]int{"next": 1, "previous": -1}[target.Step]), nil
-	case target.Step == "last" && w.team.Agent(w.previous) != nil:
+	case len(all) == 0:
+		return "", errors.New("there are no agents")
+	case steps[target.Step] != 0:
+		return after(all, steps[target.Step]), nil
+	case target.Step == "last" && w.exists(w.previous):
 		return w.previous, nil
 	case target.Step != "":
-		name, _ := w.layout.Neighbor(w.view.Focus, map[string]int{"left": -1, "right": 1}[target.Step], map[string]int{"up": -1, "down": 1}[target.Step])
+		name, _ := w.layout.Neighbor(w.view.Focus, panes.Directions()[target.Step])
 		return name, nil
 	}
 	for _, agent := range w.team.Agents {
@@ -67,7 +75,7 @@ func (w *Workspace) Toggle(what string) {
 		w.view.Zoom = !w.view.Zoom
 	case what == "layout":
 		w.view.Stage, w.view.Zoom = !w.view.Stage, false
-	case w.layout.Single: // there is no room for a column, so the list takes the screen
+	case w.layout.Single || w.layout.Roster.H == 0 && !w.view.HideColumn: // there is no room for a column, so the list takes the screen
 		w.dialog = w.goTo()
 	default:
 		if w.view.HideColumn = !w.view.HideColumn; w.view.HideColumn && w.view.Staged != "" {

@@ -47,17 +47,24 @@ type Workspace struct {
 	jobs          chan func(context.Context)
 	end           context.CancelCauseFunc
 
-	mu         sync.Mutex
-	remote     *remote
-	app        *tview.Application
-	canvas     *paint.Canvas
-	settings   *command.Preferences
-	theme      paint.Theme
-	team       agents.Team
-	waiting    []attention.Item
-	view       panes.View
-	previous   agents.Name
-	layout     panes.Layout
+	mu       sync.Mutex
+	remote   *remote
+	app      *tview.Application
+	canvas   *paint.Canvas
+	settings *command.Preferences
+	theme    paint.Theme
+	team     agents.Team
+	waiting  []attention.Item
+	view     panes.View
+	previous agents.Name
+	// members are the panes that there are, and layout is where they go.
+	members panes.Team
+	layout  panes.Layout
+	tabs    []tabLabel // of the status line, as drawn
+	tools   map[agents.Name]tool
+	works   map[agents.Name]roster.Work
+	// isLight is set once the terminal has said that its background is.
+	isLight    bool
 	rows       []roster.Row // of the roster, as drawn
 	taskCounts string
 	taskRows   []paint.Line
@@ -126,7 +133,7 @@ func newWorkspace(shared *Shared, size vt.Size, call command.Call) *Workspace {
 	return &Workspace{
 		shared: shared, call: call, runDrafts: map[agents.Name]string{}, depth: paint.ColorDepth(call.Env),
 		wake: make(chan struct{}, 1), pressed: make(chan struct{}, 1), jobs: make(chan func(context.Context), 64),
-		remote: &remote{size: size.Clamped(), drained: make(chan struct{})}, bodies: map[agents.Name]*body{},
+		remote: &remote{size: size.Clamped(), drained: make(chan struct{})}, bodies: map[agents.Name]*body{}, tools: map[agents.Name]tool{},
 	}
 }
 
@@ -178,8 +185,9 @@ func (w *Workspace) open(attachment command.Attachment) error {
 	screen.EnablePaste()
 	screen.EnableFocus()
 	screen.EnableMouse(tcell.MouseButtonEvents | tcell.MouseDragEvents)
-	// tcell also asks for Windows Terminal's own key encoding, which keymap does not read.
-	w.remote.output = append(w.remote.output, "\x1b[?9001l"+vt.PaletteQuery...)
+	// tcell also asks for Windows Terminal's own key encoding, which keymap does not read. Under
+	// kitty's, a key's place on the keyboard is asked for too, so that Ctrl+C is that in any layout.
+	w.remote.output = append(w.remote.output, "\x1b[?9001l\x1b[=5u"+vt.PaletteQuery...)
 
 	var left memory
 	w.viewer, left = w.shared.join(w.call.Env)
@@ -192,6 +200,7 @@ func (w *Workspace) open(attachment command.Attachment) error {
 	if attachment != (command.Attachment{}) {
 		w.view.Focus, w.view.Zoom = cmp.Or(attachment.Focus, w.view.Focus), attachment.Zoom
 	}
+	w.restoreTools()
 	w.arrange()
 	w.welcome(left.at)
 	return nil
@@ -214,7 +223,7 @@ func (w *Workspace) close() []byte {
 }
 
 func (w *Workspace) memory() memory {
-	now := memory{View: w.view, Draft: w.editors[agents.BossName].GetText(), Scope: w.scope, HasDialog: w.dialog != nil}
+	now := memory{View: w.view, Draft: w.editors[agents.BossName].GetText(), Scope: w.scope, HasDialog: w.dialog != nil || w.view.Focus == diffPane}
 	now.RunDrafts = maps.Clone(w.runDrafts)
 	for name, editor := range w.editors {
 		if text := editor.GetText(); name != agents.BossName && text != "" {

@@ -75,7 +75,7 @@ func openWorkspace(t testing.TB, tasks, messages int) *Workspace {
 func TestNoSizeOrKeyBreaksTheScreen(t *testing.T) {
 	w, random := openWorkspace(t, 30, 10), rand.New(rand.NewPCG(7, 7))
 	outer := vt.New(w.remote.size, vt.Options{})
-	keys := strings.Split("\x02i \x02g \x02? \x02m \x02c \x02[ \x020 \x021 \x02: \x02z \x02b \x02n \x02x \x02t \x02/ \x1b[27u \x1b[27u \x1b[5~ \x1b[32u \t j v c e s w ] l 世 \x1b[<0;2;2M \x1b[<32;9;9M \x1b[<0;9;9m \x1b[<64;1;3M", " ")
+	keys := strings.Split("\x02i \x02g \x02? \x02m \x02c \x02[ \x020 \x021 \x02: \x02z \x02b \x02n \x02x \x02t \x02/ \x02! \x02{ \x02\t \x02. r \x02w \r \x02E \x02\x1b[1;3C \x02\x1b[A t f n \x1b[27u \x1b[27u \x1b[5~ \x1b[32u \t j v c e s w ] l 世 \x1b[<0;2;2M \x1b[<32;9;9M \x1b[<0;9;9m \x1b[<64;1;3M", " ")
 	for round := range 1500 {
 		if round%3 == 0 {
 			size := vt.Size{Cols: 1 + random.IntN([]int{4, 30, 170}[random.IntN(3)]), Rows: 1 + random.IntN([]int{4, 24}[random.IntN(2)])}
@@ -83,9 +83,9 @@ func TestNoSizeOrKeyBreaksTheScreen(t *testing.T) {
 			w.locked(func() { w.resize(size) })
 		}
 		if round%40 == 0 {
-			viewer, err := diff.Parse("diff --git a/a.go b/a.go\n--- a/a.go\n+++ b/a.go\n@@ -1 +1 @@\n-世界\n+" + strings.Repeat("世", 40) + "\n")
+			patch, err := diff.Parse("diff --git a/a.go b/a.go\n--- a/a.go\n+++ b/a.go\n@@ -1 +1 @@\n-世界\n+" + strings.Repeat("世", 40) + "\n")
 			must(t, err)
-			w.locked(func() { w.showDiff(viewer, "") })
+			w.locked(func() { w.showDiff(subject{}, patch) })
 		}
 		w.locked(func() { w.feed([]byte(keys[random.IntN(len(keys))])) })
 		frame, _ := w.frame(nil, false)

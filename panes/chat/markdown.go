@@ -12,6 +12,7 @@ import (
 	"github.com/yuin/goldmark/v2/parser"
 
 	"ggboss/panes/paint"
+	"ggboss/panes/terminal"
 	"ggboss/vt"
 )
 
@@ -174,4 +175,10 @@ func (m markdown) inline(parent ast.Node, style vt.Style, lines []paint.Line) []
 		}
 	}
 	return lines
+}
+
+// PlainText is Markdown as it reads, with none of its marks.
+func PlainText(markdown string) string {
+	const wide = 200
+	return strings.TrimSpace(terminal.Plain(Rows(renderMarkdown(markdown, paint.Dracula(), wide))))
 }

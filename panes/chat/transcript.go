@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"ggboss/agents"
 	"ggboss/agents/feed"
@@ -54,13 +55,27 @@ func (t *Transcript) Tail(chat *feed.Feed, n int, theme paint.Theme, width int) 
 		}
 		t.cache[entries[i]] = rows
 		parts, count = append(parts, rows), count+len(rows)
-		if i > 0 && standsApart(entries[i-1].Kind, entries[i].Kind) {
-			parts, count = append(parts, []vt.Row{{}}), count+1
+		if i == 0 && !t.Headless {
+			parts, count = append(parts, []vt.Row{t.gap(time.Time{}, entries[i].At)}), count+1
+		} else if i > 0 && standsApart(entries[i-1].Kind, entries[i].Kind) {
+			parts, count = append(parts, []vt.Row{t.gap(entries[i-1].At, entries[i].At)}), count+1
 		}
 	}
 	slices.Reverse(parts)
 	rows := slices.Concat(parts...)
 	return rows[max(len(rows)-n, 0):]
+}
+
+// gap is the row between two entries. It has the time of the lower one, where that is another minute.
+func (t *Transcript) gap(above, below time.Time) vt.Row {
+	if below.IsZero() || above.Truncate(time.Minute).Equal(below.Truncate(time.Minute)) {
+		return vt.Row{}
+	}
+	format := "15:04 "
+	if below.Local().Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
+		format = "Jan 2 15:04 "
+	}
+	return vt.Row{Cells: paint.Spread(nil, paint.Line{}.Add(below.Local().Format(format), t.theme.Faint()), t.width, ' ', t.theme.Text())}
 }
 
 func standsApart(above, below feed.EntryKind) bool {

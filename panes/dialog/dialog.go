@@ -2,8 +2,6 @@
 package dialog
 
 import (
-	"strings"
-
 	"github.com/gdamore/tcell/v2"
 	"github.com/rivo/tview"
 
@@ -41,7 +39,7 @@ func Step(event keymap.Event, page int) int {
 // ViStep is Step for a list with no text field, where j and k move too.
 func ViStep(event keymap.Event, page int) int {
 	key, _ := event.(keymap.Key)
-	return Step(event, page) + map[keymap.Key]int{{Code: 'k'}: -1, {Code: 'j'}: 1}[key]
+	return Step(event, page) + map[keymap.Key]int{{Code: 'k'}: -1, {Code: 'j'}: 1}[key.Latin()]
 }
 
 // Frame draws a box with room for at most cols by rows, centred in an area, and
@@ -61,38 +59,6 @@ func Frame(screen tcell.Screen, area panes.Rect, theme paint.Theme, title, hints
 	label(outer.Y+outer.H-1, hints, theme.Faint())
 	x, y, w, h := box.GetInnerRect()
 	return panes.Rect{X: x, Y: y, W: w, H: h}
-}
-
-// Page is text to read.
-type Page struct {
-	title string
-	text  string
-	view  *tview.TextView
-}
-
-// NewPage returns a page that shows text as it is.
-func NewPage(title, text string) *Page {
-	text = vt.PlainLines(text)
-	return &Page{title, text, tview.NewTextView().SetWordWrap(true).SetText(text)}
-}
-
-// Draw implements Dialog.
-func (p *Page) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme) {
-	cols := 40
-	for line := range strings.Lines(p.text) {
-		cols = max(cols, min(len([]rune(line)), area.W-4))
-	}
-	inside := Frame(screen, area, theme, p.title, "j k scroll  Esc close", cols, len(paint.Paragraphs(p.text, vt.Style{}, cols)))
-	p.view.SetTextStyle(theme.Style(theme.Text())).SetBackgroundColor(theme.Color(theme.Background)).SetRect(inside.X, inside.Y, inside.W, inside.H)
-	p.view.Draw(screen)
-}
-
-// Handle implements Dialog.
-func (p *Page) Handle(event keymap.Event) (done bool, then func()) {
-	_, _, _, height := p.view.GetRect()
-	row, _ := p.view.GetScrollOffset()
-	p.view.ScrollTo(max(row+ViStep(event, height), 0), 0)
-	return Cancels(event) || event == keymap.Key{Code: 'q'} || event == keymap.Key{Code: keymap.Enter}, nil
 }
 
 // Option is an answer to a Question, and the letter that gives it.
@@ -121,10 +87,16 @@ func (q *Question) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme)
 
 // Handle implements Dialog.
 func (q *Question) Handle(event keymap.Event) (done bool, then func()) {
+	key, _ := event.(keymap.Key)
 	for _, option := range q.Options {
-		if event == (keymap.Key{Code: option.Key}) {
+		if key.Latin() == (keymap.Key{Code: option.Key}) {
 			return true, option.Then
 		}
 	}
 	return Cancels(event), nil
+}
+
+// Travel is how many rows an action moves in a list. For any other action it is 0.
+func Travel(action string, page, length int) int {
+	return map[string]int{"up": -1, "down": 1, "page-up": -page, "page-down": page, "top": -length, "bottom": length}[action]
 }

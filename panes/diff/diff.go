@@ -1,258 +1,246 @@
-// Package diff shows a patch by file and hunk, and collects comments on its lines.
+// Package diff is the review pane: a patch beside its files and under its evidence, with the user's comments on its lines.
 package diff
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"path"
-	"slices"
 	"strings"
+	"unicode"
 
-	"github.com/bluekeyes/go-gitdiff/gitdiff"
-	"github.com/gdamore/tcell/v2"
-
-	"ggboss/agents"
 	"ggboss/keymap"
 	"ggboss/panes"
-	"ggboss/panes/chat"
 	"ggboss/panes/dialog"
-	"ggboss/panes/paint"
-	"ggboss/vt"
 )
 
-type rowKind uint8
-
-const (
-	fileRow rowKind = iota
-	hunkRow
-	codeRow
-)
-
-// row is one line of the view.
-type row struct {
-	kind rowKind
-	file *gitdiff.File
-	hunk *gitdiff.TextFragment
-	// line is the index in the hunk, and number the line's in the new file, or in the old for a deleted one.
-	line, number int
+// Actions is what the pane can have done.
+type Actions interface {
+	// Show opens a dialog over the pane.
+	Show(dialog.Dialog)
+	Tell(text string)
+	Reload()
+	SendBack()
+	Land()
+	Discard()
 }
 
-// Viewer is a dialog. It highlights only the hunks that come into view.
+// Viewer is the pane.
 type Viewer struct {
-	Title string
-	// Ask opens a box for a comment.
-	Ask func(title, quote, text string, done func(string))
-	// Send takes all the comments as one message, and reports whether it went.
-	Send func(message string) bool
-	// Land is set for a lane's diff.
-	Land func()
+	*Patch
+	Title    string
+	Evidence string
+	Notes    *Notes
+	Actions  Actions
+	// Offers are the actions that this work allows, beyond reading.
+	Offers []keymap.Hint
 
-	rows     []row
-	files    int
-	lit      map[*gitdiff.TextFragment][]paint.Line
-	comments map[int]string
-	cursor   int
-	top      int
-	page     int
-	shift    int
-	leaving  bool
+	cursor, top int
+	shift       int
+	query       string
+	// flipsSides and flipsFiles undo what the room would decide.
+	flipsSides, flipsFiles bool
+
+	painter
+	drawn drawn
 }
 
-// Parse reads a unified diff.
-func Parse(patch string) (*Viewer, error) {
-	files, _, err := gitdiff.Parse(strings.NewReader(patch))
-	v := &Viewer{files: len(files), lit: map[*gitdiff.TextFragment][]paint.Line{}, comments: map[int]string{}}
-	for _, file := range files {
-		v.rows = append(v.rows, row{kind: fileRow, file: file})
-		for _, hunk := range file.TextFragments {
-			v.rows = append(v.rows, row{kind: hunkRow, file: file, hunk: hunk, number: int(hunk.NewPosition)})
-			before, after := int(hunk.OldPosition), int(hunk.NewPosition)
-			for i, line := range hunk.Lines {
-				r := row{codeRow, file, hunk, i, after}
-				if line.New() {
-					after++
-				} else {
-					r.number = before
-				}
-				if v.rows = append(v.rows, r); line.Old() {
-					before++
-				}
+// drawn is where things were at the last Draw.
+type drawn struct {
+	files, code panes.Rect
+	firstFile   int
+	// rows has the line that each row of code shows.
+	rows     []int
+	hasSides bool
+}
+
+// Place implements the workspace's tool.
+func (*Viewer) Place() keymap.Place { return keymap.InDiff }
+
+// Heading is for the pane's header.
+func (v *Viewer) Heading() (title string, facts []string) {
+	if v.Empty() {
+		return v.Title, nil
+	}
+	f := v.fileAt(v.cursor)
+	return v.Title, []string{v.Size(), fmt.Sprintf("file %d of %d: %s", f+1, len(v.files), v.files[f].path)}
+}
+
+// Hints are the keys that matter now.
+func (v *Viewer) Hints() (hints []keymap.Hint) {
+	if n := v.Notes.Count(); n > 0 {
+		hints = append(hints, keymap.Hint{Command: "in-diff send", Label: fmt.Sprintf("send %d", n)})
+	}
+	hints = append(hints, keymap.Hint{Command: "in-diff comment", Label: "comment"})
+	for _, offer := range v.Offers {
+		if offer.Command != hints[0].Command {
+			hints = append(hints, offer)
+		}
+	}
+	return append(hints, []keymap.Hint{
+		{Command: "in-diff hunk", Label: "next change"}, {Command: "in-diff file", Label: "next file"}, {Command: "in-diff viewed", Label: "viewed"},
+		{Command: "in-diff search", Label: "search"}, {Command: "in-diff sides", Label: "sides"}, {Command: "in-diff reload", Label: "reload"},
+	}...)
+}
+
+// Replace shows the same work as it is now, near the same place.
+func (v *Viewer) Replace(patch *Patch) {
+	var was string
+	var into int
+	if !v.Empty() {
+		f := v.files[v.fileAt(v.cursor)]
+		was, into = f.path, v.cursor-f.first
+	}
+	v.Patch, v.painter, v.drawn.rows, v.cursor = patch, painter{}, nil, 0
+	for i, f := range patch.files {
+		if f.path == was {
+			v.cursor = min(f.first+into, patch.end(i)-1)
+		}
+	}
+}
+
+// Act carries out one of the actions of in-diff.
+func (v *Viewer) Act(action string) {
+	const sideways = 20
+	switch action {
+	case "reload":
+		v.Actions.Reload()
+	case "send":
+		v.Actions.SendBack()
+	case "land":
+		v.Actions.Land()
+	case "discard":
+		v.Actions.Discard()
+	case "evidence":
+		v.Actions.Show(dialog.NewPage("Evidence", v.Evidence))
+	case "sides":
+		v.flipsSides = !v.flipsSides
+	case "files":
+		v.flipsFiles = !v.flipsFiles
+	case "left":
+		v.shift = max(v.shift-sideways, 0)
+	case "right":
+		v.shift += sideways
+	default:
+		if !v.Empty() {
+			v.actOnLines(action)
+		}
+	}
+}
+
+func (v *Viewer) actOnLines(action string) {
+	by := 1
+	if name, goesBack := strings.CutSuffix(action, "-back"); goesBack {
+		action, by = name, -1
+	}
+	switch action {
+	case "hunk":
+		v.jump(hunkLine, by)
+	case "file":
+		v.jump(fileLine, by)
+	case "match":
+		v.seek(by)
+	case "search":
+		v.Actions.Show(&dialog.Picker{Title: "Search the diff", Placeholder: "with no capital, case is ignored", Typed: func(query string) {
+			v.query = query
+			v.seek(1)
+		}})
+	case "viewed":
+		f := v.files[v.fileAt(v.cursor)]
+		if v.Notes.setViewed(f, !v.Notes.hasViewed(f)); v.Notes.hasViewed(f) {
+			v.jump(fileLine, 1)
+		}
+	case "comment":
+		at := v.spot(v.newest(v.cursor))
+		v.Actions.Show(dialog.NewWriter(at.String(), "your comment", at.code, v.Notes.comment(at), func(text string) { v.Notes.setComment(at, text) }))
+	default:
+		v.Scroll(dialog.Travel(action, max(v.drawn.code.H-1, 1), len(v.lines)))
+	}
+}
+
+// isAbreast reports whether a line is shown side by side. A file that has only one side is not.
+func (v *Viewer) isAbreast(i int) bool {
+	if !v.drawn.hasSides {
+		return false
+	}
+	note := v.files[v.fileAt(i)].note
+	return !strings.HasPrefix(note, "new") && !strings.HasPrefix(note, "deleted")
+}
+
+// rowOf is the line whose row shows a line. Side by side, an added line is on that of the line it replaces.
+func (v *Viewer) rowOf(i int) int {
+	if v.kind(i) == added && v.partner(i) > 0 && v.isAbreast(i) {
+		return v.partner(i)
+	}
+	return i
+}
+
+// newest is the later of the lines on a row.
+func (v *Viewer) newest(i int) int {
+	if v.kind(i) == deleted && v.partner(i) > 0 && v.isAbreast(i) {
+		return v.partner(i)
+	}
+	return i
+}
+
+// step returns the line of the next row up or down, or the same line at an end.
+func (v *Viewer) step(from, by int) int {
+	for i := from + by; i >= 0 && i < len(v.lines); i += by {
+		if v.rowOf(i) == i {
+			return i
+		}
+	}
+	return from
+}
+
+// Scroll moves the cursor by rows.
+func (v *Viewer) Scroll(rows int) {
+	for range min(max(rows, -rows), len(v.lines)) {
+		v.cursor = v.step(v.cursor, max(min(rows, 1), -1))
+	}
+}
+
+// jump goes to the next heading of a kind, and puts it at the top. A file's first hunk keeps the file's name above it.
+func (v *Viewer) jump(to kind, by int) {
+	for i := v.cursor + by; i >= 0 && i < len(v.lines); i += by {
+		if v.kind(i) != to {
+			continue
+		}
+		if v.cursor, v.top = i, i; to == hunkLine && v.kind(i-1) == fileLine {
+			v.top--
+		}
+		return
+	}
+}
+
+// folded is text as a query sees it. One with no capital ignores case.
+func folded(text, query string) string {
+	if strings.ContainsFunc(query, unicode.IsUpper) {
+		return text
+	}
+	return strings.ToLower(text)
+}
+
+// seek goes to the next line that holds the query, around the ends if need be.
+func (v *Viewer) seek(by int) {
+	count := len(v.lines)
+	for n := 1; n <= count && v.query != ""; n++ {
+		i := (v.cursor + n*by + count) % count
+		if at := strings.Index(folded(v.raw(i), v.query), v.query); at >= 0 {
+			v.cursor, v.top, v.shift = i, max(i-v.drawn.code.H/3, 0), 0
+			if room := v.drawn.code.W / 2; at > room && v.isCode(i) {
+				v.shift = at - room/2
 			}
-		}
-	}
-	return v, err
-}
-
-// Empty reports whether nothing has changed.
-func (v *Viewer) Empty() bool { return len(v.rows) == 0 }
-
-func (r row) path() string { return cmp.Or(r.file.NewName, r.file.OldName) }
-
-func (r row) place() string {
-	switch {
-	case r.kind == fileRow:
-		return r.path()
-	case r.kind == codeRow && !r.hunk.Lines[r.line].New():
-		return fmt.Sprintf("%s:%d (a deleted line, by its old number)", r.path(), r.number)
-	}
-	return fmt.Sprintf("%s:%d", r.path(), r.number)
-}
-
-func (r row) code() string {
-	if r.kind != codeRow {
-		return ""
-	}
-	return agents.Clip(strings.TrimRight(r.hunk.Lines[r.line].Line, "\r\n"), 1000)
-}
-
-func heading(r row, theme paint.Theme) paint.Line {
-	var added, deleted int64
-	for _, hunk := range r.file.TextFragments {
-		added, deleted = added+hunk.LinesAdded, deleted+hunk.LinesDeleted
-	}
-	note := ""
-	switch f := r.file; {
-	case f.IsNew:
-		note = "  new"
-	case f.IsDelete:
-		note = "  deleted"
-	case f.IsRename:
-		note = "  was " + f.OldName
-	}
-	if r.file.IsBinary {
-		note += "  binary"
-	}
-	return paint.Line{}.Add(" "+r.path()+" ", theme.Badge(theme.Purple)).Add(fmt.Sprintf("  +%d", added), theme.In(theme.Green)).
-		Add(fmt.Sprintf(" -%d", deleted), theme.In(theme.Red)).Add(note, theme.Faint())
-}
-
-func (v *Viewer) render(r row, theme paint.Theme) paint.Line {
-	switch r.kind {
-	case fileRow:
-		return heading(r, theme)
-	case hunkRow:
-		return paint.Line{}.Add(strings.TrimSpace(r.hunk.Header()), theme.In(theme.Cyan))
-	case codeRow:
-	}
-	if v.lit[r.hunk] == nil {
-		var code []string
-		for i := range r.hunk.Lines {
-			code = append(code, row{kind: codeRow, hunk: r.hunk, line: i}.code())
-		}
-		v.lit[r.hunk] = chat.Highlight(strings.Join(code, "\n"), path.Base(r.path()), theme)
-	}
-	op, lit := r.hunk.Lines[r.line].Op, v.lit[r.hunk]
-	code := lit[min(r.line, len(lit)-1)]
-	color := map[gitdiff.LineOp]vt.Color{gitdiff.OpContext: theme.Muted, gitdiff.OpAdd: theme.Green, gitdiff.OpDelete: theme.Red}[op]
-	if code = code[min(v.shift, len(code)):]; len(code) > 0 && code[0].Width == 0 {
-		code = code[1:]
-	}
-	if op == gitdiff.OpDelete {
-		code = code.Restyle(func(vt.Style) vt.Style { return theme.In(color) })
-	}
-	return append(paint.Line{}.Add(fmt.Sprintf("%5d %s ", r.number, op), theme.In(color)), code...)
-}
-
-// Draw implements dialog.Dialog.
-func (v *Viewer) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme) {
-	file := 0
-	for _, r := range v.rows[:v.cursor+1] {
-		if r.kind == fileRow {
-			file++
-		}
-	}
-	hints := "] [ hunk  } { file  h l sideways  c comment  Esc close"
-	switch {
-	case v.leaving:
-		hints = "Esc again discards your comments; s sends them"
-	case len(v.comments) > 0:
-		hints = fmt.Sprintf("s send %d  %s", len(v.comments), hints)
-	case v.Land != nil:
-		hints = "L land  " + hints
-	}
-	title := fmt.Sprintf("%s  file %d of %d: %s", v.Title, file, v.files, v.rows[v.cursor].path())
-	inside := dialog.Frame(screen, area, theme, title, hints, area.W, area.H)
-	v.page = max(inside.H, 1)
-	below := 0 // comments take rows too
-	for i := range v.comments {
-		if i >= v.top && i <= v.cursor {
-			below++
-		}
-	}
-	v.top = min(max(v.top, v.cursor+below-v.page+1), v.cursor)
-	var lines []paint.Line
-	for i := v.top; i < len(v.rows) && len(lines) < inside.H; i++ {
-		line := v.render(v.rows[i], theme).Fit(inside.W)
-		if i == v.cursor {
-			line = slices.Clone(line).Fill(inside.W, ' ', theme.Text()).Restyle(theme.Highlight)
-		}
-		if lines = append(lines, line); v.comments[i] != "" {
-			lines = append(lines, paint.Line{}.Add("      ▎ "+v.comments[i], theme.In(theme.Yellow)))
-		}
-	}
-	theme.Draw(screen, inside, lines...)
-}
-
-// jump goes to the next row of a kind, and puts it near the top.
-func (v *Viewer) jump(kind rowKind, by int) {
-	for i := v.cursor + by; i >= 0 && i < len(v.rows); i += by {
-		if v.rows[i].kind == kind {
-			v.cursor, v.top = i, max(i-int(kind), 0)
 			return
 		}
 	}
+	v.Actions.Tell("No match.")
 }
 
-func (v *Viewer) message() string {
-	text := "Review comments on your changes:"
-	for _, i := range slices.Sorted(maps.Keys(v.comments)) {
-		text += "\n\n" + v.rows[i].place()
-		if code := strings.TrimSpace(v.rows[i].code()); code != "" {
-			text += "\n> " + code
-		}
-		text += "\n" + v.comments[i]
+// Click moves the cursor to a line or a file.
+func (v *Viewer) Click(x, y int) {
+	d := v.drawn
+	if f := d.firstFile + y - d.files.Y; d.files.Contains(x, y) && f < len(v.files) {
+		v.cursor, v.top = v.files[f].first, v.files[f].first
 	}
-	return text
-}
-
-// Handle implements dialog.Dialog.
-func (v *Viewer) Handle(event keymap.Event) (done bool, then func()) {
-	key, _ := event.(keymap.Key)
-	if dialog.Cancels(event) || key == (keymap.Key{Code: 'q'}) {
-		done, v.leaving = v.leaving || len(v.comments) == 0, true
-		return done, nil
+	if row := y - d.code.Y; d.code.Contains(x, y) && row < len(d.rows) {
+		v.cursor = d.rows[row]
 	}
-	v.cursor, v.leaving = max(min(v.cursor+dialog.ViStep(event, v.page), len(v.rows)-1), 0), false
-	const sideways = 20
-	switch at := v.cursor; key.Code {
-	case ']', '[':
-		v.jump(hunkRow, map[rune]int{']': 1, '[': -1}[key.Code])
-	case '}', '{':
-		v.jump(fileRow, map[rune]int{'}': 1, '{': -1}[key.Code])
-	case 'g', 'G':
-		v.cursor = map[rune]int{'G': len(v.rows) - 1}[key.Code]
-	case 'h', keymap.Left:
-		v.shift = max(v.shift-sideways, 0)
-	case 'l', keymap.Right:
-		v.shift += sideways
-	case 'c', keymap.Enter:
-		return false, func() {
-			v.Ask(v.rows[at].place(), v.rows[at].code(), v.comments[at], func(text string) {
-				if v.comments[at] = strings.TrimSpace(text); v.comments[at] == "" {
-					delete(v.comments, at)
-				}
-			})
-		}
-	case 'L':
-		if v.Land != nil && len(v.comments) == 0 {
-			return true, v.Land
-		}
-	case 's':
-		if len(v.comments) > 0 && v.Send(v.message()) {
-			clear(v.comments)
-			return true, nil
-		}
-	}
-	return false, nil
 }

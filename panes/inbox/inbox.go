@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -34,7 +35,6 @@ type Actions interface {
 	// Write asks for an answer in words.
 	Write(item attention.Item)
 	GoTo(name agents.Name)
-	// ShowDiff is for an item about a lane.
 	ShowDiff(item attention.Item)
 }
 
@@ -43,6 +43,8 @@ type Inbox struct {
 	// Roster returns the team as it is now.
 	Roster  func() roster.Roster
 	Actions Actions
+	// Key names the key of one of the actions of in-inbox.
+	Key func(action string) string
 
 	opened bool
 	chosen attention.Item
@@ -87,17 +89,17 @@ func (b *Inbox) turnTo(item attention.Item) {
 func (b *Inbox) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme) {
 	list, chosen := b.entries()
 	if len(list) == 0 {
-		theme.Draw(screen, dialog.Frame(screen, area, theme, "Inbox", "Esc close", 40, 1), paint.Line{}.Add("Nobody needs you.", theme.Text()))
+		theme.Draw(screen, dialog.Frame(screen, area, theme, "Inbox", b.Key("close")+" close", 40, 1), paint.Line{}.Add("Nobody needs you.", theme.Text()))
 		return
 	}
 	r, item, width := b.Roster(), list[chosen], min(cols, area.W-4)
-	about, choices := describe(item, theme, width)
+	about, choices := b.describe(item, theme, width)
 	if b.warning != "" {
 		choices = append(choices, paint.Line{}.Add(b.warning, theme.In(theme.Red)))
 	}
 	shown := min(len(list), listRows, max(area.H/4, 1))
 	height := min(shown+1+len(about)+len(choices), max(rows, area.H-4))
-	inside := dialog.Frame(screen, area, theme, fmt.Sprintf("Inbox (%d)", len(list)), hints(item), cols, height)
+	inside := dialog.Frame(screen, area, theme, fmt.Sprintf("Inbox (%d)", len(list)), b.hints(item), cols, height)
 	top, rest := inside.SplitTop(shown)
 	dialog.DrawList(screen, top, theme, len(list), chosen, func(i int) paint.Line { return row(list[i], r) })
 	rule, rest := rest.SplitTop(1)
@@ -108,23 +110,25 @@ func (b *Inbox) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme) {
 		place = agent.Place()
 	}
 	if below := len(about) - b.scroll - body.H; below > 0 {
-		more = fmt.Sprintf("%d more rows: PageDown", below)
+		more = fmt.Sprintf("%d more rows: %s", below, b.Key("page-down"))
 	}
 	theme.Draw(screen, rule, r.Rule(place, more, rule.W))
 	theme.Draw(screen, body, about[b.scroll:]...)
 	theme.Draw(screen, foot, choices...)
 }
 
-func hints(item attention.Item) string {
-	keys := "Enter go there  j k next  Esc close"
+func hasDiff(item attention.Item) bool { return item.Lane != "" || item.Task != "" && item.OfBacklog }
+
+func (b *Inbox) hints(item attention.Item) string {
+	keys := fmt.Sprintf("%s go there  %s %s next  %s close", b.Key("go"), b.Key("down"), b.Key("up"), b.Key("close"))
 	if item.TakesText {
-		keys = "a answer in words  " + keys
+		keys = b.Key("write") + " answer in words  " + keys
 	}
-	if item.Lane != "" {
-		keys = "v diff  " + keys
+	if hasDiff(item) {
+		keys = b.Key("diff") + " diff  " + keys
 	}
 	if len(item.Choices) > 0 {
-		keys = "1-9 choose  " + keys
+		keys = b.Key("1") + "-" + b.Key("9") + " choose  " + keys
 	}
 	return keys
 }
@@ -142,7 +146,7 @@ func row(item attention.Item, r roster.Roster) paint.Line {
 		Add(fmt.Sprintf("%5s  ", roster.Age(r.Now.Sub(item.Since))), t.Faint()).Add(agents.Clip(gist, cols), t.Text())
 }
 
-func describe(item attention.Item, theme paint.Theme, width int) (about, choices []paint.Line) {
+func (b *Inbox) describe(item attention.Item, theme paint.Theme, width int) (about, choices []paint.Line) {
 	text := func(text string, style vt.Style) []paint.Line {
 		return paint.Lines(paint.Paragraphs(text, style, width))
 	}
@@ -159,49 +163,59 @@ func describe(item attention.Item, theme paint.Theme, width int) (about, choices
 		choices = append(choices, paint.Lines(paint.Indent(paint.Paragraphs(label, theme.Text(), width-len(badge)), badge, margin))...)
 	}
 	if item.TakesText {
-		offer("a", "Answer in words")
+		offer(b.Key("write"), "Answer in words")
 	}
 	for i, choice := range item.Choices {
-		offer(fmt.Sprint(i+1), choice.Label)
+		offer(b.Key(strconv.Itoa(i+1)), choice.Label)
 	}
 	return about, choices
 }
 
-// Handle implements dialog.Dialog.
+// Handle implements dialog.Dialog. Keys come through Act, so this has only the wheel.
 func (b *Inbox) Handle(event keymap.Event) (done bool, then func()) {
-	list, chosen := b.entries()
-	key, _ := event.(keymap.Key)
-	if dialog.Cancels(event) || key == (keymap.Key{Code: 'q'}) || len(list) == 0 {
-		return dialog.Cancels(event) || key == keymap.Key{Code: 'q'}, nil
-	}
-	item, step := list[chosen], dialog.ViStep(event, b.page)
-	resumes := slices.IndexFunc(item.Choices, func(c attention.Choice) bool { return c.Act == attention.Resume })
-	switch {
-	case key.Code == keymap.PageUp || key.Code == keymap.PageDown:
-		b.scroll += step
-	case step != 0:
-		b.turnTo(list[max(min(chosen+step, len(list)-1), 0)])
-	case key == keymap.Key{Code: keymap.Enter}:
-		return true, func() { b.Actions.GoTo(item.Agent) }
-	case key == keymap.Key{Code: 'v'} && item.Lane != "":
-		return true, func() { b.Actions.ShowDiff(item) }
-	case key == keymap.Key{Code: 'r'} && resumes >= 0:
-		b.Actions.Answer(item, resumes+1)
-	case key == keymap.Key{Code: 'a'} && item.TakesText:
-		b.answered = b.read // so the next item is turned to, once this one has gone
-		return false, func() { b.Actions.Write(item) }
-	case key.IsText() && key.Code >= '1' && key.Code <= '9':
-		b.answer(item, int(key.Code-'0'))
+	if mouse, isMouse := event.(keymap.Mouse); isMouse {
+		b.scroll += dialog.Step(mouse, b.page)
 	}
 	return false, nil
 }
 
+// Act carries out one of the actions of in-inbox. Where that leaves the inbox, it is for the Actions to close it.
+func (b *Inbox) Act(action string) {
+	list, chosen := b.entries()
+	if len(list) == 0 {
+		return
+	}
+	item, step := list[chosen], dialog.Travel(action, b.page, len(list))
+	resumes := slices.IndexFunc(item.Choices, func(c attention.Choice) bool { return c.Act == attention.Resume })
+	choice, _ := strconv.Atoi(action) // 0 for any other action
+	switch {
+	case strings.HasPrefix(action, "page-"):
+		b.scroll += step
+	case step != 0:
+		b.turnTo(list[max(min(chosen+step, len(list)-1), 0)])
+	case action == "go":
+		b.Actions.GoTo(item.Agent)
+	case action == "diff" && hasDiff(item):
+		b.Actions.ShowDiff(item)
+	case action == "resume" && resumes >= 0:
+		b.Actions.Answer(item, resumes+1)
+	case action == "write" && item.TakesText:
+		b.answered = b.read // so the next item is turned to, once this one has gone
+		b.Actions.Write(item)
+	case choice > 0:
+		b.answer(item, choice)
+	}
+}
+
+// Choose turns to an agent's first item.
+func (b *Inbox) Choose(name agents.Name) { b.chosen.Agent = name }
+
 func (b *Inbox) answer(item attention.Item, choice int) {
 	switch {
 	case len(item.Choices) == 0 && item.TakesText:
-		b.warning = "This one is answered in words. Press a."
+		b.warning = "This one is answered in words. Press " + b.Key("write") + "."
 	case len(item.Choices) == 0:
-		b.warning = "This one is answered in its own pane. Enter goes there."
+		b.warning = "This one is answered in its own pane. " + b.Key("go") + " goes there."
 	case item.ID != b.read:
 		b.turnTo(item)
 		b.warning, b.readAt = "The question has changed, so nothing was sent. Read it again.", time.Now().Add(readingTime)

@@ -117,6 +117,9 @@ func (p *picker) refresh() {
 		p.typed = p.newEntry(Row{Project: config.Project{Name: config.NameFrom(dir), Dir: dir}})
 		p.typed.problem = problem
 	}
+	if isPath(text) {
+		defer p.listFolders()
+	}
 	// A path comes first even when it is wrong, so that Enter cannot link a near miss.
 	if isPath(text) {
 		p.matches = slices.Insert(slices.DeleteFunc(p.matches, func(e *entry) bool { return e == p.typed }), 0, p.typed)
@@ -193,7 +196,9 @@ func (p *picker) toggleAll() {
 	rows := slices.DeleteFunc(slices.Clone(p.matches), func(e *entry) bool { return e == p.typed && !slices.Contains(p.entries, e) })
 	ticked := slices.ContainsFunc(rows, func(e *entry) bool { return !e.ticked })
 	for _, e := range rows {
-		e.ticked, p.decided = ticked, true
+		if e.ticked, p.decided = ticked, true; !slices.Contains(p.entries, e) {
+			p.entries = append(p.entries, e)
+		}
 	}
 }
 
@@ -219,6 +224,7 @@ func (p *picker) Handle(event keymap.Event) (done bool, then func()) {
 		p.chosen = max(min(p.chosen+step, len(p.matches)-1), 0)
 	case isMouse:
 		p.click(mouse)
+	case event == keymap.Key{Code: keymap.Tab} && p.chosen == 0 && p.complete():
 	case event == keymap.Key{Code: keymap.Tab}, event == keymap.Key{Code: ' '} && !p.spaceIsText():
 		p.toggle()
 	case event == keymap.Key{Code: 'a', Mods: keymap.Ctrl}:

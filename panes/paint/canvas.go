@@ -26,13 +26,23 @@ type Canvas struct {
 type chromeCell struct {
 	text  string
 	style int32 // an index into styles, since a tcell.Style is large
-	open  bool
+	// layer is the one of the Writer that it is left open to, or 0.
+	layer Layer
 }
+
+// Layer keeps a pane from drawing where a pop-up lies over it.
+type Layer uint8
+
+// The layers.
+const (
+	Tiled Layer = 1 + iota
+	Floating
+)
 
 // NewCanvas wraps a screen.
 func NewCanvas(screen tcell.Screen, depth vt.Depth) *Canvas {
 	c := &Canvas{Screen: screen, styles: []tcell.Style{tcell.StyleDefault}}
-	c.Writer = Writer{canvas: c, depth: depth}
+	c.Writer = Writer{canvas: c, depth: depth, Layer: Tiled}
 	return c
 }
 
@@ -61,10 +71,10 @@ func (c *Canvas) at(x, y int) *chromeCell {
 }
 
 // Open leaves an area to the Writer, but for whatever is drawn over it afterwards.
-func (c *Canvas) Open(area panes.Rect) {
+func (c *Canvas) Open(area panes.Rect, layer Layer) {
 	for y := range area.H {
 		for x := range area.W {
-			*c.at(area.X+x, area.Y+y) = chromeCell{open: true}
+			*c.at(area.X+x, area.Y+y) = chromeCell{layer: layer}
 		}
 	}
 }
@@ -127,14 +137,15 @@ func (c *Canvas) Show() {
 			continue
 		}
 		x, y := i%c.size.Cols, i/c.size.Cols
-		if fresh || cell.open != c.front[i].open {
-			c.LockRegion(x, y, 1, 1, cell.open)
+		isOpen := cell.layer != 0
+		if fresh || cell.layer != c.front[i].layer {
+			c.LockRegion(x, y, 1, 1, isOpen)
 			c.Writer.shown[i] = vt.Cell{Width: -1} // unlike any
 		}
-		if c.front[i] = cell; cell.open && fresh {
+		if c.front[i] = cell; isOpen && fresh {
 			c.Writer.shown[i] = vt.Blank(vt.Style{})
 		}
-		if cell.open {
+		if isOpen {
 			cell.text = " " // tcell skips the cell after a wide character, even a locked one
 		}
 		c.Screen.Put(x, y, cell.text, c.styles[cell.style])

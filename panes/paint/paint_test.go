@@ -122,7 +122,7 @@ func (s *scene) arrange() {
 	s.drawChrome(panes.Rect{W: size.Cols, H: header})
 	s.drawChrome(panes.Rect{X: left, Y: header, W: divider, H: size.Rows - header})
 	for i, area := range s.areas {
-		if s.canvas.Open(area); s.IntN(3) > 0 { // or another client has set the size
+		if s.canvas.Open(area, paint.Tiled); s.IntN(3) > 0 { // or another client has set the size
 			s.sources[i].Resize(area.Size())
 		}
 	}

@@ -19,6 +19,7 @@ type Theme struct {
 	Background, Panel, Foreground, Muted           vt.Color
 	Cyan, Green, Orange, Pink, Purple, Red, Yellow vt.Color
 	Depth                                          vt.Depth
+	IsLight                                        bool
 }
 
 // Dracula is the default theme. Muted is lighter than Dracula's comment colour,
@@ -29,6 +30,33 @@ func Dracula() Theme {
 		Cyan: vt.RGB(0x8be9fd), Green: vt.RGB(0x50fa7b), Orange: vt.RGB(0xffb86c), Pink: vt.RGB(0xff79c6),
 		Purple: vt.RGB(0xbd93f9), Red: vt.RGB(0xff5555), Yellow: vt.RGB(0xf1fa8c),
 	}
+}
+
+// Alucard is Dracula's light counterpart, for a light terminal.
+func Alucard() Theme {
+	return Theme{
+		Background: vt.RGB(0xfffbeb), Panel: vt.RGB(0xcfcfde), Foreground: vt.RGB(0x1f1f1f), Muted: vt.RGB(0x6c664b),
+		Cyan: vt.RGB(0x036a96), Green: vt.RGB(0x14710a), Orange: vt.RGB(0xa34d14), Pink: vt.RGB(0xa3144d),
+		Purple: vt.RGB(0x644ac9), Red: vt.RGB(0xcb3a2a), Yellow: vt.RGB(0x846e15), IsLight: true,
+	}
+}
+
+// Tint is the backgrounds of a changed line, and of the words in it that have changed.
+type Tint struct{ Line, Word vt.Color }
+
+// Tints are those of added and deleted lines. With 16 colours or none they are zero, since no background is then faint enough.
+func (t Theme) Tints() (added, deleted Tint) {
+	switch {
+	case t.Depth >= vt.Colors16:
+		return Tint{}, Tint{}
+	case t.Depth == vt.Colors256 && t.IsLight: // the nearest of the 256 to a tint is a grey
+		return Tint{vt.Indexed(194), vt.Indexed(157)}, Tint{vt.Indexed(224), vt.Indexed(217)}
+	case t.Depth == vt.Colors256:
+		return Tint{vt.Indexed(22), vt.Indexed(28)}, Tint{vt.Indexed(52), vt.Indexed(88)}
+	case t.IsLight:
+		return Tint{vt.RGB(0xddf4d5), vt.RGB(0xa9e59e)}, Tint{vt.RGB(0xffe3dc), vt.RGB(0xffb8ad)}
+	}
+	return Tint{vt.RGB(0x24402f), vt.RGB(0x2a683f)}, Tint{vt.RGB(0x4a2b35), vt.RGB(0x833442)}
 }
 
 // Set changes one colour, to "#rrggbb" or to the terminal's "default".

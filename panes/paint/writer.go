@@ -20,6 +20,9 @@ const (
 // tcell would scan the whole screen for each echoed key. Only cells are written,
 // so no byte of a pane's own output reaches the terminal.
 type Writer struct {
+	// Layer is the one whose cells it draws.
+	Layer Layer
+
 	canvas *Canvas
 	depth  vt.Depth
 	shown  []vt.Cell
@@ -58,14 +61,14 @@ func (w *Writer) Row(area panes.Rect, y int, cells []vt.Cell, fill vt.Style) {
 		if x < len(cells) {
 			cell = &cells[x]
 		}
-		if cell.Rune == 0 || cell.Width == 2 && (x+1 == area.W || !chrome[x+1].open) {
+		if cell.Rune == 0 || cell.Width == 2 && (x+1 == area.W || chrome[x+1].layer != w.Layer) {
 			half := vt.Blank(cell.Style) // of a character that an edge cuts
 			cell = &half
 		}
-		changed := chrome[x].open && *cell != shown[x]
+		changed := chrome[x].layer == w.Layer && *cell != shown[x]
 		if changed {
 			w.moveAlong(area.X+x, y, shown[:x], chrome[:x])
-			if n := erasable(cells, x, area.W, chrome, fill); n >= worthErasing {
+			if n := w.erasable(cells, x, area.W, chrome, fill); n >= worthErasing {
 				w.setPen(vt.Style{})
 				w.out = appendCSI(w.out, n, 'X')
 				for range n {
@@ -77,7 +80,7 @@ func (w *Writer) Row(area panes.Rect, y int, cells []vt.Cell, fill vt.Style) {
 			w.put(cell)
 			shown[x] = *cell
 		}
-		if cell.Width == 2 && chrome[x].open {
+		if cell.Width == 2 && chrome[x].layer == w.Layer {
 			x++
 			shown[x] = vt.Cell{}
 		}
@@ -85,9 +88,9 @@ func (w *Writer) Row(area panes.Rect, y int, cells []vt.Cell, fill vt.Style) {
 }
 
 // erasable counts the plain blank cells from x on.
-func erasable(cells []vt.Cell, x, width int, chrome []chromeCell, fill vt.Style) int {
+func (w *Writer) erasable(cells []vt.Cell, x, width int, chrome []chromeCell, fill vt.Style) int {
 	end, blank := x, vt.Blank(vt.Style{})
-	for end < width && chrome[end].open && (end < len(cells) && cells[end] == blank || end >= len(cells) && fill == blank.Style) {
+	for end < width && chrome[end].layer == w.Layer && (end < len(cells) && cells[end] == blank || end >= len(cells) && fill == blank.Style) {
 		end++
 	}
 	return end - x
@@ -98,7 +101,7 @@ func (w *Writer) moveAlong(x, y int, before []vt.Cell, chrome []chromeCell) {
 	if gap := x - w.x; y == w.y && w.x >= 0 && gap > 0 && gap < worthJumping && gap <= len(before) {
 		for i := len(before) - gap; i < len(before); i++ {
 			cell := &before[i]
-			if !chrome[i].open || cell.Style != w.pen || cell.Rune < ' ' || cell.Rune >= utf8.RuneSelf || cell.Cluster != (vt.Interned{}) {
+			if chrome[i].layer != w.Layer || cell.Style != w.pen || cell.Rune < ' ' || cell.Rune >= utf8.RuneSelf || cell.Cluster != (vt.Interned{}) {
 				break
 			}
 			w.put(cell)

@@ -13,14 +13,13 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/attention"
 	"ggboss/agents/lane"
-	"ggboss/panes"
 	"ggboss/panes/paint"
 	"ggboss/vt"
 )
 
 const (
 	maxNameWidth = 14
-	wordWidth    = len("* suspended")
+	wordWidth    = len("+ unverified")
 	// maxDetailRows is how far the cause may run on, under the row of an agent that needs the user.
 	maxDetailRows = 2
 )
@@ -36,6 +35,8 @@ type Roster struct {
 	// Unseen returns the verdict on a finished turn that nobody has looked at, or "", and a few words on it.
 	Unseen func(*agents.Agent) (verdict, detail string)
 	Lanes  map[agents.LaneID]Lane
+	// Work returns what an agent is at.
+	Work func(*agents.Agent) Work
 }
 
 // Lane is what a row says of its agent's lane.
@@ -44,6 +45,9 @@ type Lane struct {
 	Remark       string
 	HasConflicts bool
 }
+
+// Work is what an agent is at. Any part may be "".
+type Work struct{ Branch, Task, Progress string }
 
 // Badge is a state's mark, word and colour.
 type Badge struct {
@@ -60,6 +64,12 @@ func (r Roster) Badge(a *agents.Agent) Badge {
 	}
 	if badge, isShown := stages[r.Lanes[a.Lane].Stage]; isShown && a.State == agents.Idle {
 		return badge
+	}
+	if r.item(a).ID != "" && a.State == agents.Idle {
+		return Badge{"!", "needs you", t.Red}
+	}
+	if run := r.Team.Agent(cmp.Or(a.Run, a.Name)); a.State == agents.Exited && run != nil && run.Kind == agents.RunKind && run.State.Ended() {
+		return r.endedRun(run)
 	}
 	if verdict, _ := r.Unseen(a); verdict == "done" {
 		return Badge{"+", verdict, t.Green}
@@ -79,12 +89,31 @@ func (r Roster) Badge(a *agents.Agent) Badge {
 	case agents.Suspended:
 		badge.Mark, badge.Color = "=", t.Yellow
 	case agents.Exited:
-		badge.Mark = "x"
+		if badge.Mark = "x"; r.item(a).ID != "" {
+			badge.Color = t.Red
+		}
 	case agents.Booting, agents.Unknown:
 		badge.Mark, badge.Color = "?", t.Yellow
 	case agents.Idle:
 	}
 	return badge
+}
+
+func (r Roster) endedRun(run *agents.Agent) Badge {
+	if run.Last != nil && run.Last.Outcome == agents.Completed {
+		return Badge{"✓", "finished", r.Theme.Green}
+	}
+	return Badge{"x", "stopped", r.Theme.Muted}
+}
+
+// item is the first thing about an agent that needs the user, or the zero Item.
+func (r Roster) item(a *agents.Agent) attention.Item {
+	for _, item := range r.Waiting {
+		if item.Agent == a.Name && item.IsUrgent() {
+			return item
+		}
+	}
+	return attention.Item{}
 }
 
 // Age is a duration in its largest unit. Under a minute it is "now", so a resting
@@ -116,7 +145,10 @@ func (r Roster) Detail(a *agents.Agent) string {
 	if a.Capped {
 		parts = append(parts, "message loop stopped")
 	}
-	if a.Detail != "" {
+	if item := r.item(a); item.ID != "" && a.State == agents.Idle && len(parts) == 0 {
+		gist, _, _ := strings.Cut(strings.TrimSpace(item.Text), "\n")
+		parts = append(parts, gist)
+	} else if a.Detail != "" {
 		parts = append(parts, a.Detail)
 	} else if a.Turn != nil && len(a.Turn.Tools) > 0 {
 		tool := a.Turn.Tools[len(a.Turn.Tools)-1]
@@ -125,98 +157,4 @@ func (r Roster) Detail(a *agents.Agent) string {
 	const most = 400
 	detail := strings.Join(parts, "; ")
 	return detail[:min(len(detail), most)]
-}
-
-// label is an agent's name in the list, where a workflow's agents are indented under it.
-func label(a *agents.Agent) string {
-	if role, seated := strings.CutPrefix(string(a.Name), string(a.Run)+"-"); seated && a.Run != "" {
-		return " " + role
-	}
-	return string(a.Name)
-}
-
-func program(a *agents.Agent) string {
-	if a.Collar != "" || len(a.Args) == 0 {
-		return a.Collar
-	}
-	return a.Args[0][strings.LastIndexByte(a.Args[0], '/')+1:]
-}
-
-// yoloMark is for an agent that acts without asking for permission.
-func yoloMark(a *agents.Agent) string {
-	if a.SkipsPrompts() {
-		return " yolo"
-	}
-	return ""
-}
-
-// Row is a line of the list, and the agent that it is about.
-type Row struct {
-	Name agents.Name
-	Line paint.Line
-}
-
-// columnWidths is how wide the team's names and programs are.
-type columnWidths struct{ name, program, yolo int }
-
-func (r Roster) widths() (w columnWidths) {
-	for _, a := range r.Team.Agents {
-		w.name = max(w.name, min(len(paint.Line{}.Add(label(a), vt.Style{})), maxNameWidth))
-		w.program = max(w.program, min(len(program(a)), 8))
-		w.yolo = max(w.yolo, len(yoloMark(a)))
-	}
-	return w
-}
-
-func (r Roster) summary(a *agents.Agent, w columnWidths) paint.Line {
-	t := r.Theme
-	badge, pointer, name := r.Badge(a), " ", t.Text()
-	if a.Name == r.Focus {
-		pointer, name = ">", t.In(t.Purple).With(vt.Bold)
-	}
-	age := Age(r.Now.Sub(a.Since))
-	if a.State == agents.Running {
-		age = ""
-	}
-	return paint.Line{}.Add(fmt.Sprintf("%s%2d ", pointer, a.Number), name).Column(label(a), w.name, name).
-		Column(" "+program(a), w.program+1, t.Faint()).Column(yoloMark(a), w.yolo, t.In(t.Orange)).
-		Column(" "+badge.Mark+" "+badge.Word, wordWidth+1, t.In(badge.Color)).
-		Add(fmt.Sprintf("%4s ", age), t.Faint())
-}
-
-// Rows lists the agents by number. They never reorder.
-func (r Roster) Rows(width int) []Row {
-	t, widths := r.Theme, r.widths()
-	var rows []Row
-	for _, a := range r.Team.Agents {
-		line := r.summary(a, widths)
-		_, seen := r.Unseen(a)
-		style, hasConflicts := t.Text(), r.Lanes[a.Lane].HasConflicts
-		if hasConflicts {
-			style = t.In(t.Orange)
-		}
-		detail := paint.Line{}.Add(cmp.Or(r.Detail(a), seen), style)
-		if len(line)+len(detail) <= width || r.Detail(a) == "" || a.State == agents.Working && a.Hold == "" && !a.Capped && !hasConflicts {
-			rows = append(rows, Row{a.Name, append(line, detail...).Fit(width)})
-			continue
-		}
-		rows = append(rows, Row{a.Name, line})
-		const indent = "      "
-		for _, more := range detail.Fit(maxDetailRows*(width-len(indent)) - wordWidth).Wrap(width - len(indent)) {
-			rows = append(rows, Row{a.Name, append(paint.Line{}.Add(indent, t.Text()), more.Cells...)})
-		}
-	}
-	return rows
-}
-
-// Window returns the rows that fit an area, with the focused agent among them.
-func (r Roster) Window(rows []Row, area panes.Rect) []Row {
-	if len(rows) <= area.H || area.H < 2 {
-		return rows
-	}
-	room := area.H - 1
-	focused := slices.IndexFunc(rows, func(row Row) bool { return row.Name == r.Focus })
-	first := max(min(focused-room/2, len(rows)-room), 0)
-	more := paint.Line{}.Add(fmt.Sprintf("    %d rows above, %d below", first, len(rows)-first-room), r.Theme.Faint())
-	return append(slices.Clone(rows[first:first+room]), Row{Line: more})
 }

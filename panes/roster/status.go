@@ -25,7 +25,7 @@ func NeedYou(waiting []attention.Item) string {
 }
 
 // Status is the top line of a wide screen.
-func (r Roster) Status(title, right string, width int) paint.Line {
+func (r Roster) Status(title string, right paint.Line, width int) paint.Line {
 	t := r.Theme
 	line := paint.Line{}.Add(" "+title+" ", t.Badge(t.Purple))
 	if needy := attention.Urgent(r.Waiting); len(needy) > 0 {
@@ -43,12 +43,12 @@ func (r Roster) Status(title, right string, width int) paint.Line {
 			colors[badge.Word] = badge.Color
 		}
 	}
-	for _, word := range []string{"to review", "working", "suspended", "limited", "booting", "unknown", "idle", "running", "exited"} {
-		if counts[word] > 0 {
-			line = line.Add(fmt.Sprintf("   %d %s", counts[word], word), t.In(colors[word]))
+	for _, word := range []string{"to review", "working", "suspended", "limited", "booting", "unknown", "idle", "running", "finished", "exited"} {
+		if longer := slices.Clone(line).Add(fmt.Sprintf("   %d %s", counts[word], word), t.In(colors[word])); counts[word] > 0 && len(longer)+len(right) < width {
+			line = longer
 		}
 	}
-	return paint.Spread(line, paint.Line{}.Add(right+"  "+r.Now.Format("15:04")+" ", t.Faint()), width, ' ', t.Text())
+	return paint.Spread(line, right, width, ' ', t.Text())
 }
 
 // Rule is a heading across a width.
@@ -63,12 +63,19 @@ func (r Roster) Rule(heading, right string, width int) paint.Line {
 
 // Header is the line above a pane. facts follow the state, as far as there is room.
 func (r Roster) Header(a *agents.Agent, facts []string, right paint.Line, width int) paint.Line {
-	t, badge := r.Theme, r.Badge(a)
+	badge := r.Badge(a)
+	state := paint.Line{}.Add(" "+badge.Mark+" "+badge.Word+" ", r.Theme.In(badge.Color))
+	return r.Heading(fmt.Sprintf("%d %s", a.Number, a.Name), a.Name == r.Focus, state, facts, right, width)
+}
+
+// Heading is a Header for any pane.
+func (r Roster) Heading(title string, hasFocus bool, state paint.Line, facts []string, right paint.Line, width int) paint.Line {
+	t := r.Theme
 	rule, frame, name := '─', t.Faint(), t.Text().With(vt.Bold)
-	if a.Name == r.Focus {
-		rule, frame, name = '═', t.In(t.Purple), t.In(t.Purple).With(vt.Bold)
+	if hasFocus {
+		rule, frame, name = '═', t.In(t.Purple), t.Badge(t.Purple)
 	}
-	line := paint.Line{}.Fill(2, rule, frame).Add(fmt.Sprintf(" %d %s  ", a.Number, a.Name), name).Add(badge.Mark+" "+badge.Word+" ", t.In(badge.Color))
+	line := append(paint.Line{}.Fill(2, rule, frame).Add(" "+title+" ", name), state...)
 	if len(right) > 0 {
 		right = slices.Concat(paint.Line{}.Add(" ", frame), right, paint.Line{}.Add(" ", frame).Fill(3, rule, frame))
 	}
@@ -86,7 +93,7 @@ func (r Roster) Header(a *agents.Agent, facts []string, right paint.Line, width 
 }
 
 // Facts is what a header says of an agent.
-func Facts(a *agents.Agent, home string) []string {
+func Facts(a *agents.Agent, branch, home string) []string {
 	if a.Host != "" { // the host is the fact that must not be cut
 		return []string{"on " + a.Host, program(a), Context(a.Usage), a.Dir}
 	}
@@ -94,7 +101,7 @@ func Facts(a *agents.Agent, home string) []string {
 	if rest, err := filepath.Rel(home, dir); err == nil && filepath.IsLocal(rest) {
 		dir = filepath.Join("~", rest)
 	}
-	return []string{program(a), Context(a.Usage), a.Branch, dir}
+	return []string{program(a), Context(a.Usage), branch, dir}
 }
 
 // Context says how full a context is, or is "".
@@ -115,11 +122,11 @@ func (r Roster) Others(width int) paint.Line {
 	for _, a := range r.Team.Agents {
 		switch badge := r.Badge(a); {
 		case a.Name == r.Focus:
-		case a.State.NeedsUser():
+		case r.item(a).ID != "":
 			needy = needy.Add(fmt.Sprintf(" %d!%s", a.Number, a.Name), t.In(t.Red).With(vt.Bold))
 		case a.State == agents.Working:
 			working++
-		case strings.ContainsAny(badge.Mark, "+~=x"):
+		case strings.ContainsAny(badge.Mark, "+~=x✓"):
 			rest = rest.Add(fmt.Sprintf(" %d%s", a.Number, badge.Mark), t.In(badge.Color))
 		}
 	}

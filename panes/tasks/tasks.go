@@ -20,7 +20,6 @@ import (
 const (
 	cols       = 120
 	detailRows = 8
-	hints      = "Enter run  r run all  a add  e edit  d delete  u undo  J K move  w wait for  s status  Space result  Esc"
 )
 
 // Actions is what the pane can have done. Each takes the task that is chosen.
@@ -35,18 +34,23 @@ type Actions interface {
 	WaitFor(backlog.Task)
 	SetStatus(backlog.Task)
 	Show(backlog.Task)
+	Review(backlog.Task)
 }
 
-// Pane is a dialog. It builds only the rows that it shows.
+// IsHeld reports whether a task that is in progress has yet to reach its agent, or waits for it.
+type IsHeld func(*backlog.Task) bool
+
+// Pane lists the backlog. It builds only the rows that it shows.
 type Pane struct {
 	// Tasks returns the backlog as it is now.
 	Tasks   func() (backlog.List, error)
+	IsHeld  IsHeld
 	Actions Actions
 
 	// The cursor follows a task when the list changes, and stays in place when that task goes.
 	chosen agents.TaskID
 	index  int
-	page   int
+	rows   panes.Rect
 }
 
 // Choose moves the cursor to a task.
@@ -69,8 +73,12 @@ func (p *Pane) move(list backlog.List, by int) {
 	}
 }
 
-func badge(list backlog.List, t *backlog.Task, theme paint.Theme) (string, vt.Color) {
+func badge(list backlog.List, t *backlog.Task, isHeld IsHeld, theme paint.Theme) (string, vt.Color) {
 	switch {
+	case t.Status == backlog.InProgress && t.Hold == backlog.Limit:
+		return "~ limited", theme.Orange
+	case t.Status == backlog.InProgress && (t.Hold != "" || isHeld(t)):
+		return "= held", theme.Yellow
 	case t.Status == backlog.InProgress && t.Stage != "":
 		return "* " + string(t.Stage), theme.Cyan
 	case t.Status == backlog.InProgress:
@@ -87,9 +95,8 @@ func badge(list backlog.List, t *backlog.Task, theme paint.Theme) (string, vt.Co
 	return ". pending", theme.Foreground
 }
 
-// Row is a task on one line.
-func Row(list backlog.List, t *backlog.Task, theme paint.Theme) paint.Line {
-	word, color := badge(list, t, theme)
+func (p *Pane) row(list backlog.List, t *backlog.Task, theme paint.Theme) paint.Line {
+	word, color := badge(list, t, p.IsHeld, theme)
 	line := paint.Line{}.Column(word, 11, theme.In(color)).Column(string(t.Project), 13, theme.In(theme.Purple)).Add(" "+agents.Clip(t.Title, cols), theme.Text())
 	if awaited := list.Awaited(t); awaited != nil && !t.Status.Finished() {
 		line = line.Add(fmt.Sprintf("  after %s: %s", awaited.Project, awaited.Title), theme.Faint())
@@ -98,15 +105,22 @@ func Row(list backlog.List, t *backlog.Task, theme paint.Theme) paint.Line {
 }
 
 // Counts says how many tasks are at each status.
-func Counts(list backlog.List) string {
-	counts := map[backlog.Status]int{}
+func Counts(list backlog.List, isHeld IsHeld) string {
+	counts := map[string]int{}
 	for i := range list {
-		counts[list[i].Status]++
+		switch t := &list[i]; {
+		case t.Status != backlog.InProgress:
+			counts[string(t.Status)]++
+		case t.Hold != "" || isHeld(t):
+			counts["held"]++
+		default:
+			counts["running"]++
+		}
 	}
 	var parts []string
-	for _, status := range []backlog.Status{backlog.InProgress, backlog.Pending, backlog.Blocked, backlog.Done} {
-		if counts[status] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[status], strings.Replace(string(status), "in_progress", "running", 1)))
+	for _, word := range []string{"running", "held", "pending", "blocked", "done"} {
+		if counts[word] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[word], word))
 		}
 	}
 	return strings.Join(parts, "  ")
@@ -117,11 +131,11 @@ func Upcoming(list backlog.List, n int, theme paint.Theme) (lines []paint.Line, 
 	for i := 0; i < len(list) && len(lines) < n; i++ {
 		t := &list[i]
 		if open = open || !t.Status.Finished(); t.Status == backlog.Pending {
-			word := " next"
-			if list.Awaited(t) != nil {
-				word = " waits"
+			line := paint.Line{}.Add(" next ", theme.Faint()).Add(string(t.Project), theme.In(theme.Purple)).Add(" "+t.Title, theme.Text())
+			if awaited := list.Awaited(t); awaited != nil {
+				line = append(paint.Line{}.Add(" then ", theme.Faint()), line[len(" next "):]...).Add(", after "+awaited.Title, theme.Faint())
 			}
-			lines = append(lines, paint.Line{}.Column(word, 7, theme.Faint()).Column(string(t.Project), 10, theme.In(theme.Purple)).Add(" "+t.Title, theme.Text()))
+			lines = append(lines, line)
 		}
 	}
 	return lines, open
@@ -143,14 +157,31 @@ func Describe(t backlog.Task) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }
 
-// Draw implements dialog.Dialog.
+// Place implements the workspace's tool.
+func (*Pane) Place() keymap.Place { return keymap.InTasks }
+
+// Heading is for the pane's header.
+func (p *Pane) Heading() (title string, facts []string) {
+	list, _ := p.Tasks() // Draw shows the error
+	return "Tasks", []string{Counts(list, p.IsHeld)}
+}
+
+// Hints are the keys that matter.
+func (*Pane) Hints() (hints []keymap.Hint) {
+	for _, hint := range [][2]string{
+		{"run", "run"}, {"run-all", "run all"}, {"add", "add"}, {"edit", "edit"}, {"diff", "diff"}, {"show", "result"},
+		{"delete", "delete"}, {"undo", "undo"}, {"later", "move down"}, {"wait", "wait for"}, {"status", "status"},
+	} {
+		hints = append(hints, keymap.Hint{Command: "in-tasks " + hint[0], Label: hint[1]})
+	}
+	return hints
+}
+
+// Draw fills an area.
 func (p *Pane) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme) {
 	list, err := p.current()
-	keys := hints
-	if area.W < len(hints)+6 {
-		keys = "Enter run  r all  a add  e edit  d delete  u undo  J K move  Space more"
-	}
-	inside := dialog.Frame(screen, area, theme, strings.TrimSpace("Tasks  "+Counts(list)), keys, cols, area.H)
+	margin, inside := area.SplitLeft(1)
+	theme.Draw(screen, margin)
 	if err != nil {
 		lines := paint.Lines(paint.Paragraphs(err.Error(), theme.In(theme.Red), inside.W))
 		var top panes.Rect
@@ -158,47 +189,54 @@ func (p *Pane) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme) {
 		theme.Draw(screen, top, lines...)
 	}
 	if len(list) == 0 {
-		theme.Draw(screen, inside, paint.Line{}.Add("No tasks yet. Press a, or ask the boss for a plan.", theme.Faint()))
+		theme.Draw(screen, inside, paint.Line{}.Add("No tasks yet. Add one, or ask the boss for a plan.", theme.Faint()))
 		return
 	}
 	rows, detail := inside.SplitBottom(min(detailRows, inside.H/3))
-	p.page = rows.H
-	dialog.DrawList(screen, rows, theme, len(list), p.index, func(i int) paint.Line { return Row(list, &list[i], theme) })
+	p.rows = rows
+	dialog.DrawList(screen, rows, theme, len(list), p.index, func(i int) paint.Line { return p.row(list, &list[i], theme) })
 	task := list[p.index]
 	rule := paint.Line{}.Add(fmt.Sprintf("── %s  %d of %d ", task.ID, p.index+1, len(list)), theme.Faint()).Fill(detail.W, '─', theme.Faint())
 	text := strings.ReplaceAll(agents.Clip(Describe(task), detailRows*cols), "\n\n", "\n")
 	theme.Draw(screen, detail, append([]paint.Line{rule}, paint.Lines(paint.Paragraphs(text, theme.Text(), detail.W))...)...)
 }
 
-// Handle implements dialog.Dialog.
-func (p *Pane) Handle(event keymap.Event) (done bool, then func()) {
+// Scroll moves the cursor.
+func (p *Pane) Scroll(rows int) {
 	list, _ := p.current()
-	key, _ := event.(keymap.Key)
+	p.move(list, rows)
+}
+
+// Click moves the cursor to a row.
+func (p *Pane) Click(x, y int) {
+	if p.rows.Contains(x, y) {
+		p.Scroll(y - p.rows.Y - p.index%p.rows.H)
+	}
+}
+
+// Act carries out one of the actions of in-tasks.
+func (p *Pane) Act(action string) {
+	list, _ := p.current()
 	var task backlog.Task
 	if len(list) > 0 {
 		task = list[p.index]
 	}
-	p.move(list, dialog.ViStep(event, p.page)+map[keymap.Key]int{{Code: 'g'}: -len(list), {Code: keymap.Home}: -len(list), {Code: 'G'}: len(list), {Code: keymap.End}: len(list)}[key])
+	p.move(list, dialog.Travel(action, p.rows.H, len(list)))
 	a := p.Actions
-	switch {
-	case dialog.Cancels(event) || key == keymap.Key{Code: 'q'} || key == keymap.Key{Code: 't', Mods: keymap.Ctrl}:
-		return true, nil
-	case key.Mods != 0:
-	case key.Code == 'r':
-		then = a.RunAll
-	case key.Code == 'u':
-		then = a.Undo
-	case key.Code == 'a':
-		then = func() { a.Add(task) }
-	case task.ID == "":
-	case key.Code == 'J' || key.Code == 'K':
-		then = func() { a.Move(task, map[rune]int{'J': 1, 'K': -1}[key.Code]) }
-	case key.Code == keymap.Enter && task.Status.Finished():
-		then = func() { a.Show(task) }
-	default:
-		if act := map[rune]func(backlog.Task){keymap.Enter: a.Run, 'e': a.Edit, 'd': a.Delete, 'w': a.WaitFor, 's': a.SetStatus, ' ': a.Show}[key.Code]; act != nil {
-			then = func() { act(task) }
-		}
+	onTask := map[string]func(backlog.Task){
+		"run": a.Run, "edit": a.Edit, "delete": a.Delete, "wait": a.WaitFor, "status": a.SetStatus, "show": a.Show, "diff": a.Review,
+		"earlier": func(t backlog.Task) { a.Move(t, -1) }, "later": func(t backlog.Task) { a.Move(t, 1) },
 	}
-	return false, then
+	switch {
+	case action == "run-all":
+		a.RunAll()
+	case action == "undo":
+		a.Undo()
+	case action == "add":
+		a.Add(task)
+	case action == "run" && task.Status.Finished():
+		a.Show(task)
+	case task.ID != "" && onTask[action] != nil:
+		onTask[action](task)
+	}
 }

@@ -129,3 +129,14 @@ func Find(text Text, query string, limit int) []Hit {
 	}
 	return hits
 }
+
+// Plain is a whole text with no styles, and its wrapped lines joined.
+func Plain(text Text) string {
+	var plain strings.Builder
+	for y := 0; y < text.Len(); {
+		l := lineAt(text, y)
+		plain.WriteString(l.text + "\n")
+		y = l.last + 1
+	}
+	return strings.TrimRight(plain.String(), "\n") + "\n"
+}

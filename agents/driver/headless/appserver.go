@@ -110,6 +110,7 @@ func (a *appServer) handle(method string, params gjson.Result) any {
 		}
 	case "thread/tokenUsage/updated":
 		usage := params.Get("tokenUsage")
+		a.h.spend(agents.Spent{Input: count(usage, "last.inputTokens"), Output: count(usage, "last.outputTokens")})
 		a.h.used(agents.Usage{Tokens: count(usage, "last.totalTokens"), Window: count(usage, "modelContextWindow")})
 	case "turn/completed":
 		a.running.Store(nil)

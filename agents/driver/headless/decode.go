@@ -173,10 +173,8 @@ func (d *decoder) claude(kind string, event gjson.Result) {
 		}
 	case "result":
 		d.finished, d.failure = true, cmp.Or(event.Get("error.message").Str, resultEnding(event).Error)
-		d.spent = agents.Spent{
-			Input:  count(event, "usage.input_tokens", "usage.cache_creation_input_tokens", "usage.cache_read_input_tokens"),
-			Output: count(event, "usage.output_tokens"), CostUSD: figure(event.Get("total_cost_usd")),
-		}
+		d.spent = resultTokens(event)
+		d.spent.CostUSD = figure(event.Get("total_cost_usd"))
 	}
 }
 

@@ -77,6 +77,7 @@ type Session struct {
 	reply          strings.Builder
 	afterTool      bool
 	usage          agents.Usage
+	spent          agents.Spent
 	complaint      agents.Tail
 }
 

@@ -38,6 +38,11 @@ func (h *Session) end(ending agents.Ending) {
 		reading.Detail = "last turn failed: " + vt.Plain(ending.Error)
 		reading = *cmp.Or(driver.LimitIn(h.spec.Collar, ending.Error, agents.ByStream, time.Now()), &reading)
 	}
+	if ending.Outcome == agents.Errored && h.spec.Collar.LoggedOut.Matches(ending.Error) {
+		reading = streamReading(agents.Blocked, "its CLI has no valid login", "logged out: "+vt.Plain(ending.Error))
+		reading.Cause = agents.LoggedOut
+	}
+	ending.Spent, h.spent = h.spent, agents.Spent{}
 	ending.Limited = reading.State == agents.Limited
 	if h.spec.Host.Report(agents.Event{Type: agents.TurnEnded, Ending: &ending}); h.ctx.Err() == nil {
 		h.set(reading)
@@ -80,6 +85,13 @@ func (h *Session) toolEnded(id string, ok bool) {
 		tool.Result = agents.ToolFailed
 	}
 	h.spec.Host.Report(agents.Event{Type: agents.ToolEnded, Tool: &tool})
+}
+
+// spend adds to what the open turn has cost.
+func (h *Session) spend(more agents.Spent) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.spent = h.spent.Plus(more)
 }
 
 // used records whichever figures are not zero.

@@ -111,6 +111,7 @@ func (s *streamJSON) receive(line []byte) {
 			window = max(window, count(model, "contextWindow"))
 		}
 		s.h.used(agents.Usage{Window: window, CostUSD: figure(event.Get("total_cost_usd"))})
+		s.h.spend(resultTokens(event))
 		s.h.end(resultEnding(event))
 	}
 }
@@ -135,4 +136,9 @@ func resultEnding(result gjson.Result) agents.Ending {
 		return failed(errors.New(cmp.Or(result.Get("result").Str, result.Get("errors.0").Str, result.Get("subtype").Str)))
 	}
 	return agents.Ending{Outcome: agents.Completed, Reply: result.Get("result").Str}
+}
+
+func resultTokens(result gjson.Result) agents.Spent {
+	input := count(result, "usage.input_tokens", "usage.cache_creation_input_tokens", "usage.cache_read_input_tokens")
+	return agents.Spent{Input: input, Output: count(result, "usage.output_tokens")}
 }

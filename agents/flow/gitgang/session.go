@@ -124,6 +124,9 @@ type Session struct {
 	log  *os.File
 }
 
+// PatchPath has the change of a pair that worked in the checkout, and so has no branch.
+func (s *Session) PatchPath() string { return filepath.Join(s.Dir, "change.diff") }
+
 // Stamp writes a time as the files have it, in a form that sorts as text.
 func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"sync"
 	"time"
 
@@ -181,6 +182,13 @@ func (p *pair) close(ctx context.Context, err error) error {
 		change, err = p.snapshots.Between(ctx, p.base, now)
 	}
 	p.Summary.WhatChanged = git.Paths(change.Files)
+	var patch string
+	if err == nil {
+		patch, err = p.snapshots.Patch(ctx, p.base, now)
+	}
+	if err == nil {
+		err = os.WriteFile(p.session.PatchPath(), []byte(patch), 0o600)
+	}
 	p.run.Warn(err)
 	return nil
 }

@@ -2,12 +2,10 @@ package agentcmd
 
 import (
 	"context"
-	"math"
 	"strings"
 
 	"ggboss/agents"
 	"ggboss/app/command"
-	"ggboss/panes/chat"
 	"ggboss/panes/paint"
 	"ggboss/panes/terminal"
 	"ggboss/vt"
@@ -36,16 +34,14 @@ func (c Captured) Text() string { return strings.Join(append(c.Lines, ""), "\n")
 // IsVerbatim implements command.Verbatim.
 func (Captured) IsVerbatim() {}
 
-// text returns an agent's screen with at most above rows of history.
+// text returns an agent's screen with at most above rows of scrollback.
 func text(c *command.Call, agent *agents.Agent, above int) (terminal.Text, error) {
-	if shown := c.Team.Feed(agent.Name); shown != nil {
-		return (&chat.Transcript{Headless: agent.Kind != agents.BossKind}).Tail(shown, max(min(above, math.MaxInt32), chatRows), paint.Dracula(), chatCols), nil
+	if c.Team.Feed(agent.Name) == nil {
+		if _, _, err := pane(c, agent.Name); err != nil {
+			return nil, err
+		}
 	}
-	_, pane, err := pane(c, agent.Name)
-	if err != nil {
-		return nil, err
-	}
-	return pane.Scrollback(above), nil
+	return Histories{Team: c.Team, Rows: above, Width: chatCols, Theme: paint.Dracula()}.Of(agent), nil
 }
 
 // Do implements Command.

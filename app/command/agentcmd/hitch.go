@@ -23,21 +23,24 @@ const ShellCollar = "shell"
 
 // Launching is the flags that hitch and up share.
 type Launching struct {
-	Collar   string   `short:"c" help:"The CLI: a collar's name, or shell. The default is the model's, else the first installed."`
-	Dir      string   `short:"d" help:"The folder to work in, or HOST:DIR. The default is this one or, in the workspace, the focused pane's."`
-	Host     string   `help:"Run it on this host of ssh. There, the default folder is the home."`
-	Model    string   `short:"m" help:"The model, as [TOOL:]MODEL[@EFFORT]."`
-	Effort   string   `short:"e" help:"The reasoning effort."`
-	Role     string   `short:"r" help:"A role brief: lead, worker, or one of your own."`
-	Task     string   `short:"t" placeholder:"TEXT" help:"A first message."`
-	Yolo     *bool    `negatable:"" help:"Let it act without asking for permission."`
-	Stdin    bool     `help:"Read the first message from standard input."`
-	Resume   string   `placeholder:"ID" help:"Go on with one of the CLI's own conversations."`
-	Worktree bool     `help:"Work in a lane: a new git worktree, on a branch of its own."`
-	Base     string   `placeholder:"REF" help:"For --worktree: the branch that it starts from and lands on. The default is the checkout's."`
-	Size     PaneSize `placeholder:"COLSxROWS" help:"The pane's size while no client shows it."`
-	Args     []string `arg:"" optional:"" help:"After --: more arguments for the CLI or, with no collar, any program."`
+	Collar   string      `short:"c" help:"The CLI: a collar's name, or shell. The default is the model's, else the first installed."`
+	Dir      string      `short:"d" help:"The folder to work in, or HOST:DIR. The default is this one or, in the workspace, the focused pane's."`
+	Host     string      `help:"Run it on this host of ssh. There, the default folder is the home."`
+	Model    string      `short:"m" help:"The model, as [TOOL:]MODEL[@EFFORT]."`
+	Effort   string      `short:"e" help:"The reasoning effort."`
+	Role     string      `short:"r" help:"A role brief: lead, worker, or one of your own."`
+	Task     string      `short:"t" placeholder:"TEXT" help:"A first message."`
+	Yolo     *bool       `negatable:"" help:"Let it act without asking for permission."`
+	Stdin    bool        `help:"Read the first message from standard input."`
+	Resume   string      `placeholder:"ID" help:"Go on with one of the CLI's own conversations."`
+	Worktree bool        `help:"Work in a lane: a new git worktree, on a branch of its own."`
+	Base     string      `placeholder:"REF" help:"For --worktree: the branch that it starts from and lands on. The default is the checkout's."`
+	Beside   agents.Name `placeholder:"NAME" help:"Show it beside this agent, and by default work in that one's folder."`
+	Size     PaneSize    `placeholder:"COLSxROWS" help:"The pane's size while no client shows it."`
+	Args     []string    `arg:"" optional:"" help:"After --: more arguments for the CLI or, with no collar, any program."`
 
+	// Showing is for the workspace's own shells and pop-ups.
+	Showing agents.Showing `kong:"-"`
 	// notes say what its worktree lacks.
 	notes []string
 }
@@ -57,7 +60,16 @@ func (s *PaneSize) UnmarshalText(text []byte) error {
 }
 
 func (l *Launching) spec(c *command.Call, name agents.Name) (agents.Spec, error) {
-	spec := agents.Spec{Name: name, Host: l.Host, Dir: cmp.Or(l.Dir, "~"), Role: l.Role, Yolo: l.Yolo != nil && *l.Yolo, Args: l.Args, Size: l.Size.Size}
+	if l.Beside != "" {
+		neighbor, err := c.FindAgent(l.Beside)
+		if err != nil {
+			return agents.Spec{}, err
+		}
+		if l.Showing.Beside = neighbor.Name; l.Host == "" && neighbor.Kind != agents.BossKind {
+			l.Dir = cmp.Or(l.Dir, neighbor.Place())
+		}
+	}
+	spec := agents.Spec{Showing: l.Showing, Name: name, Host: l.Host, Dir: cmp.Or(l.Dir, "~"), Role: l.Role, Yolo: l.Yolo != nil && *l.Yolo, Args: l.Args, Size: l.Size.Size}
 	if l.Host == "" {
 		spec.Host, spec.Dir = config.SplitHost(c.Folder(l.Dir))
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ggboss/agents"
+	"ggboss/agents/git"
 	"ggboss/agents/team"
 	"ggboss/agents/worktree"
 	"ggboss/app/command"
@@ -17,6 +18,9 @@ import (
 func hitchInPlace(ctx context.Context, c *command.Call, hitch team.Hitch) error {
 	if _, _, err := c.Team.Protect(ctx, hitch.Spec, c.Env); err != nil {
 		return agents.Refuse("%w; commit or move that work, or give the agent a --worktree", err)
+	}
+	if hitch.Host == "" && !hitch.IsProgram() && !git.IsOutside(hitch.Dir) {
+		hitch.Base, _ = git.Repo{Dir: hitch.Dir, Env: c.Env}.Resolve(ctx, "HEAD") // there may be no commit yet
 	}
 	return c.Team.Hitch(hitch)
 }

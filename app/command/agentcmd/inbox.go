@@ -78,6 +78,12 @@ func (a *InboxAnswer) Do(ctx context.Context, c *command.Call) (command.Result, 
 		err = c.Team.Record(agents.Event{Type: agents.WorkVanished, Agent: item.Agent})
 	case choice.Act == attention.Interrupt:
 		_, err = c.Team.Interrupt(ctx, item.Agent)
+	case choice.Act == attention.Close:
+		return (&Drop{Name: item.Agent}).Do(ctx, c)
+	case choice.Act == attention.LogIn:
+		return (&Login{Name: item.Agent}).Do(ctx, c)
+	case item.Kind == attention.Login:
+		err = c.Team.Restart(item.Agent, false)
 	default:
 		err = c.Team.Resume(ctx, item.Agent)
 	}

@@ -41,7 +41,7 @@ func (d *Diff) Do(ctx context.Context, c *command.Call) (command.Result, error) 
 // Read returns the patch.
 func (d *Diff) Read(ctx context.Context, c *command.Call) (string, error) {
 	word := named(c, d.Of)
-	book, err := bookOf(c)
+	book, err := BookOf(c)
 	if err != nil {
 		return "", err
 	}
@@ -51,7 +51,7 @@ func (d *Diff) Read(ctx context.Context, c *command.Call) (string, error) {
 	if task := findTask(c, agents.TaskID(word)); task != nil {
 		return diffOfTask(ctx, c, task)
 	}
-	patch, err := runcmd.OfRun{ID: word, InRepository: d.InRepository}.Patch(ctx, c)
+	patch, err := asRun(c, word, d.InRepository).Patch(ctx, c)
 	if err != nil {
 		return "", agents.Refuse("%q is no lane and no task; as a run: %w", word, err)
 	}

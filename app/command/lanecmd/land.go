@@ -66,6 +66,8 @@ func (k *Land) Do(ctx context.Context, c *command.Call) (command.Result, error) 
 
 func (k *Land) queue(ctx context.Context, c *command.Call, tasks *scheduler.Scheduler) (lane.Lane, error) {
 	word, asker := named(c, k.Lane), cmp.Or(c.ID, agents.MessageID(agents.NewID()))
+	run := asRun(c, word, k.InRepository)
+	word = run.ID
 	if err := tasks.TakeBack(word); err != nil {
 		return lane.Lane{}, err
 	}
@@ -77,7 +79,7 @@ func (k *Land) queue(ctx context.Context, c *command.Call, tasks *scheduler.Sche
 	case found && (l.Ending == "" || l.LastAsker == asker):
 		return tasks.Queue(ctx, word, asker, k.PR)
 	}
-	result, err := runcmd.OfRun{ID: word, InRepository: k.InRepository}.AsLane(ctx, c)
+	result, err := run.AsLane(ctx, c)
 	if errors.Is(err, agents.ErrRefused) {
 		return l, agents.Refuse("there is no open lane %q (see ggboss lanes); as a run: %w", k.Lane, err)
 	}

@@ -12,6 +12,7 @@ import (
 	"ggboss/agents/lane/site"
 	"ggboss/agents/scheduler"
 	"ggboss/app/command"
+	"ggboss/app/command/runcmd"
 )
 
 // Lanes lists the open ones.
@@ -71,7 +72,7 @@ func orderHere(ctx context.Context, c *command.Call, order site.Order) (site.Rep
 	return site.Here{Home: c.Place.Home, Env: c.Env, Store: store}.Do(ctx, order)
 }
 
-func bookOf(c *command.Call) (lane.Book, error) {
+func BookOf(c *command.Call) (lane.Book, error) {
 	if running := c.Scheduler(); running != nil {
 		return running.Book(), nil
 	}
@@ -84,4 +85,17 @@ func named(c *command.Call, word string) string {
 		return string(cmp.Or(c.Focus, c.Caller, "."))
 	}
 	return word
+}
+
+// asRun is the run that a word names. That may be a pane of one that has ended.
+func asRun(c *command.Call, word string, in runcmd.InRepository) runcmd.OfRun {
+	if c.Team != nil {
+		state := c.Team.State()
+		if agent := state.Agent(agents.Name(word)); agent != nil {
+			if run := cmp.Or(state.Agent(agent.Run), agent); run.Session() != "" {
+				return runcmd.OfRun{ID: run.Session(), InRepository: runcmd.InRepository{Dir: run.Dir}}
+			}
+		}
+	}
+	return runcmd.OfRun{ID: word, InRepository: in}
 }

@@ -3,11 +3,13 @@ package runcmd
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"ggboss/agents"
 	"ggboss/agents/flow"
+	"ggboss/agents/flow/gitgang"
 	"ggboss/agents/forge"
 	"ggboss/agents/sessions"
 	"ggboss/agents/worktree"
@@ -114,6 +116,9 @@ func (d *RunDiff) Do(ctx context.Context, c *command.Call) (command.Result, erro
 
 // Patch is the diff of the run's result.
 func (o OfRun) Patch(ctx context.Context, c *command.Call) (string, error) {
+	if patch, isKept := o.keptPatch(ctx, c); isKept {
+		return patch, nil
+	}
 	repo, result, err := o.result(ctx, c)
 	if err != nil {
 		return "", err
@@ -127,6 +132,19 @@ func (o OfRun) Patch(ctx context.Context, c *command.Call) (string, error) {
 		patches.WriteString(patch)
 	}
 	return patches.String(), nil
+}
+
+func (o OfRun) keptPatch(ctx context.Context, c *command.Call) (patch string, isKept bool) {
+	repo, err := o.open(ctx, c)
+	if err != nil || o.ID == "" {
+		return "", false
+	}
+	session, err := storeAt(c, repo.Checkout().Dir).Find(o.ID)
+	if err != nil || session.Kind != gitgang.PairKind {
+		return "", false
+	}
+	text, err := os.ReadFile(session.PatchPath())
+	return string(text), err == nil
 }
 
 // RunPR publishes a run's result.

@@ -8,6 +8,7 @@ import (
 	"ggboss/app/command/doctor"
 	"ggboss/app/command/lanecmd"
 	"ggboss/app/command/manual"
+	"ggboss/app/command/reportcmd"
 	"ggboss/app/command/runcmd"
 	"ggboss/app/command/taskcmd"
 	"ggboss/app/command/teamcmd"
@@ -146,11 +147,13 @@ func entries() []entry {
 		row[agentcmd.Resume]("resume", both, command.Team, "Continue a suspended, limited or ended agent.").by(command.Starter),
 		row[agentcmd.Answer]("answer", both, command.Team, "Pick one of the choices of an agent's open question.").by(command.OutsidePanes),
 		row[agentcmd.InboxAnswer]("inbox answer", both, command.Team, "Answer one item of the inbox.").by(command.OutsidePanes),
+		row[agentcmd.Login]("login", both, command.Team, "Open the login of an agent's CLI in a pop-up. The default is the boss's.").by(command.UserOnly),
 		row[agentcmd.Compact]("compact", both, command.Team, "Compact an agent's conversation, at its next idle."),
 		row[agentcmd.Drop]("drop", both, command.Team, "Stop an agent and all that it started, and close its pane.").by(command.Starter),
 
 		row[agentcmd.Roster]("roster", both, command.Team, "List the agents.").repeats().crosses(),
 		row[agentcmd.Inbox]("inbox", command.Shell, command.Team, "List all that waits for you, oldest first.", "inbox list").repeats(),
+		row[reportcmd.Request]("report", both, command.TeamIfRunning, "Tell what has landed, what waits and why, what has failed, and what each agent has used.").repeats(),
 		row[agentcmd.Status]("status", both, command.Team, "Show one agent's state.").repeats().crosses(),
 		row[agentcmd.Capture]("capture", command.Shell, command.Team, "Print a pane's screen or history.").repeats(),
 		row[agentcmd.Search]("search", command.Shell, command.Team, "Find text in every pane's screen and history.").repeats(),
@@ -175,6 +178,14 @@ func entries() []entry {
 		row[command.Open]("open", command.Key, command.Screen, "Open a dialog."),
 		row[command.ChatKey]("chat", command.Key, command.Screen, "Act in the boss's editor."),
 		row[command.ScrollKey]("scroll", command.Key, command.Screen, "Scroll, search or copy in the focused pane."),
+		row[command.InboxKey]("in-inbox", command.Key, command.Screen, "Act in the inbox."),
+		row[command.TasksKey]("in-tasks", command.Key, command.Screen, "Act in the tasks."),
+		row[command.DiffKey]("in-diff", command.Key, command.Screen, "Act in a diff."),
+		row[command.PaneSplit]("pane split", command.Key, command.Screen, "Open a shell next to the focused pane, in its folder."),
+		row[command.PanePopup]("pane popup", command.Key, command.Screen, "Show or hide a pop-up shell."),
+		row[command.PaneResize]("pane resize", command.Key, command.Screen, "Move a border of the focused pane."),
+		row[command.PaneSwap]("pane swap", command.Key, command.Screen, "Swap the focused pane with another."),
+		row[command.TabKey]("tab", command.Key, command.Screen, "Go to another tab, give the focused pane its own, or undo all arranging."),
 		row[command.CopyAnswer]("copy-answer", command.Slash, command.Screen, "Copy the focused agent's last answer."),
 		row[command.Redraw]("redraw", command.Key, command.Screen, "Draw the whole screen again."),
 		row[command.Background]("background", command.Key, command.Screen, "Suspend this client, as Ctrl+Z does any program."),

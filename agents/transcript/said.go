@@ -1,0 +1,61 @@
+package transcript
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"ggboss/agents"
+)
+
+// Said returns a conversation's prompts and answers, in order, with the answers credited to a name.
+func Said(path string, name agents.Name) ([]agents.Saying, error) {
+	var said []agents.Saying
+	places := map[string]int{} // Gemini writes a message again as it grows
+	err := eachMessage(path, func(message gjson.Result) {
+		text, isPrompt := wordsOf(message)
+		if strings.TrimSpace(text) == "" {
+			return
+		}
+		saying := agents.Saying{By: string(name), At: message.Get("timestamp").Time(), Text: strings.Clone(text)}
+		if isPrompt {
+			saying.By = agents.Prompter
+		}
+		id := message.Get("id").Str
+		if at, isKnown := places[id]; isKnown && id != "" {
+			said[at] = saying
+			return
+		}
+		places[strings.Clone(id)], said = len(said), append(said, saying)
+	})
+	return said, err
+}
+
+// eachMessage visits a file's records, and the messages that Gemini lists inside some.
+func eachMessage(path string, visit func(gjson.Result)) error {
+	return eachRecord(path, func(record gjson.Result) {
+		for _, message := range slices.Concat(record.Get("messages").Array(), record.Get("$set.messages").Array(), []gjson.Result{record}) {
+			visit(message)
+		}
+	})
+}
+
+func wordsOf(record gjson.Result) (text string, isPrompt bool) {
+	switch kind := record.Get("type").Str; kind {
+	case "user", "assistant", "gemini":
+		if record.Get("isMeta").Bool() {
+			return "", false
+		}
+		text = textOf(record.Get("message.content")) + textOf(record.Get("message.parts")) + textOf(record.Get("content"))
+		return text, kind == "user"
+	case "event_msg":
+		event := record.Get("payload")
+		kind = cmp.Or(event.Get("item.type").Str, event.Get("type").Str)
+		if slices.Contains([]string{"UserMessage", "AgentMessage", "user_message", "agent_message"}, kind) {
+			return event.Get("message").Str + textOf(event.Get("item.content")), strings.HasPrefix(strings.ToLower(kind), "user")
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,175 @@
+// Package reportcmd tells what has happened while the user was away.
+package reportcmd
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"ggboss/agents"
+	"ggboss/agents/attention"
+	"ggboss/agents/backlog"
+	"ggboss/agents/lane"
+	"ggboss/app/command"
+	"ggboss/app/command/agentcmd"
+	"ggboss/app/command/lanecmd"
+	"ggboss/config"
+)
+
+// Request is the report command.
+type Request struct {
+	Since config.Duration `default:"24h" placeholder:"D" help:"How far back to look, such as 8h. What still waits is listed whatever its age."`
+}
+
+// Kind is what an entry is about.
+type Kind string
+
+// The kinds.
+const (
+	TaskKind Kind = "task"
+	LaneKind Kind = "lane" // one with no task
+	RunKind  Kind = "run"
+)
+
+// Entry is one piece of work.
+type Entry struct {
+	Kind    Kind        `json:"kind"`
+	ID      string      `json:"id"`
+	Project agents.Name `json:"project,omitempty"`
+	Title   string      `json:"title"`
+	Status  string      `json:"status"`
+	// Reason is why it waits or has failed, or what it came to.
+	Reason string `json:"reason,omitempty"`
+	// Landed is the commit that has its change.
+	Landed string    `json:"landed,omitempty"`
+	At     time.Time `json:"at,omitzero"`
+}
+
+// Report is the result.
+type Report struct {
+	Since    time.Time `json:"since"`
+	Finished []Entry   `json:"finished"`
+	Waiting  []Entry   `json:"waiting"`
+	Failed   []Entry   `json:"failed"`
+	Running  []Entry   `json:"running"`
+	// Inbox has what else waits for the user, such as an agent's own dialog.
+	Inbox  []attention.Item `json:"inbox"`
+	Agents []Spending       `json:"agents"`
+}
+
+// Do implements Command.
+func (r *Request) Do(_ context.Context, c *command.Call) (command.Result, error) {
+	return Gather(c, time.Now().Add(-r.Since.Duration))
+}
+
+// Gather makes the report on the time since a moment. The team need not be running.
+func Gather(c *command.Call, since time.Time) (*Report, error) {
+	r := &Report{Since: since, Finished: []Entry{}, Waiting: []Entry{}, Failed: []Entry{}, Running: []Entry{}, Inbox: []attention.Item{}}
+	store := backlog.Store{Home: c.Place.Home}
+	if running := c.Scheduler(); running != nil {
+		store = running.Store
+	}
+	tasks, err := store.Read()
+	if err != nil {
+		return nil, err
+	}
+	book, err := lanecmd.BookOf(c)
+	if err != nil {
+		return nil, err
+	}
+	log, err := readLog(c.Place.Log(), since)
+	if err != nil {
+		return nil, err
+	}
+	if c.Team != nil {
+		r.Inbox = agentcmd.Waiting(c.Team.State(), c.Scheduler())
+	}
+	for i := range tasks {
+		if task := &tasks[i]; task.Team == "" || task.Team == c.Place.Name {
+			r.addTask(tasks, task)
+		}
+	}
+	for _, l := range slices.Concat(book.Closed, book.Open) {
+		r.addLane(l)
+	}
+	for _, run := range log.runs() {
+		r.addRun(run)
+	}
+	r.Agents = log.spending()
+	return r, nil
+}
+
+// take moves the inbox's items on some work into its entry, and returns what they say.
+func (r *Report) take(isAbout func(attention.Item) bool) (text string) {
+	for _, item := range r.Inbox {
+		if isAbout(item) {
+			text = cmp.Or(text, item.Text)
+		}
+	}
+	r.Inbox = slices.DeleteFunc(r.Inbox, isAbout)
+	return text
+}
+
+func (r *Report) addTask(tasks backlog.List, t *backlog.Task) {
+	asked := r.take(func(item attention.Item) bool { return item.Task == t.ID })
+	e := Entry{Kind: TaskKind, ID: string(t.ID), Project: t.Project, Title: t.Title, Status: t.StatusText(), Reason: cmp.Or(t.Notes, asked), Landed: t.Landed}
+	e.At, _ = time.Parse(time.RFC3339, t.UpdatedAt) // a task written by hand has none
+	switch awaited := tasks.Awaited(t); {
+	case t.Status.Finished() && (e.At.Before(r.Since) || t.Status == backlog.Skipped):
+	case t.Status == backlog.Done:
+		r.Finished = append(r.Finished, e)
+	case t.Status == backlog.Blocked && (t.Hold == backlog.Doubt || t.Hold == backlog.Unlanded):
+		r.Failed = append(r.Failed, e)
+	case t.Status == backlog.InProgress && asked == "" && t.Hold == "" && t.Stage != lane.Review:
+		r.Running = append(r.Running, e)
+	case t.Status == backlog.Pending && awaited != nil:
+		e.Reason = "it comes after " + awaited.Title
+		r.Waiting = append(r.Waiting, e)
+	case t.Status == backlog.Pending:
+		e.Reason = cmp.Or(e.Reason, notStarted)
+		r.Waiting = append(r.Waiting, e)
+	case t.Status == backlog.InProgress && t.Stage == lane.Review:
+		e.Reason = awaitsReview
+		r.Waiting = append(r.Waiting, e)
+	default:
+		e.Reason = cmp.Or(e.Reason, asked)
+		r.Waiting = append(r.Waiting, e)
+	}
+}
+
+const notStarted, awaitsReview = "it has not been started", "it waits for your review"
+
+func (r *Report) addLane(l lane.Lane) {
+	if l.Task != "" {
+		return
+	}
+	asked := r.take(func(item attention.Item) bool { return item.Lane == l.ID })
+	e := Entry{Kind: LaneKind, ID: string(l.Name), Project: l.Project, Title: cmp.Or(l.Title, string(l.Name)), Status: string(l.Stage), Landed: l.Landed, At: l.Since}
+	switch {
+	case l.Landed != "" && !l.Since.Before(r.Since):
+		r.Finished = append(r.Finished, e)
+	case l.Ending == "" && asked != "":
+		e.Reason = cmp.Or(l.Setback, command.When(l.Stage == lane.Review, awaitsReview), asked)
+		r.Waiting = append(r.Waiting, e)
+	}
+}
+
+func (r *Report) addRun(run *agents.Agent) {
+	asked := r.take(func(item attention.Item) bool { return item.Agent == run.Name && item.Since.Equal(run.Since) })
+	e := Entry{Kind: RunKind, ID: cmp.Or(run.Session(), string(run.Name)), Title: string(run.Name), Status: string(run.State), Reason: cmp.Or(asked, run.Detail), At: run.Since}
+	switch {
+	case run.State == agents.Blocked:
+		r.Waiting = append(r.Waiting, e)
+	case !run.State.Ended():
+		r.Running = append(r.Running, e)
+	case run.Since.Before(r.Since) && asked == "":
+	case run.State == agents.Exited && run.Last != nil && run.Last.Outcome == agents.Completed:
+		e.Status = "finished"
+		e.Reason, _, _ = strings.Cut(strings.TrimLeft(run.Last.Reply, "# "), "\n")
+		r.Finished = append(r.Finished, e)
+	default:
+		r.Failed = append(r.Failed, e)
+	}
+}
