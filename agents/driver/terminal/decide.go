@@ -14,7 +14,9 @@ import (
 const (
 	// redrawTime is how long a composer may be missing while its CLI redraws.
 	redrawTime = 250 * time.Millisecond
-	bootTime   = 30 * time.Second
+	// blipTime is how long a CLI may say that it works before anything was asked of it. Codex does, while it starts its MCP servers.
+	blipTime = 2 * time.Second
+	bootTime = 30 * time.Second
 )
 
 // decide weighs the witnesses, the surest first.
@@ -50,6 +52,8 @@ func (p *Pane) decide(c *clock) agents.Reading {
 		return agents.Reading{State: agents.Working, Witness: agents.ByHook, Evidence: "no compaction has been confirmed yet", Detail: "compacting"}
 	case signal.state == agents.Working && (!p.turn.open || p.turn.ending != nil) && w.delegating:
 		return signal.reading(agents.Working, subagentAtWork)
+	case signal.state == agents.Working && p.isUntouched() && !c.passed(signal.at, blipTime):
+		return signal.reading(agents.Idle, "")
 	case signal.state == agents.Working:
 		return signal.reading(agents.Working, "")
 	case p.turn.open:
@@ -62,6 +66,10 @@ func (p *Pane) decide(c *clock) agents.Reading {
 		return agents.Reading{State: agents.Idle, Witness: agents.ByScreen, Evidence: "the composer is shown and no turn is open", Detail: p.turn.failure}
 	}
 	return signal.reading(agents.Idle, p.turn.failure)
+}
+
+func (p *Pane) isUntouched() bool {
+	return !p.turn.open && p.typist.last.ID == "" && p.typist.userAt.IsZero()
 }
 
 // waiting returns the reading of an agent that waits for a person.
