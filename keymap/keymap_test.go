@@ -174,3 +174,31 @@ func TestRebindingChangesDispatchAndHelp(t *testing.T) {
 		t.Error("an unknown key was accepted")
 	}
 }
+
+func TestCtrlKeysAndBindingsWorkInAnyLayout(t *testing.T) {
+	for input, want := range map[string]string{
+		"\x1b[1089;5u": "Ctrl-c", "\x1b[1089::99;5u": "Ctrl-c", "\x1b[1080;5u": "Ctrl-b", "\x1b[12618;5u": "Ctrl-c",
+		"\x1b[27;5;968~": "Ctrl-c", "\x1b[3649::99;5u": "Ctrl-c", "\x1b[106::99;5u": "Ctrl-j", "с": "с",
+	} {
+		if events := new(Tokenizer).Feed([]byte(input)); len(events) != 1 || events[0].(Key).String() != want {
+			t.Errorf("%q is %v, want %s", input, events, want)
+		}
+	}
+	for _, layout := range otherLayouts {
+		if len([]rune(layout)) != len(qwerty) {
+			t.Errorf("%q does not have a place for each key", layout)
+		}
+	}
+	for key, want := range map[rune]string{'в': "detach", 'Д': "land ."} {
+		if line, _ := Default().Lookup(AfterPrefix, Key{Code: key}); line != want {
+			t.Errorf("%c runs %q, want %q", key, line, want)
+		}
+	}
+}
+
+func TestAMouseReportMayPauseAfterItsFirstTwoBytes(t *testing.T) {
+	var tokenizer Tokenizer
+	if tokenizer.Feed([]byte("\x1b[")); tokenizer.Patience() != sequenceWait {
+		t.Errorf("the rest is awaited for %v", tokenizer.Patience())
+	}
+}

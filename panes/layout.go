@@ -128,7 +128,7 @@ func (p *planner) fits(root *Node) bool {
 func (l *Layout) addListAbove(chat *Pane) {
 	team, column := l.planner.team, chat.Header
 	column.H += chat.Body.H
-	l.Roster, column = column.SplitTop(min(1+team.RosterRows, column.H*2/5))
+	l.Roster, column = column.SplitTop(min(1+team.RosterRows, column.H/2))
 	l.Tasks, column = column.SplitTop(min(team.TaskRows, column.H/4))
 	chat.Header, chat.Body = column.SplitTop(1)
 }

@@ -100,15 +100,15 @@ func (e *Evidence) Describe() string {
 	}
 	add("  because ", e.Reasons...)
 	add("lost: ", e.LossText())
+	add("check: ", e.CheckText())
+	add("tests: ", e.TestChanges...)
+	add("tests: ", e.NewTests.Text())
 	add("worktree: ", vt.Plain(e.Dir))
 	add("diff: ", cmp.Or(e.NoDiff, e.Size()))
 	for _, file := range e.Files[:min(len(e.Files), mostFiles)] {
 		add("  ", fmt.Sprintf("%s +%d -%d", vt.Plain(file.Path), file.Added, file.Deleted))
 	}
 	add("  commit ", e.Commits...)
-	add("tests: ", e.TestChanges...)
-	add("tests: ", e.NewTests.Text())
-	add("check: ", e.CheckText())
 	if e.Verify != nil && !e.Checked && e.Unchecked == "" {
 		add("", e.Verify.Output)
 	}

@@ -227,7 +227,7 @@ func TestTheTasksPane(t *testing.T) {
 	w.sees("2 pending", "[red]by hand", "2 of 2").types("K").sees("1 of 2").types("d").sees("u brings it back", "1 of 1").types("u").sees("is back", "1 of 2")
 	w.types("e").sees("Edit").presses("Up", "End").types(" twice\r").sees("-typed twice").types("jw").sees("waits for").types("twice\r").sees("after web: -typed twice")
 	w.presses("Enter").sees(`waits for "-typed twice"`).types("k\r").sees("+ done     web").types(" ").sees("The worker said", "verdict: DONE").presses("Esc").loses("j k scroll")
-	w.presses("Esc").loses("Enter run").sees("TASKS  1 pending  1 done", "next  api")
+	w.presses("Esc").loses("Enter run").sees("TASKS  1 pending  1 done", "next api")
 	equal(t, "the boss", s.status("boss").State, agents.Working)
 	s.write("go", "")
 	s.tasksAre("done blocked")
@@ -243,12 +243,12 @@ func TestTheCardAndTheDiffWithComments(t *testing.T) {
 	s.boss()
 	s.write("api/mine.txt", "the user's own\n")
 	s.run("send", "api", "--wait", `<<write:main.go package main\n\nfunc 世() {}\n>><<sh:echo more | tee -a README.md; git commit -qam More>><<say:Changed: main.go\nVerified: go vet\nStatus: DONE>>`)
-	w := s.attach(desk, "boss").sees("api  UNVERIFIED  2 files +4 -0", "Verified  go vet", "main.go +3 -0", "Doubt     `go vet` is claimed, but never ran", "+ unverif")
-	w.presses("C-b", "1", "C-b", "v").sees("since its task began", "file 1 of 2", "2 + more", "main.go   +3 -0  new").loses("user's own")
+	w := s.attach(desk, "boss").sees("api  UNVERIFIED  2 files +4 -0", "Verified  go vet", "main.go +3 -0", "Doubt     `go vet` is claimed, but never ran", "+ unverified")
+	w.presses("C-b", "1", "C-b", "v").sees("since its task began", "file 1 of 2", "2 + more", "main.go  +3  new", "verdict: UNVERIFIED").loses("user's own")
 	if _, _, keyword := w.find("func 世() {} "); keyword.Style.FG == vt.RGB(0xf8f8f2) {
 		t.Error("the code is not highlighted")
 	}
-	w.types("]]jjjc").sees("main.go:3").types("rename it\r").sees("▎ rename it", "s send 1").types("gc").types("too short\r").presses("Esc").sees("Esc again discards").types("s").sees("api delivered")
+	w.types("]]jjjc").sees("main.go:3").types("rename it\r").sees("▎ rename it", "s send 1").types("gc").types("too short\r").presses("Esc").loses("rename it").presses("C-b", "v").sees("▎ rename it").types("s").sees("api delivered")
 	s.holds("the comments", s.given("api", scripted.Prompted, 2)[1], "README.md\ntoo short\n\nmain.go:3\n> func 世() {}\nrename it")
 	w.presses("C-b", "v").sees("file 1 of 2").presses("Esc", "C-b", "2", "C-b", "v").sees("web has changed nothing")
 }

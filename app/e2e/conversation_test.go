@@ -41,7 +41,7 @@ func TestContinueBringsBackTheChatTheLayoutAndEachConversation(t *testing.T) {
 	s.run("down", "main")
 	s.try("--resume", "nope", "--detach").exits(3).prints(`no session "nope"`)
 
-	w := s.open(desk, "continue").sees("boss on its way", "api  DONE", "> my draft", " 4 extra", "3 idle").loses("2 web  . idle")
+	w := s.open(desk, "continue").sees("boss on its way", "api  DONE", "> my draft", " 4 extra", "2 idle", "! needs you").loses("2 web  . idle")
 	w.presses("C-b", "d").ends(0)
 	launches := s.given("api", scripted.Launched, 4)
 	_, id, _ := strings.Cut(launches[0], "--session ")

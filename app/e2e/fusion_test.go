@@ -94,7 +94,7 @@ func TestFusionKeepsWhatPassesGraftsAndResumes(t *testing.T) {
 			t.Errorf("a review names a lane:\n%s", prompt)
 		}
 	}
-	s.holds("the matrix", s.read(".pangloss/runs/one/round-0/summary.md"), "| of c | · 60 | ✗ 60 | · 60 |")
+	s.holds("the matrix", s.read(".pangloss/runs/one/round-0/summary.md"), "| c | 60 | ✗ 60, fails its tests | 60 |")
 	s.run("sessions", "show", "one").prints("Say hello.")
 
 	s.run("clean").prints("is the winner and is not merged")

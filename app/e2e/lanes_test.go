@@ -473,7 +473,7 @@ func TestALaneIsStartedReviewedAndLandedByKeys(t *testing.T) {
 	w := s.attach(desk, "boss")
 	w.presses("C-b", "c").types("lane\r").sees("A lane in app").types("Write a verse\r").sees("Its model").types("scripted:m\r").sees("Its base").types("\r")
 	w.sees("write-verse", "+ review")
-	w.presses("C-b", "i").sees("Land it on main", "verse +1").types("v").sees("against its base", "rose")
+	w.presses("C-b", "i").sees("Land it on main", "verse +1").types("v").sees("against main", "rose")
 	w.types("Gc").sees("your comment").types("make it blue\r").sees("s send 1").types("s")
 	s.untilPrints([]string{"diff", "write-verse"}, "+violet")
 	s.laneIs("write-verse", lane.Review)

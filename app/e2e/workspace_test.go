@@ -58,9 +58,9 @@ func TestGridStageZoomAndTheSmallScreen(t *testing.T) {
 	for i := 1; i <= 7; i++ {
 		s.script(fmt.Sprint("p", i), fmt.Sprintf("echo body-%d; cat", i))
 	}
-	w := s.attach(large, "p1").sees("body-1", "body-6", "page 1 of 2", "7 running")
-	w.presses("C-b", "Right").focuses(2, "p2").presses("C-b", "Down").focuses(4, "p4").presses("C-b", ";").focuses(2, "p2")
-	w.presses("C-b", "7").sees("body-7", "page 2 of 2").presses("C-b", "n").focuses(1, "p1")
+	w := s.attach(large, "p1").sees("body-1", "body-6", " p1 +5  p7 ", "7 running")
+	w.presses("C-b", "Right").focuses(2, "p2").presses("C-b", "Down").focuses(5, "p5").presses("C-b", ";").focuses(2, "p2")
+	w.presses("C-b", "7").sees("body-7").loses("body-1").presses("C-b", "n").focuses(1, "p1")
 	w.presses("C-b", "b").loses("AGENTS").sees("body-1", "body-7").presses("C-b", "b", "C-b", "Space").loses("body-2").sees("AGENTS", "body-1")
 	w.presses("C-b", "g").sees("Go to").types("p5\r").sees("body-5").presses("C-b", "z").loses("AGENTS").focuses(5, "p5")
 	w.presses("C-b", "z").sees("AGENTS").process.Resize(small)
@@ -86,12 +86,12 @@ func TestThePaneTakesTheSizeOfTheClientLastTypedIn(t *testing.T) {
 		})
 	}
 	big := s.attach(desk, "a")
-	sizeIs("a", "20 113")
+	sizeIs("a", "42 56")
 	phone := s.open(vt.Size{Cols: 40, Rows: 20}, "attach", "--focus", "a").focuses(1, "a")
 	sizeIs("a", "18 40")
-	sizeIs("b", "21 113")
+	sizeIs("b", "42 56")
 	big.presses("Enter")
-	sizeIs("a", "20 113")
+	sizeIs("a", "42 56")
 	big.presses("C-b", "d").ends(0)
 	sizeIs("a", "18 40")
 	phone.presses("C-b", "d").ends(0)

@@ -55,8 +55,10 @@ func (w *Workspace) hints(width int) paint.Line {
 	switch b := w.focused(); {
 	case w.input.prefixed:
 		lead = paint.Line{}.Add(" "+w.settings.Keys.Prefix.String()+" ", t.Badge(t.Pink)).Add(" again to send it to the agent, or:", t.Text())
+	case time.Now().Before(w.notice.until) && w.notice.isError:
+		return paint.Line{}.Add(" "+w.notice.text, t.In(t.Red))
 	case time.Now().Before(w.notice.until):
-		return paint.Line{}.Add(" "+w.notice.text, t.In(w.notice.color))
+		return paint.Line{}.Add(" "+w.notice.text, t.In(t.Yellow))
 	case w.settings.Problem != nil:
 		problem := strings.TrimPrefix(w.settings.Problem.Error(), w.call.Place.Home.Path()+"/")
 		return paint.Line{}.Add(" "+problem+" (the old settings hold)", t.In(t.Red))

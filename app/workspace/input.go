@@ -217,9 +217,9 @@ func (w *Workspace) invoke(invocation *command.Invocation, then func()) {
 	call := w.callHere()
 	finish := func(result command.Result, err error) {
 		if err != nil {
-			w.say(invocation.Name, err.Error(), w.theme.Red)
+			w.say(invocation.Name, err.Error(), true)
 		} else if result != nil {
-			w.say(invocation.Name, result.Text(), w.theme.Yellow)
+			w.say(invocation.Name, result.Text(), false)
 		}
 		if w.arrange(); err == nil && then != nil {
 			then()

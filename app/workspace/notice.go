@@ -10,6 +10,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/attention"
+	"ggboss/app/command"
 	"ggboss/app/command/reportcmd"
 	"ggboss/panes/dialog"
 	"ggboss/panes/paint"
@@ -20,31 +21,31 @@ const noticeTime = 5 * time.Second
 
 // notice is a passing word on the bottom line.
 type notice struct {
-	text  string
-	color vt.Color
-	until time.Time
+	text    string
+	isError bool
+	until   time.Time
 }
 
 // say shows text on the bottom line, or on a page if it needs more room.
-func (w *Workspace) say(title, text string, color vt.Color) {
+func (w *Workspace) say(title, text string, isError bool) {
 	text, w.dirty = strings.TrimSpace(text), true
 	fits := !strings.Contains(text, "\n") && len(paint.Line{}.Add(text, vt.Style{})) < w.remote.size.Cols
-	if title == "report" && color != w.theme.Red {
+	if title == "report" && !isError {
 		w.dialog = reportPage("Report", text)
 	} else if !fits && title != "" && w.dialog == nil {
 		w.dialog = dialog.NewPage(title, text)
 	} else if text != "" {
-		w.notice = notice{text, color, time.Now().Add(noticeTime)}
+		w.notice = notice{text, isError, time.Now().Add(noticeTime)}
 	}
 }
 
 func (w *Workspace) tell(format string, args ...any) {
-	w.say("", fmt.Sprintf(format, args...), w.theme.Yellow)
+	w.say("", fmt.Sprintf(format, args...), false)
 }
 
 func (w *Workspace) complain(err error) {
 	if err != nil {
-		w.say("", err.Error(), w.theme.Red)
+		w.say("", err.Error(), true)
 	}
 }
 
@@ -61,14 +62,15 @@ func (w *Workspace) welcome(since time.Time) {
 		}
 	}
 	if needy := len(attention.Urgent(w.waiting)); finished+needy > 0 {
-		w.tell("While you were away: %d finished, %d waiting for you. %s opens the inbox, and %s the report.", finished, needy, w.chord("open inbox"), w.chord("open report"))
+		news := command.When(finished > 0, fmt.Sprintf(" %d finished.", finished))
+		w.tell("While you were away:%s%s", news, command.When(needy > 0, fmt.Sprintf(" %d waiting for you; %s shows them.", needy, w.chord("open inbox"))))
 	}
 	call := w.call
 	w.shared.team.Go("gathering the report", func(context.Context) {
 		report, err := reportcmd.Gather(&call, since)
 		w.locked(func() {
 			if isUntouched := !w.input.hasTyped && w.dialog == nil; err == nil && report.HasNews() && isUntouched {
-				w.dialog, w.dirty = reportPage("While you were away", report.Text()), true
+				w.dialog, w.notice, w.dirty = reportPage("While you were away", report.Text()), notice{}, true
 			}
 		})
 	})

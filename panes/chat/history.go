@@ -9,7 +9,7 @@ import (
 	"ggboss/vt"
 )
 
-// History is what was said in a pane that keeps no scrollback, above its screen. It is a terminal.Text.
+// History is what was said in a pane, above what its terminal has. It is a terminal.Text.
 type History struct {
 	// said has text and not cells, which are many times its size.
 	said   []saidRow
@@ -35,7 +35,7 @@ func NewHistory(conversation []agents.Saying, width int, screen terminal.Text) *
 		}
 		h.said = append(h.said, saidRow{})
 	}
-	h.said = append(h.said, saidRow{text: "── its screen now", attrs: vt.Dim})
+	h.said = append(h.said, saidRow{text: "── its terminal", attrs: vt.Dim})
 	return h
 }
 

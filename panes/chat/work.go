@@ -40,6 +40,7 @@ func (t *Transcript) box(title string, color vt.Color, body []vt.Row) []vt.Row {
 // answer is a headless agent's text. An insight runs from "★ Insight" to a rule, and gets a box.
 func (t *Transcript) answer(text string) (rows []vt.Row) {
 	margin := paint.Line{}.Add(" ", t.theme.Text())
+	text = inWords(text)
 	for text != "" {
 		before, rest, found := strings.Cut(text, "★ Insight")
 		if found {
@@ -116,21 +117,43 @@ func (t *Transcript) table(table [][]string) []vt.Row {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], min(len(paint.Line{}.Add(cell, vt.Style{})), max(t.width/3, 8)))
+			widths[i] = max(widths[i], min(len(paint.Line{}.Add(cell, vt.Style{})), t.width))
 		}
 	}
+	narrow(widths, t.width-boxMargin)
 	var rows []vt.Row
 	for y, record := range table {
-		var line paint.Line
+		var lines []paint.Line
+		left := 0
 		for i, cell := range record {
 			mark, _, _ := strings.Cut(cell, " ")
 			style := theme.In(cmp.Or(map[string]vt.Color{"✓": theme.Green, "✗": theme.Red, "★": theme.Yellow, "!": theme.Orange}[mark], theme.Foreground))
 			if y == 0 {
 				style = theme.Faint()
 			}
-			line = line.Column(cell, widths[i], style).Add(" ", theme.Text())
+			for n, part := range (paint.Line{}).Add(cell, style).Wrap(widths[i]) {
+				if n == len(lines) {
+					lines = append(lines, nil)
+				}
+				lines[n] = append(lines[n].Fill(left, ' ', theme.Text()), part.Cells...)
+			}
+			left += widths[i] + 1
 		}
-		rows = append(rows, vt.Row{Cells: line[:max(len(line)-1, 0)].Fit(t.width - boxMargin)})
+		for _, line := range lines {
+			rows = append(rows, vt.Row{Cells: line.Fit(t.width - boxMargin)})
+		}
 	}
 	return rows
+}
+
+// narrow takes from the widest columns until all fit, each with a space after it. Their cells then wrap.
+func narrow(widths []int, room int) {
+	const least = 4
+	total := len(widths) - 1
+	for _, width := range widths {
+		total += width
+	}
+	for ; total > room && slices.Max(widths) > least; total-- {
+		widths[slices.Index(widths, slices.Max(widths))]--
+	}
 }

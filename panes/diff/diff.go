@@ -76,7 +76,7 @@ func (v *Viewer) Hints() (hints []keymap.Hint) {
 	}
 	return append(hints, []keymap.Hint{
 		{Command: "in-diff hunk", Label: "next change"}, {Command: "in-diff file", Label: "next file"}, {Command: "in-diff viewed", Label: "viewed"},
-		{Command: "in-diff search", Label: "search"}, {Command: "in-diff sides", Label: "sides"}, {Command: "in-diff reload", Label: "reload"},
+		{Command: "in-diff search", Label: "search"}, {Command: "in-diff evidence", Label: "evidence"}, {Command: "in-diff sides", Label: "sides"}, {Command: "in-diff reload", Label: "reload"},
 	}...)
 }
 
@@ -225,8 +225,8 @@ func (v *Viewer) seek(by int) {
 		i := (v.cursor + n*by + count) % count
 		if at := strings.Index(folded(v.raw(i), v.query), v.query); at >= 0 {
 			v.cursor, v.top, v.shift = i, max(i-v.drawn.code.H/3, 0), 0
-			if room := v.drawn.code.W / 2; at > room && v.isCode(i) {
-				v.shift = at - room/2
+			if room := v.drawn.code.W; at > room && v.isCode(i) {
+				v.shift = at - room/4
 			}
 			return
 		}

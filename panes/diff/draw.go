@@ -50,7 +50,7 @@ func (v *Viewer) evidenceRows(theme paint.Theme, area panes.Rect) []paint.Line {
 	rows := paint.Lines(paint.Indent(paint.Paragraphs(v.Evidence, theme.Text(), area.W-2), margin, margin))
 	var rule paint.Line
 	if len(rows) > room {
-		rule = rule.Add(fmt.Sprintf("── %d more rows of evidence ", len(rows)-room), theme.Faint())
+		rule = rule.Add(fmt.Sprintf("── rows of evidence left out: %d ", len(rows)-room), theme.Faint())
 		rows = rows[:room]
 	}
 	return append(rows, rule.Fill(area.W, '─', theme.Faint()))
@@ -93,20 +93,22 @@ func (v *Viewer) drawFiles(screen tcell.Screen, theme paint.Theme) {
 func (v *Viewer) codeRows() (rows []paint.Line) {
 	height, cursor := v.drawn.code.H, v.rowOf(v.cursor)
 	highest := cursor
-	for used := 1 + len(v.commentRows(cursor)); highest > v.top; {
+	for used := len(v.rowsOf(cursor)); highest > v.top; {
 		above := v.step(highest, -1)
-		if used += 1 + len(v.commentRows(above)); used > height {
+		if used += len(v.rowsOf(above)); used > height {
 			break
 		}
 		highest = above
 	}
 	v.top, v.drawn.rows = highest, v.drawn.rows[:0]
 	for i, last := v.top, -1; i != last && len(rows) < height; i, last = v.step(i, 1), i {
-		pointer := paint.Line{}.Add(" ", v.theme.Text())
-		if i == cursor {
-			pointer = paint.Line{}.Add(">", v.theme.Badge(v.theme.Purple))
+		for n, row := range v.rowsOf(i) {
+			pointer := paint.Line{}.Add(" ", v.theme.Text())
+			if i == cursor && n == 0 {
+				pointer = paint.Line{}.Add(">", v.theme.Badge(v.theme.Purple))
+			}
+			rows = append(rows, append(pointer, row...))
 		}
-		rows = append(append(rows, append(pointer, v.row(i, v.drawn.code.W-1)...)), v.commentRows(i)...)
 		for len(v.drawn.rows) < len(rows) {
 			v.drawn.rows = append(v.drawn.rows, i)
 		}
@@ -122,33 +124,42 @@ func (v *Viewer) commentRows(i int) (rows []paint.Line) {
 	bar := paint.Line{}.Add("      ▎ ", style)
 	for _, line := range slices.Compact([]int{i, v.newest(i)}) {
 		if text := v.Notes.comment(v.spot(line)); text != "" {
-			rows = append(rows, paint.Lines(paint.Indent(paint.Paragraphs(text, style, v.drawn.code.W-len(bar)), bar, bar))...)
+			rows = append(rows, paint.Lines(paint.Indent(paint.Paragraphs(text, style, v.drawn.code.W-1-len(bar)), bar, bar))...)
 		}
 	}
 	return rows
 }
 
-func (v *Viewer) row(i, width int) paint.Line {
-	theme := v.theme
-	switch k := v.kind(i); {
-	case k == fileLine:
+// rowsOf is a line as it is shown, with its comments.
+func (v *Viewer) rowsOf(i int) (rows []paint.Line) {
+	switch width := v.drawn.code.W - 1; {
+	case !v.isCode(i):
+		rows = []paint.Line{v.heading(i, width)}
+	case v.isAbreast(i):
+		rows = v.sides(i, width)
+	default:
+		rows = v.side(i, v.lines[i].number, width)
+	}
+	return append(rows, v.commentRows(i)...)
+}
+
+func (v *Viewer) heading(i, width int) paint.Line {
+	switch theme := v.theme; v.kind(i) {
+	case fileLine:
 		f := v.files[v.fileAt(i)]
 		name := append(paint.Line{}.Add(" "+f.path+" ", theme.Badge(theme.Purple)), counts(f, theme)...)
 		return name.Add(strings.TrimRight("  "+f.note, " ")+" ", theme.Faint()).Fill(width, '─', theme.Faint())
-	case k == hunkLine:
+	case hunkLine:
 		_, function, _ := strings.Cut(v.raw(i), " @@")
 		return paint.Line{}.Add(fmt.Sprintf("    ⋯ line %d ", max(v.lines[i].number, 1)), theme.Faint()).Add(function, theme.In(theme.Cyan))
-	case !v.isCode(i):
+	default:
 		return paint.Line{}.Add("        no line feed at the end of the file", theme.Faint())
-	case !v.isAbreast(i):
-		return v.side(i, v.lines[i].number, width)
 	}
-	return v.sides(i, width)
 }
 
-func (v *Viewer) sides(i, width int) paint.Line {
+func (v *Viewer) sides(i, width int) []paint.Line {
 	leftWidth := (width - 1) / 2
-	var left, right paint.Line
+	var left, right []paint.Line
 	switch l := v.lines[i]; v.kind(i) {
 	case deleted:
 		left = v.side(i, l.number, leftWidth)
@@ -159,19 +170,36 @@ func (v *Viewer) sides(i, width int) paint.Line {
 	if newest := v.newest(i); v.kind(newest) != deleted {
 		right = v.side(newest, v.lines[newest].number, width-1-leftWidth)
 	}
-	return append(left.Fill(leftWidth, ' ', v.theme.Text()).Add("│", v.theme.Faint()), right...)
+	rows := make([]paint.Line, max(len(left), len(right)))
+	copy(rows, left)
+	for y := range rows {
+		if rows[y] = rows[y].Fill(leftWidth, ' ', v.theme.Text()).Add("│", v.theme.Faint()); y < len(right) {
+			rows[y] = append(rows[y], right[y]...)
+		}
+	}
+	return rows
 }
 
-// side is a line of code with its number and its sign, exactly as wide as asked.
-func (v *Viewer) side(i int, number uint32, width int) paint.Line {
+// side is a line of code with its number and its sign, exactly as wide as asked. It wraps a few times; the rest is to the right.
+func (v *Viewer) side(i int, number uint32, width int) (rows []paint.Line) {
+	const mostRows = 4
 	theme, k := v.theme, v.kind(i)
 	ink, tint := v.colorsOf(k)
-	gutter := paint.Line{}.Add(fmt.Sprintf("%5d %c ", number, k), theme.In(ink))
-	line := append(gutter, v.painted(i, v.shift, width, v.query)...).Fit(width).Fill(width, ' ', theme.Text())
-	return line.Restyle(func(style vt.Style) vt.Style {
+	tinted := func(style vt.Style) vt.Style {
 		if tint.Line != 0 && style.BG == theme.Background && style.Attrs&vt.Reverse == 0 {
 			style.BG = tint.Line
 		}
 		return style
-	})
+	}
+	gutter := paint.Line{}.Add(fmt.Sprintf("%5d %c ", number, k), theme.In(ink))
+	parts := v.painted(i, v.shift, mostRows*width, v.query).Wrap(width - len(gutter))
+	for y, part := range parts[:min(len(parts), mostRows)] {
+		row := slices.Concat(gutter, part.Cells)
+		if y == mostRows-1 && part.Wrapped {
+			row = row.Add("…", theme.Faint())
+		}
+		rows = append(rows, row.Fit(width).Fill(width, ' ', theme.Text()).Restyle(tinted))
+		gutter = paint.Line{}.Fill(len(gutter), ' ', theme.Text())
+	}
+	return rows
 }

@@ -52,30 +52,34 @@ func draw(d dialog.Dialog, cols, rows int) {
 
 func TestKeys(t *testing.T) {
 	home, _ := filepath.EvalSymlinks(t.TempDir())
-	for _, name := range []string{"here/a b", "here/sub", "x y/z", "api"} {
+	for _, name := range []string{"here/a b", "here/sub", "x y/z", "api", "code/one/.git", "code/two/.git", "code/notes"} {
 		if err := os.MkdirAll(filepath.Join(home, name), 0o700); err != nil {
 			t.Fatal(err)
 		}
 	}
 	const down, open = "\x1b[B", "still open"
 	for input, want := range map[string]string{
-		"\r":                    "web",
-		"\x1b":                  "cancelled",
-		" " + down + "\t\r":     "api-docs api web",
-		"web \r":                "",
-		"API\r":                 "api web",
-		"apdcs\r":               "api-docs web",
-		"ap " + down + "\r":     "api-docs web",
-		"ap\x01\r":              "api-docs api web",
-		"\x01\x01\r":            "",
-		"~/x y/z\r":             "x y/z web",
-		"a b\t../x y \r":        "x y here/a b web",
-		"sub\r":                 "here/sub web",
-		home + "/api/\r":        "api web",
-		"~/ap\r":                open,
-		"~/ap\t\x15\r":          "web",
-		"~/ap" + down + "\r":    "api-docs web",
-		"nothing like it\x01\r": open,
+		"\r":                          "web",
+		"\x1b":                        "cancelled",
+		" " + down + "\t\r":           "api-docs api web",
+		"web \r":                      "",
+		"API\r":                       "api web",
+		"apdcs\r":                     "api-docs web",
+		"ap " + down + "\r":           "api-docs web",
+		"ap\x01\r":                    "api-docs api web",
+		"\x01\x01\r":                  "",
+		"~/x y/z\r":                   "x y/z web",
+		"a b\t../x y \r":              "x y here/a b web",
+		"sub\r":                       "here/sub web",
+		home + "/api/\r":              "api web",
+		"~/ap\r":                      open,
+		"~/ap\t\r":                    "api web",
+		"~/no\t\x15\r":                "web",
+		"~/ap" + down + down + "\r":   "api-docs web",
+		"~/he\ts\t\r":                 "here/sub web",
+		"~/code\x01\r":                "web code/one code/two",
+		"~/code" + down + down + "\r": "code/two web",
+		"nothing like it\x01\r":       open,
 	} {
 		rows, got := rowsIn(home, "api-docs", "api", "web"), "cancelled"
 		rows[2].Linked = true

@@ -145,7 +145,7 @@ func (r Roster) Detail(a *agents.Agent) string {
 	if a.Capped {
 		parts = append(parts, "message loop stopped")
 	}
-	if item := r.item(a); item.ID != "" && a.State == agents.Idle && len(parts) == 0 {
+	if item := r.item(a); item.ID != "" && item.Kind != attention.Review && a.State == agents.Idle && len(parts) == 0 {
 		gist, _, _ := strings.Cut(strings.TrimSpace(item.Text), "\n")
 		parts = append(parts, gist)
 	} else if a.Detail != "" {

@@ -91,15 +91,26 @@ func (r Roster) brief(a *agents.Agent, width int) paint.Line {
 	return paint.Spread(append(line, name...).Fit(width-len(state)), state, width, ' ', r.Theme.Text())
 }
 
-// Rows lists the agents by number. They never reorder. Each has a row on its work too, if all then fit a height.
-func (r Roster) Rows(width, height int) []Row {
-	if rows := r.rows(width, true); len(rows) <= height {
-		return rows
+// Rows lists the agents by number. They never reorder. Their work takes as many rows as a height leaves.
+func (r Roster) Rows(width, height int) (rows []Row) {
+	for _, room := range []workRoom{allWork, tasksOnly, noWork} {
+		if rows = r.rows(width, room); len(rows) <= height {
+			break
+		}
 	}
-	return r.rows(width, false)
+	return rows
 }
 
-func (r Roster) rows(width int, withWork bool) (rows []Row) {
+// workRoom is how much the rows say of the agents' work.
+type workRoom uint8
+
+const (
+	allWork   workRoom = iota
+	tasksOnly          // one row, for those that have a task
+	noWork
+)
+
+func (r Roster) rows(width int, room workRoom) (rows []Row) {
 	widths, margin := r.widths(), paint.Line{}.Add("    ", r.Theme.Text())
 	for _, a := range r.Team.Agents {
 		var lines []paint.Line
@@ -108,8 +119,8 @@ func (r Roster) rows(width int, withWork bool) (rows []Row) {
 		} else {
 			lines = r.withDetail(a, r.summary(a, widths), margin, width)
 		}
-		if withWork {
-			lines = append(lines, r.workLines(a, margin, width)...)
+		if work := r.Work(a); room == allWork || room == tasksOnly && work.Task != "" {
+			lines = append(lines, r.workLines(work, room, margin, width)...)
 		}
 		for _, line := range lines {
 			rows = append(rows, Row{a.Name, line.Fit(width)})
@@ -138,8 +149,8 @@ func (r Roster) withDetail(a *agents.Agent, summary, margin paint.Line, width in
 }
 
 // workLines has the task and how far it has come, and the branch: on one row if they fit.
-func (r Roster) workLines(a *agents.Agent, margin paint.Line, width int) (lines []paint.Line) {
-	t, work := r.Theme, r.Work(a)
+func (r Roster) workLines(work Work, room workRoom, margin paint.Line, width int) (lines []paint.Line) {
+	t := r.Theme
 	branch := paint.Line{}.Add(work.Branch, t.In(t.Cyan))
 	progress := paint.Line{}.Add(work.Progress, t.Faint())
 	place := slices.Concat(margin, branch)
@@ -155,6 +166,8 @@ func (r Roster) workLines(a *agents.Agent, margin paint.Line, width int) (lines 
 		return []paint.Line{place}
 	case len(place)+2+len(task) <= width:
 		return []paint.Line{append(place.Add("  ", t.Text()), task...)}
+	case room == tasksOnly:
+		return []paint.Line{append(slices.Concat(margin, branch.Fit(width/3)).Add("  ", t.Text()), task...)}
 	}
 	return []paint.Line{slices.Concat(margin, task), place}
 }

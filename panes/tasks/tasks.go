@@ -10,6 +10,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/backlog"
+	"ggboss/agents/lane"
 	"ggboss/keymap"
 	"ggboss/panes"
 	"ggboss/panes/dialog"
@@ -111,6 +112,8 @@ func Counts(list backlog.List, isHeld IsHeld) string {
 		switch t := &list[i]; {
 		case t.Status != backlog.InProgress:
 			counts[string(t.Status)]++
+		case t.Stage == lane.Review:
+			counts["to review"]++
 		case t.Hold != "" || isHeld(t):
 			counts["held"]++
 		default:
@@ -118,7 +121,7 @@ func Counts(list backlog.List, isHeld IsHeld) string {
 		}
 	}
 	var parts []string
-	for _, word := range []string{"running", "held", "pending", "blocked", "done"} {
+	for _, word := range []string{"running", "to review", "held", "pending", "blocked", "done"} {
 		if counts[word] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[word], word))
 		}

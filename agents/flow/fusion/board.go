@@ -19,7 +19,7 @@ func (f *fusion) update(change func()) {
 
 // board is the lanes, and under them a matrix: for each candidate, each lane's score and whether it passes that lane's tests.
 func (f *fusion) board() [][]string {
-	rows, matrix := [][]string{{"", "lane", "state", "diff", "score"}}, [][]string{nil, {"by"}}
+	rows, matrix := [][]string{{"", "lane", "state", "diff", "score"}}, [][]string{nil, {"work of"}}
 	add := func(mark, id, doing string, o *Outcome) {
 		row := []string{mark, id, cmp.Or(doing, "waiting"), "", ""}
 		if rows = append(rows, row); o == nil {
@@ -33,25 +33,16 @@ func (f *fusion) board() [][]string {
 		if o.Branch == f.winning {
 			row[0] = "★"
 		}
-		cells := []string{"of " + mark}
+		cells := []string{mark}
 		for _, l := range f.lanes {
-			cell := "· "
-			if passed, ran := o.CrossTests[l.ID]; passed {
-				cell = "✓ "
-			} else if ran {
-				cell = "✗ "
-			}
-			if i := slices.IndexFunc(t.reviews, func(r Review) bool { return r.Reviewer == l.ID }); i >= 0 {
-				cell += fmt.Sprintf("%.0f", t.reviews[i].OverallScore)
-			}
-			cells = append(cells, cell)
+			cells = append(cells, opinionOf(l.ID, o, t.reviews))
 		}
 		if len(t.reviews)+len(o.CrossTests) > 0 {
 			matrix = append(matrix, cells)
 		}
 	}
 	for _, l := range f.lanes {
-		matrix[1] = append(matrix[1], string(rune('a'+l.index)))
+		matrix[1] = append(matrix[1], "score from "+string(rune('a'+l.index)))
 		add(string(rune('a'+l.index)), l.ID, l.doing, l.outcome)
 	}
 	if f.incumbent != nil {
@@ -61,6 +52,21 @@ func (f *fusion) board() [][]string {
 		return rows
 	}
 	return append(rows, matrix...)
+}
+
+// opinionOf is a lane's score of a candidate, and how the candidate does on that lane's tests.
+func opinionOf(lane string, o *Outcome, reviews []Review) string {
+	score := "none"
+	if i := slices.IndexFunc(reviews, func(r Review) bool { return r.Reviewer == lane }); i >= 0 {
+		score = fmt.Sprintf("%.0f", reviews[i].OverallScore)
+	}
+	switch passed, ran := o.CrossTests[lane]; {
+	case passed:
+		return "✓ " + score + ", passes its tests"
+	case ran:
+		return "✗ " + score + ", fails its tests"
+	}
+	return score
 }
 
 func (o *Outcome) state() string {

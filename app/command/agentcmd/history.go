@@ -22,7 +22,7 @@ type Histories struct {
 	Theme paint.Theme
 }
 
-// Of returns a copy of an agent's. Where its CLI draws full-screen and so leaves no scrollback, that has its conversations.
+// Of returns a copy of an agent's. Its conversations come first, since a CLI draws full-screen, or erases its scrollback when it is resized.
 func (h Histories) Of(agent *agents.Agent) terminal.Text {
 	if shown := h.Team.Feed(agent.Name); shown != nil {
 		return (&chat.Transcript{Headless: agent.Kind != agents.BossKind}).Tail(shown, max(min(h.Rows, math.MaxInt32), chatRows), h.Theme, h.Width)
@@ -32,27 +32,32 @@ func (h Histories) Of(agent *agents.Agent) terminal.Text {
 		return chat.Rows{}
 	}
 	screen := pane.Scrollback(h.Rows)
-	if h.Rows == 0 || agent.Collar == "" || !pane.InputModes().Alternate && !agent.State.Ended() {
+	if h.Rows == 0 || agent.Collar == "" {
 		return screen
 	}
-	said := h.Conversation(agent)
+	said := transcribed(agent)
+	if len(said) == 0 && agent.Last != nil && pane.InputModes().Alternate {
+		said = h.logged(agent)
+	}
 	if len(said) == 0 {
 		return screen
 	}
 	return chat.NewHistory(said, screen.Size.Cols, screen)
 }
 
-// Conversation is what an agent was told and has said: by its transcripts or, with none on this machine, by the team's log.
-func (h Histories) Conversation(agent *agents.Agent) (said []agents.Saying) {
-	if agent.Host == "" {
-		for _, path := range agent.Transcripts() {
-			more, _ := transcript.Said(path, agent.Name) // a CLI writes none before the first prompt
-			said = append(said, more...)
-		}
+func transcribed(agent *agents.Agent) (said []agents.Saying) {
+	if agent.Host != "" {
+		return nil
 	}
-	if len(said) > 0 || agent.Last == nil {
-		return said
+	for _, path := range agent.Transcripts() {
+		more, _ := transcript.Said(path, agent.Name) // a CLI writes none before the first prompt
+		said = append(said, more...)
 	}
+	return said
+}
+
+// logged is an agent's messages and final answers, for one with no transcript on this machine.
+func (h Histories) logged(agent *agents.Agent) (said []agents.Saying) {
 	_ = journal.ReadAll(h.Team.Place.Log(), func(e agents.Event, _ []byte) { // what was read before a bad line is still of use
 		switch {
 		case e.Agent != agent.Name:

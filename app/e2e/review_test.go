@@ -1,0 +1,87 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	"ggboss/agents"
+	"ggboss/agents/attention"
+	"ggboss/agents/lane"
+	"ggboss/app/command/reportcmd"
+)
+
+func TestADiffOpensForCommittedWorkAFinishedTaskAndAFinishedPair(t *testing.T) {
+	s := start(t)
+	s.boss()
+	s.run("hitch", "own", "-c", "scripted", "-d", "web")
+	s.run("send", "own", "--wait", "<<sh:echo committed-line > a; git add a; git commit -qm A>>")
+	s.addTask("api", "first", writes("one", `first-line\n`)+done)
+	s.addTask("api", "second", writes("two", `second-line\n`)+done)
+	s.run("tasks", "run")
+	s.tasksAre("done done")
+	w := s.attach(desk, "own").presses("C-b", "v").sees("since it was started", "+ committed-line")
+	w.presses("C-b", "1", "C-b", "v").sees("api: second", "+ second-line", "verdict: DONE").loses("first-line")
+	w.presses("C-b", "t").types("gv").sees("api: first", "+ first-line")
+
+	s.run(s.pairInCheckout("echo paired-line > p", "-d", "web", "--detach")...)
+	s.wait("pair", agents.Exited)
+	s.write("web/later", "the user's own\n")
+	w.presses("C-b", "g").types("pair\r").sees("✓ finished", "v review the result").presses("C-b", "v").sees("pair, its result", "+ paired-line").loses("user's own")
+	s.run("diff", "pair").prints("+paired-line")
+}
+
+func TestALaneIsSearchedAndDiscardedFromItsDiff(t *testing.T) {
+	s := start(t)
+	s.laneRepo("")
+	s.addLane("Count", "<<sh:seq 300 > numbers; echo needle | tee -a numbers>>"+done)
+	s.runTasks()
+	s.laneIs("count", lane.Review)
+	w := s.attach(desk, "count").presses("C-b", "v").sees("numbers", "+301").loses("301 + needle").types("/needle\r").sees("301 + needle")
+	w.types(" ").sees("✓ numbers").types("D").sees("Discard it?").types("y").loses("301 + needle")
+	s.until("the lane to go", func() (any, bool) { return s.lanes(), len(s.lanes()) == 0 })
+}
+
+func TestTheMorningReport(t *testing.T) {
+	s := start(t)
+	s.laneRepo("land = 'auto'\nmax_follow_ups = 0")
+	s.bossOver()
+	s.attach(desk, "boss").presses("C-b", "d").ends(0)
+	s.addLane("Good", writes("good", "x")+done)
+	s.addLane("Asks", says(`Which database?\nStatus: BLOCKED`))
+	s.addLane("Lies", writes("bad", "x")+done)
+	s.run("tasks", "run")
+	landed := s.tasksAre("done blocked blocked")[0].Landed
+	s.run("send", "boss", "--wait", "hello")
+
+	r := decode[reportcmd.Report](s.run("report", "--json"))
+	equal(t, "the lists", fmt.Sprint(len(r.Finished), len(r.Waiting), len(r.Failed), len(r.Inbox)), "1 1 1 0")
+	equal(t, "what landed", r.Finished[0].Landed, landed)
+	s.holds("why it waits", r.Waiting[0].Reason, "Which database?")
+	equal(t, "what failed", r.Failed[0].Title, "Lies")
+	s.run("report", "--json").prints(`"costUsd":null`)
+	equal(t, "finished in no time", len(decode[reportcmd.Report](s.run("report", "--since", "1ms", "--json")).Finished), 0)
+
+	w := s.open(desk, "attach").sees("While you were away", "2 NEED YOU", "✓ app: Good, landed as "+landed[:8], "Which database?", "✗ app: Lies")
+	w.presses("Esc", "C-b", "o").sees("Inbox (2)")
+	s.run("down", "main", "--keep-log")
+	s.run("report").prints("Good, landed as")
+}
+
+func TestALoggedOutBossIsLoggedInFromTheChat(t *testing.T) {
+	s := start(t)
+	s.standIn("cli", fmt.Sprintf(`case $1 in auth) echo Paste-your-code; read _; exit;; esac; exec %s "$@"`, binary))
+	s.collar("lapsing", "base = 'scripted'\nprogram = 'cli'\nlogged_out = 'run /login'\nlogin = ['auth']")
+	s.repos("api")
+	w := s.open(desk, "--project", "api", "--boss-model", "lapsing", "--worker-model", "scripted").sees("1 idle")
+	w.types("<<fail:401 Please run /login>>\r").sees("1 NEEDS YOU", "Type /login")
+	s.waitsFor(attention.Login)
+	w.types("/login\r").sees("Paste-your-code").presses("Enter").loses("Paste-your-code").loses("NEEDS YOU").focuses(0, "boss")
+	w.types(says("back-again") + "\r").sees("boss back-again")
+}
+
+func TestTheChatShowsARefusedTool(t *testing.T) {
+	s := start(t)
+	s.boss()
+	s.use(tool("add_task", "project", "nowhere", "title", "t", "description", "d"))
+	s.shows("boss", "add_task was refused", "nowhere")
+}
