@@ -1,8 +1,12 @@
 # The race detector needs a C compiler. The product itself never uses cgo.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
-CLIS := @anthropic-ai/claude-code@2.1.328 @openai/codex@0.169.0 @google/gemini-cli@0.61.0 @qwen-code/qwen-code@0.15.10
+PINNED := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 @qwen-code/qwen-code@0.24.4 \
+	opencode-ai@1.19.5 @github/copilot@1.0.102 @earendil-works/pi-coding-agent@1.11.0
+# With VERSIONS=latest, the CLIs are their newest releases, in a folder of their own.
+VERSIONS ?= pinned
+CLIS := $(if $(filter latest,$(VERSIONS)),$(shell echo $(PINNED) | sed -E 's/@[0-9.]+/@latest/g'),$(PINNED))
 # Not under the checkout, since one test runs the CLIs as another user.
-CLIS_DIR ?= /var/tmp/ggboss-clis-$(shell id -u)
+CLIS_DIR ?= /var/tmp/ggboss-clis-$(VERSIONS)-$(shell id -u)
 WITH_CLIS := GGBOSS_TEST_CLIS=$(CLIS_DIR)/node_modules/.bin
 FUZZ_TIME ?= 15s
 # The commit whose running teams must be taken over.

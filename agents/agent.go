@@ -123,8 +123,17 @@ type Spec struct {
 	// Base is the commit that its folder was on when it was started. Its diff begins there.
 	Base string `json:"base,omitempty"`
 	Showing
+	// Shell is set while it is a CLI that the user has typed in a shell's pane.
+	Shell *Shell `json:"shell,omitempty"`
 	// Size holds while no client shows the pane.
 	Size vt.Size `json:"size,omitzero"`
+}
+
+// Shell is the program that a pane goes back to, once the CLI with a process id has ended.
+type Shell struct {
+	Args []string `json:"args"`
+	Dir  string   `json:"dir"`
+	CLI  int      `json:"cli"`
 }
 
 // Showing is how a pane is placed in the workspace.
@@ -265,6 +274,13 @@ type Usage struct {
 	Tokens  int     `json:"tokens,omitempty"`
 	Window  int     `json:"window,omitempty"`
 	CostUSD float64 `json:"costUsd,omitempty"`
+	// Plan is the percentage that is used of the subscription's fullest limit.
+	Plan int `json:"plan,omitempty"`
+}
+
+// With returns the usage after a report, which may tell only some of it.
+func (u Usage) With(told Usage) Usage {
+	return Usage{cmp.Or(told.Tokens, u.Tokens), cmp.Or(told.Window, u.Window), cmp.Or(told.CostUSD, u.CostUSD), cmp.Or(told.Plan, u.Plan)}
 }
 
 // Percent is how full the context is.
@@ -274,6 +290,16 @@ func (u Usage) Percent() (percent int, known bool) {
 	}
 	return 100 * u.Tokens / u.Window, true
 }
+
+// Advice helps the user with an agent that cannot go on.
+type Advice struct {
+	Text string `json:"text,omitempty"`
+	// Instead are the models that could take its work over.
+	Instead []string `json:"instead,omitempty"`
+}
+
+// FromLimit is the sender of the message that resumes work after a usage limit.
+func FromLimit() Sender { return Sender{Name: "limit", Origin: FromSystem} }
 
 // Conversation is the CLI's own handle on an agent's history.
 type Conversation struct {
@@ -310,6 +336,10 @@ type Agent struct {
 	HeldByState bool `json:"heldByState,omitempty"`
 	// Vanished says what the user has lost in its turns, until they have seen that.
 	Vanished string `json:"vanished,omitempty"`
+	// Refusals counts the resumes in a row that have met a usage limit again.
+	Refusals int `json:"refusals,omitempty"`
+	// Advice is what has been found out about its present state.
+	Advice Advice `json:"advice,omitzero"`
 	// Capped is set from when a loop of messages was stopped at this agent until its next turn.
 	Capped bool `json:"capped,omitempty"`
 	// Compaction is how the latest one stands.

@@ -101,7 +101,7 @@ func (a *Agent) applyLife(e Event) {
 	switch {
 	case e.Type == AgentChanged && e.Spec != nil:
 		if e.Spec.Collar != a.Collar { // one CLI cannot resume another's conversation
-			a.Conversation, a.Prompted = Conversation{}, false
+			a.Conversation, a.Prompted, a.Usage = Conversation{}, false, Usage{}
 		}
 		a.Spec = *e.Spec
 	case e.Type == AgentLaunched:
@@ -113,7 +113,7 @@ func (a *Agent) applyLife(e Event) {
 		a.PID = e.PID
 	case e.Type == StateChanged && e.Reading != nil:
 		if e.Reading.State != a.State {
-			a.Since = e.At
+			a.Since, a.Advice = e.At, Advice{}
 		}
 		a.Reading = *e.Reading
 	case e.Type == ConversationKnown && e.Conversation != nil:
@@ -125,6 +125,8 @@ func (a *Agent) applyLife(e Event) {
 		a.Usage = *e.Usage
 	case e.Type == LoopCapped || e.Type == TurnStarted:
 		a.Capped = e.Type == LoopCapped
+	case e.Type == Advised && e.Advice != nil:
+		a.Advice = *e.Advice
 	case e.Type == WorkVanished:
 		a.Vanished = e.Reason
 	case e.Type == CompactionFailed:
@@ -152,6 +154,9 @@ func (a *Agent) applyTurn(e Event) {
 		last := *a.Turn
 		last.Ended, last.Ending = e.At, *e.Ending
 		a.Turn, a.Last = nil, &last
+		if a.Refusals++; !last.IsRefusedResume() {
+			a.Refusals = 0
+		}
 	}
 }
 

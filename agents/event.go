@@ -39,6 +39,7 @@ const (
 	QuestionAnswered   EventType = "question_answered"
 	LoopCapped         EventType = "loop_capped"
 	WorkVanished       EventType = "work_vanished"
+	Advised            EventType = "advised"
 	TaskScheduled      EventType = "task_scheduled"
 	Tick               EventType = "tick"
 )
@@ -49,7 +50,7 @@ func EventTypes() []EventType {
 		TeamStarted, TeamStopped, TeamState, AgentHitched, AgentChanged, AgentLaunched, AgentSpawned, AgentDropped,
 		StateChanged, ConversationKnown, UsageRead, TurnStarted, ToolStarted, ToolEnded, TurnEnded,
 		MessageQueued, MessageHeld, MessageTyping, MessageAccepted, MessageDelivered, MessageUnverified, MessageCancelled,
-		InterruptRequested, Compacted, CompactionFailed, QuestionAnswered, LoopCapped, WorkVanished, TaskScheduled, Tick,
+		InterruptRequested, Compacted, CompactionFailed, QuestionAnswered, LoopCapped, WorkVanished, Advised, TaskScheduled, Tick,
 	}
 }
 
@@ -73,6 +74,7 @@ type Event struct {
 	Reading      *Reading      `json:"reading,omitempty"`
 	Conversation *Conversation `json:"conversation,omitempty"`
 	Usage        *Usage        `json:"usage,omitempty"`
+	Advice       *Advice       `json:"advice,omitempty"`
 	Tool         *Tool         `json:"tool,omitempty"`
 	Ending       *Ending       `json:"ending,omitempty"`
 	Message      *Message      `json:"message,omitempty"`

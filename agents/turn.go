@@ -182,6 +182,11 @@ func (t *Turn) Cause() Message {
 	return t.Messages[0]
 }
 
+// IsRefusedResume reports whether it was to go on after a usage limit, and has met that limit again before it did anything.
+func (t *Turn) IsRefusedResume() bool {
+	return t.Limited && t.Cause().From == FromLimit() && len(t.Tools) == 0
+}
+
 // Clip cuts text to a number of characters, and marks the cut.
 func Clip(text string, most int) string {
 	if runes := []rune(text); len(runes) > most {

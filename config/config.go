@@ -26,6 +26,9 @@ type Config struct {
 	// MaxHops is how many messages agents may send in a chain, with no person's between.
 	MaxHops int `toml:"max_hops"`
 
+	// Fallback lists the models that take over, in turn, from an agent at its usage limit.
+	Fallback []string `toml:"fallback"`
+
 	// MaxFollowUps is how often a worker may be sent back to one task, by ggboss or the boss.
 	MaxFollowUps int `toml:"max_follow_ups"`
 	// Verify has, by project, a command that is run when its worker says that it is done.

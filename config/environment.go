@@ -89,3 +89,12 @@ func (e Environment) Editor() string { return cmp.Or(e.Get("VISUAL"), e.Get("EDI
 func (e Environment) Editing(path string) []string {
 	return []string{"/bin/sh", "-c", e.Editor() + ` "$1"`, "sh", path}
 }
+
+// ShimsFolder is where a team keeps the scripts that stand in for the CLIs in its shells. They run TypedCommand.
+const ShimsFolder, TypedCommand = "cli-shims", "typed"
+
+// WithoutShims takes every team's off the PATH.
+func (e Environment) WithoutShims() Environment {
+	folders := slices.DeleteFunc(filepath.SplitList(e.Get("PATH")), func(folder string) bool { return filepath.Base(folder) == ShimsFolder })
+	return e.With("PATH", strings.Join(folders, ":"))
+}

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"ggboss/agents"
@@ -38,6 +39,7 @@ const (
 	Acknowledge // that work has vanished
 	Interrupt
 	LogIn
+	Switch
 	Close
 
 	Allow
@@ -56,6 +58,8 @@ const (
 type Choice struct {
 	Label string
 	Act   Act
+	// Model is the one to Switch to.
+	Model string
 }
 
 // MarshalText makes a choice its label in JSON.
@@ -93,6 +97,8 @@ type Item struct {
 	Dialog string `json:"-"`
 	// Lane is the one that it is about, if any.
 	Lane agents.LaneID `json:"-"`
+	// ShowsScreen is set if the end of the agent's screen belongs to the text.
+	ShowsScreen bool `json:"-"`
 	// OfBacklog is set on the items that the scheduler has raised, and so answers.
 	OfBacklog bool `json:"-"`
 }
@@ -113,7 +119,7 @@ func List(team agents.Team, ofBacklog []Item) []Item {
 }
 
 func vanished(a *agents.Agent) Item {
-	item := Item{ID: IDOf(a.Name, a.Vanished), Kind: Check, Agent: a.Name, Text: a.Vanished, Choices: []Choice{{"I have seen this", Acknowledge}}, Since: a.Since}
+	item := Item{ID: IDOf(a.Name, a.Vanished), Kind: Check, Agent: a.Name, Text: a.Vanished, Choices: []Choice{{Label: "I have seen this", Act: Acknowledge}}, Since: a.Since}
 	if a.Last != nil {
 		item.Since = a.Last.Ended
 	}
@@ -127,23 +133,28 @@ func ofAgent(a *agents.Agent) (item Item, waits bool) {
 	}
 	switch {
 	case a.Cause == agents.LoggedOut:
-		if item.Kind = Login; a.Kind == agents.BossKind {
-			item.Choices = []Choice{{"Log in", LogIn}, {"I have logged in; start it again", Resume}}
+		if item.Kind = Login; a.Run == "" {
+			item.Choices = []Choice{{Label: "Log in", Act: LogIn}, {Label: "I have logged in; start it again", Act: Resume}}
 		}
 	case a.State == agents.Blocked && a.Kind == agents.RunKind:
 		item.Kind, item.TakesText = Question, a.Question == nil || len(a.Question.Choices) == 0
 	case a.State == agents.Blocked:
 		item.Kind = Permission
 	case a.State == agents.Wedged:
-		item.Kind, item.Choices = Question, []Choice{{"Interrupt its turn", Interrupt}}
+		item.Kind, item.Choices = Question, []Choice{{Label: "Interrupt its turn", Act: Interrupt}}
 	case a.State == agents.Limited:
-		item.Kind, item.Choices = Limit, []Choice{{"Resume it now", Resume}}
+		item.Kind, item.Choices = Limit, []Choice{{Label: "Resume it now", Act: Resume}}
+		for _, model := range a.Advice.Instead {
+			item.Choices = append(item.Choices, Choice{Label: "Switch it to " + model + ", with its work", Act: Switch, Model: model})
+		}
+	case a.State == agents.Unknown && a.Witness != agents.ByLink && a.Queued() > 0:
+		item.Kind, item.Subject, item.ShowsScreen = Question, "A message waits, and its pane cannot be read", true
 	case a.State == agents.Failed && a.Kind == agents.RunKind:
 		item.Kind = Exited
 	case a.State == agents.Failed, a.State == agents.Exited && a.Kind == agents.WorkerKind:
-		item.Kind, item.Choices = Exited, []Choice{{"Start it again", Resume}}
+		item.Kind, item.Choices = Exited, []Choice{{Label: "Start it again", Act: Resume}}
 	case a.State == agents.Exited && a.Cause != agents.EndedWell && a.Run == "" && a.Kind == "" && !a.IsDueToClose():
-		item.Kind, item.Choices = Exited, []Choice{{"Start it again", Resume}, {"Close its pane", Close}}
+		item.Kind, item.Choices = Exited, []Choice{{Label: "Start it again", Act: Resume}, {Label: "Close its pane", Act: Close}}
 	default:
 		return item, false
 	}
@@ -156,9 +167,10 @@ func ofAgent(a *agents.Agent) (item Item, waits bool) {
 			item.Kind = Consent
 		}
 		for _, label := range q.Choices {
-			item.Choices = append(item.Choices, Choice{label, Pick})
+			item.Choices = append(item.Choices, Choice{Label: label, Act: Pick})
 		}
 	}
+	item.Text = strings.TrimSpace(item.Text + "\n" + a.Advice.Text)
 	item.ID = IDOf(a.Name, a.State, a.Since.UnixNano(), item.Dialog)
 	return item, true
 }

@@ -111,6 +111,9 @@ func (b *Boss) Dispatched(task backlog.Task) {
 
 // Judged implements scheduler.Listener.
 func (b *Boss) Judged(id agents.MessageID, worker agents.Spec, turn *agents.Turn, card *feed.Card, task backlog.Task) error {
+	if turn.IsRefusedResume() { // the boss knows of that limit already
+		return nil
+	}
 	project, cause := addressOf(worker), turn.Cause()
 	err := b.tell(agents.Message{ID: id, Text: turnEvent(project, turn, card, task), About: project, Scope: cause.Scope, Hops: cause.Hops, Task: task.ID})
 	if errors.Is(err, agents.ErrRefused) { // a boss with a full inbox must not stop the backlog

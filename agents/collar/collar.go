@@ -21,6 +21,8 @@ type Collar struct {
 	Program string   `toml:"program"`
 	Aliases []string `toml:"aliases"`
 	Install string   `toml:"install"`
+	// Tried is the newest version of the CLI that the collar is known to fit.
+	Tried string `toml:"tried"`
 	// Untried marks a collar written from a CLI's documents alone.
 	Untried bool `toml:"untried"`
 	// Hidden keeps a collar out of lists and of every automatic choice.
@@ -49,6 +51,7 @@ type Collar struct {
 	Exec       *Exec      `toml:"exec"`
 	Hooks      Hooks      `toml:"hooks"`
 	Transcript Transcript `toml:"transcript"`
+	StatusLine StatusLine `toml:"status_line"`
 	Home       *Home      `toml:"home"`
 }
 
@@ -58,6 +61,8 @@ type Models struct {
 	Boss   string   `toml:"boss"`
 	Worker string   `toml:"worker"`
 	Known  []string `toml:"known"`
+	// Required is set for a vendor that has no name which always means its current model.
+	Required bool `toml:"required"`
 	// List is arguments that make the CLI print its models as JSON, given Input; Path picks the names.
 	List  []string `toml:"list"`
 	Input string   `toml:"input"`
@@ -82,19 +87,24 @@ type Pane struct {
 	Arguments
 	// Reserved flags would displace those above, so a user may not pass them.
 	Reserved []string `toml:"reserved"`
+	// Batch flags make the CLI work with no screen. Typed in a shell with one of them, it does not become an agent.
+	Batch []string `toml:"batch"`
 	// Awaits is for a CLI that shows its composer before it is ready.
 	Awaits Milestone `toml:"awaits"`
 	// Status is set when the CLI reports its state by OSC 7501.
 	Status bool `toml:"status"`
 	// Resting matches the message of a status that stays at working only for an idle background job.
-	Resting  Pattern  `toml:"resting"`
-	Titles   []Rule   `toml:"titles"`
-	Screens  []Rule   `toml:"screens"`
-	Error    Pattern  `toml:"error"`
-	Composer Composer `toml:"composer"`
-	Paste    Paste    `toml:"paste"`
-	Keys     Keys     `toml:"keys"`
-	Trust    Trust    `toml:"trust"`
+	Resting Pattern `toml:"resting"`
+	Titles  []Rule  `toml:"titles"`
+	// Footers stand in for titles. They are matched against the screen's last rows.
+	Footers  []Rule        `toml:"footers"`
+	Choices  []KeyedChoice `toml:"choices"`
+	Screens  []Rule        `toml:"screens"`
+	Error    Pattern       `toml:"error"`
+	Composer Composer      `toml:"composer"`
+	Paste    Paste         `toml:"paste"`
+	Keys     Keys          `toml:"keys"`
+	Trust    Trust         `toml:"trust"`
 }
 
 // Milestone is a step in a CLI's start.
@@ -111,6 +121,14 @@ type Rule struct {
 	Match Pattern      `toml:"match"`
 	State agents.State `toml:"state"`
 	Says  string       `toml:"says"`
+	// Dismiss closes a screen that asks nothing of weight, once a message waits behind it.
+	Dismiss string `toml:"dismiss"`
+}
+
+// KeyedChoice is a dialog's choice that its number does not pick, or that has none.
+type KeyedChoice struct {
+	Match Pattern `toml:"match"`
+	Keys  string  `toml:"keys"`
 }
 
 // Paste is how a CLI takes pasted text.
@@ -128,6 +146,12 @@ type Keys struct {
 	Interrupt string `toml:"interrupt"`
 	Clear     string `toml:"clear"`
 	Compact   string `toml:"compact"`
+	// Submit is tried when Enter has left a message in the box, as it does where the user has made that a new line.
+	Submit string `toml:"submit"`
+	// Inserting matches the footer of a vi mode, in which the first Esc only leaves that mode.
+	Inserting Pattern `toml:"inserting"`
+	// TypesCommands is set if a pasted command would go to the model as text.
+	TypesCommands bool `toml:"types_commands"`
 	// Compacted and NotCompacted match what a CLI with no hook for it prints afterwards.
 	Compacted    Pattern `toml:"compacted"`
 	NotCompacted Pattern `toml:"not_compacted"`
@@ -178,6 +202,8 @@ type Home struct {
 	Create   []string `toml:"create"`
 	// WorkflowMerge is laid over Merge for the agents of a workflow.
 	WorkflowMerge string `toml:"workflow_merge"`
+	// ReadOnlyMerge is laid over it for a role that may only read.
+	ReadOnlyMerge string `toml:"read_only_merge"`
 	// Beside names what the CLI reads next to its folder.
 	Beside []string `toml:"beside"`
 }

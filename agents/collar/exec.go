@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
+	"github.com/tidwall/gjson"
 
 	"ggboss/agents"
 	"ggboss/config"
@@ -25,10 +26,12 @@ const (
 	GeminiOutput  Output = "gemini"
 	CursorOutput  Output = "cursor"
 	GGCoderOutput Output = "ggcoder"
+	// JSONOutput is lines of JSON, which the collar's own events describe.
+	JSONOutput Output = "json"
 )
 
 func outputs() []Output {
-	return []Output{TextOutput, ClaudeOutput, CodexOutput, GeminiOutput, CursorOutput, GGCoderOutput}
+	return []Output{TextOutput, ClaudeOutput, CodexOutput, GeminiOutput, CursorOutput, GGCoderOutput, JSONOutput}
 }
 
 // maxArgument is under Linux's limit for one argument.
@@ -49,6 +52,52 @@ type Exec struct {
 	Last   []string          `toml:"last"`
 	Env    map[string]string `toml:"env"`
 	Asking Asking            `toml:"asking"`
+	Events []StreamEvent     `toml:"events"`
+}
+
+// StreamMeaning is what a line of a CLI's JSON tells.
+type StreamMeaning string
+
+// The meanings of a line.
+const (
+	Says     StreamMeaning = "say"
+	Thinks   StreamMeaning = "think"
+	Calls    StreamMeaning = "call"
+	Returns  StreamMeaning = "result"
+	Spends   StreamMeaning = "spent"
+	Fails    StreamMeaning = "failed"
+	Finishes StreamMeaning = "finished"
+)
+
+func streamMeanings() []StreamMeaning {
+	return []StreamMeaning{Says, Thinks, Calls, Returns, Spends, Fails, Finishes}
+}
+
+// StreamEvent reads some of those lines. Each that fits a line is applied, in order. All but Means and the values of When are paths.
+type StreamEvent struct {
+	When  map[string]string `toml:"when"`
+	Means StreamMeaning     `toml:"means"`
+	Text  string            `toml:"text"`
+	// These are a tool call's. Failed is true, and Exit not 0, for one that has failed.
+	ID     string `toml:"id"`
+	Name   string `toml:"name"`
+	Input  string `toml:"input"`
+	Failed string `toml:"failed"`
+	Exit   string `toml:"exit"`
+
+	InputTokens  []string `toml:"input_tokens"`
+	OutputTokens []string `toml:"output_tokens"`
+	Cost         string   `toml:"cost"`
+}
+
+// Fits reports whether each path of When has its value in a line.
+func (e StreamEvent) Fits(line gjson.Result) bool {
+	for path, value := range e.When {
+		if line.Get(path).String() != value {
+			return false
+		}
+	}
+	return true
 }
 
 // RunsHeadless reports whether an agent gets no terminal. A worker whose pane could

@@ -32,10 +32,11 @@ const (
 	TurnFailed   Meaning = "failed"
 	RequestEnded Meaning = "request-end"
 	CompactEnded Meaning = "compacted"
+	UsageTold    Meaning = "usage"
 )
 
 func meanings() []Meaning {
-	return []Meaning{SessionBegan, Prompted, ToolBegan, ToolEnded, ToolFailed, Asked, Stopped, TurnFailed, RequestEnded, CompactEnded}
+	return []Meaning{SessionBegan, Prompted, ToolBegan, ToolEnded, ToolFailed, Asked, Stopped, TurnFailed, RequestEnded, CompactEnded, UsageTold}
 }
 
 const (
@@ -86,11 +87,15 @@ type Hook struct {
 	// Tool has a command's whole output.
 	Tool    agents.Tool
 	Resting bool
+	Usage   agents.Usage
 }
 
 // Read interprets a payload. It reports false for an event that was not asked for.
 func (c *Collar) Read(payload []byte) (Hook, bool) {
 	fields := gjson.ParseBytes(payload)
+	if usage := c.StatusLine.read(fields); usage != (agents.Usage{}) {
+		return Hook{Means: UsageTold, Usage: usage, Conversation: agents.Conversation{ID: ConversationOf(payload)}}, true
+	}
 	name := fields.Get("hook_event_name").Str
 	event, wanted := c.Hooks.Events[name]
 	get := func(path string) gjson.Result { return pathOf(fields, path) }
@@ -100,6 +105,9 @@ func (c *Collar) Read(payload []byte) (Hook, bool) {
 		Subagent:     get(c.Hooks.Subagent).Exists(), Resting: get(event.Resting).Exists(),
 		Prompt: cmp.Or(get("prompt_id").Str, get("turn_id").Str),
 		Tool:   agents.Tool{ID: get("tool_use_id").Str, Name: get("tool_name").Str, Dir: get("cwd").Str},
+	}
+	if event.Means == UsageTold {
+		hook.Usage = agents.Usage{Tokens: int(get("tokens").Int()), Window: int(get("window").Int()), CostUSD: get("cost").Float()}
 	}
 	hook.Tool.Subject = Subject(cmp.Or(get("tool_input").Raw, get("details").Raw))
 	hook.Tool.Shell = slices.Contains(c.Hooks.Shells, hook.Tool.Name)
@@ -130,6 +138,9 @@ func (c *Collar) Read(payload []byte) (Hook, bool) {
 	}
 	return hook, wanted
 }
+
+// ConversationOf is the id of the one that has fired a hook, or "".
+func ConversationOf(payload []byte) string { return gjson.GetBytes(payload, "session_id").Str }
 
 func pathOf(value gjson.Result, path string) gjson.Result {
 	if path == "" {

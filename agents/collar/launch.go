@@ -72,6 +72,8 @@ func (c *Collar) Check(l Launch) error {
 		return err
 	}
 	switch {
+	case c.Models.Required && l.Model == "":
+		return fmt.Errorf("%s has no default model that lasts; name one, as in %[1]s:MODEL", c.Name)
 	case c.RunsHeadless(l.Spec):
 		return c.checkExec(l)
 	case l.Kind == agents.BossKind && c.Headless == nil:
@@ -122,7 +124,11 @@ func (c *Collar) Command(l Launch) (*exec.Cmd, error) {
 			cmd.Env = config.Environment(cmd.Env).With(name, value)
 		}
 	}
-	if cmd.Args = slices.Concat(cmd.Args, wiring, l.Args); l.Kind == agents.BossKind && c.Headless.InRun {
+	own := l.Args
+	if l.Shell != nil && c.Pane.resumesBy(own) { // a subcommand, which goes first
+		cmd.Args, own = slices.Insert(cmd.Args, 1, own[0]), own[1:]
+	}
+	if cmd.Args = slices.Concat(cmd.Args, wiring, own); l.Kind == agents.BossKind && c.Headless.InRun {
 		cmd.Dir, cmd.Env = l.Run, config.Environment(cmd.Env).With("PWD", l.Run)
 	}
 	return cmd, nil
@@ -141,6 +147,9 @@ func (c *Collar) command(l Launch, v variables, ownEnv map[string]string, templa
 		merges := []string{v.expand(c.Home.Merge, l.Env)}
 		if l.Spec.Run != "" && c.Home.WorkflowMerge != "" {
 			merges = append(merges, v.expand(c.Home.WorkflowMerge, l.Env))
+		}
+		if v["read_only"] == "true" && c.Home.ReadOnlyMerge != "" {
+			merges = append(merges, v.expand(c.Home.ReadOnlyMerge, l.Env))
 		}
 		dir, err := c.Home.build(v["cli_home"], l.Run, merges)
 		if err != nil {
@@ -163,11 +172,11 @@ func (c *Collar) variables(l Launch) variables {
 	v := variables{
 		"self": l.Self, "run": l.Run, "dir": l.Dir, "name": string(l.Name), "model": l.Model, "effort": l.Effort,
 		"brief": l.Brief, "brief_file": filepath.Join(l.Run, "brief.md"), "session": l.Resume,
-		"yolo": strconv.FormatBool(l.Yolo), "hook": shellquote.Join(l.Self, "hook"), "hooks": "{}",
+		"yolo": strconv.FormatBool(l.Yolo), "hook": shellquote.Join(l.Self, "hook"), "hooks": "{}", "status_line": "{}",
 		"read_only": strconv.FormatBool(l.Kind == agents.BossKind),
 	}
 	if l.Kind != agents.BossKind && !l.Headless {
-		v["hooks"] = c.Hooks.settings(v["hook"])
+		v["hooks"], v["status_line"] = c.Hooks.settings(v["hook"]), c.statusLine(l, v["hook"])
 	}
 	if l.Resume == "" {
 		v["session"] = uuid.NewString()
@@ -190,7 +199,7 @@ func (c *Collar) writeFiles(l Launch, v variables) error {
 // used puts Resume first, since for some CLIs it is a subcommand.
 func (a Arguments) used(l Launch) []string {
 	return slices.Concat(
-		when(l.Resume != "", a.Resume), a.Args, when(l.Resume == "", a.NewSession),
+		when(l.Resume != "", a.Resume), a.Args, when(l.Resume == "" && l.Shell == nil, a.NewSession),
 		when(l.Model != "", a.Model), when(l.Effort != "", a.Effort), when(l.Yolo, a.Yolo),
 		when(l.Resume != "" && l.HadYolo && !l.Yolo, a.EndYolo), when(l.Brief != "", a.Brief),
 	)

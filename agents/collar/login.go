@@ -175,6 +175,8 @@ func geminiLogin(env config.Environment) Login {
 	// With the tokens in the system's keychain, only the account is on disk.
 	google := read("oauth_creds.json") != "" || gjson.Get(read("google_accounts.json"), "active").Str != ""
 	switch method := settings.Security.Auth.SelectedType; {
+	case method == "oauth-personal" && google && env.Get("GOOGLE_CLOUD_PROJECT")+env.Get("GOOGLE_CLOUD_PROJECT_ID") == "" && !strings.Contains(read(".env")+read("../.env"), "GOOGLE_CLOUD_PROJECT"):
+		return Login{Kind: NoLogin, Source: "Gemini CLI no longer serves a personal Google account", Fix: "choose an API key with /auth in gemini, or set GOOGLE_CLOUD_PROJECT for a work account"}
 	case method == "oauth-personal" && google:
 		return Login{Kind: Subscription, Source: "Google account"}
 	case method == "gemini-api-key" && key != "":

@@ -223,7 +223,7 @@ func (c *Collar) foldWords() {
 		return
 	}
 	c.Pane.Awaits, c.Pane.Composer.Caret = config.Word(c.Pane.Awaits), config.Word(c.Pane.Composer.Caret)
-	for _, rules := range [][]Rule{c.Pane.Titles, c.Pane.Screens} {
+	for _, rules := range [][]Rule{c.Pane.Titles, c.Pane.Footers, c.Pane.Screens} {
 		for i := range rules {
 			rules[i].State = config.Word(rules[i].State)
 		}
@@ -243,6 +243,12 @@ func (c *Collar) validate(file config.File) error {
 		return blame(`name the CLI's command, as in program = "mycli"`)
 	case c.Exec != nil && !slices.Contains(outputs(), c.Exec.Output):
 		return blame(fmt.Sprintf("output must be one of %s", outputs()), "exec", "output")
+	case c.Exec != nil && c.Exec.Output == JSONOutput && !slices.ContainsFunc(c.Exec.Events, func(e StreamEvent) bool { return e.Means == Finishes }):
+		return blame(`output = "json" needs events, and one of them must mean finished`, "exec", "events")
+	case c.Exec != nil && slices.ContainsFunc(c.Exec.Events, func(e StreamEvent) bool { return !slices.Contains(streamMeanings(), e.Means) }):
+		return blame(fmt.Sprintf("means must be one of %s", streamMeanings()), "exec", "events")
+	case c.Pane != nil && slices.ContainsFunc(c.Pane.Choices, func(k KeyedChoice) bool { return k.Match.Regexp == nil || k.Keys == "" }):
+		return blame("each of choices needs match and keys", "pane", "choices")
 	case c.Exec != nil && !slices.Contains([]Protocol{"", StreamJSON, AppServer, ACP}, c.Exec.Asking.Protocol):
 		return blame("protocol must be stream-json, app-server or acp", "exec", "asking", "protocol")
 	case c.Pane == nil && c.Headless == nil && c.Exec == nil:
@@ -285,7 +291,7 @@ func (c *Collar) validate(file config.File) error {
 		return blame("awaits must be tools or session", "pane", "awaits")
 	}
 	states := []agents.State{agents.Idle, agents.Working, agents.Blocked, agents.Limited, agents.Suspended}
-	for key, rules := range map[string][]Rule{"titles": c.Pane.Titles, "screens": c.Pane.Screens} {
+	for key, rules := range map[string][]Rule{"titles": c.Pane.Titles, "footers": c.Pane.Footers, "screens": c.Pane.Screens} {
 		if slices.ContainsFunc(rules, func(r Rule) bool { return r.Match.Regexp == nil || !slices.Contains(states, r.State) }) {
 			return file.Blame(fmt.Errorf("each of %s needs match, and a state out of %s", key, states), "pane", key)
 		}

@@ -1,6 +1,7 @@
 package collar
 
 import (
+	"cmp"
 	"io"
 	"strings"
 
@@ -18,8 +19,10 @@ const maxTranscriptRead = 16 << 20
 type Transcript struct {
 	Reply string `toml:"reply"`
 	// Tokens are added up to the size of the context.
-	Tokens   []string `toml:"tokens"`
-	Window   string   `toml:"window"`
+	Tokens []string `toml:"tokens"`
+	Window string   `toml:"window"`
+	// Plans are percentages of a subscription's limits. The highest counts.
+	Plans    []string `toml:"plans"`
 	ToolID   string   `toml:"tool_id"`
 	ToolExit string   `toml:"tool_exit"`
 	// ToolOutput is in the same line as ToolExit.
@@ -66,6 +69,7 @@ func (t Transcript) Read(path string, from int64) Record {
 		if window := pathOf(fields, t.Window).Int(); window > 0 {
 			record.Usage.Window = int(window)
 		}
+		record.Usage.Plan = cmp.Or(fullest(fields, t.Plans), record.Usage.Plan)
 		if exit := pathOf(fields, t.ToolExit); exit.Type == gjson.Number {
 			record.Ends[pathOf(fields, t.ToolID).Str] = agents.CommandEnd(int(exit.Int()), pathOf(fields, t.ToolOutput).Str)
 		}

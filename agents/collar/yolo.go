@@ -3,6 +3,7 @@ package collar
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,8 +21,10 @@ type Skipping struct {
 	Args Pattern `toml:"args"`
 	// Setting matches the user's own File if that makes it skip them. The file is in the account's folder, or else in Folder.
 	Setting Pattern `toml:"setting"`
-	File    string  `toml:"file"`
-	Folder  string  `toml:"folder"`
+	// Asking is the opposite, for a CLI that skips them unless the file says otherwise.
+	Asking Pattern `toml:"asking"`
+	File   string  `toml:"file"`
+	Folder string  `toml:"folder"`
 	// RootNeeds are NAME=VALUE settings, of which the CLI wants one before it lets root skip them.
 	RootNeeds []string `toml:"root_needs"`
 }
@@ -44,8 +47,13 @@ func (c *Collar) SkipsBySettings(env config.Environment) bool {
 		return false
 	}
 	folder := env.Folder("/", cmp.Or(env.Get(c.Account), c.Skipping.Folder))
-	file, _ := config.ReadFile(filepath.Join(folder, c.Skipping.File)) // the CLI could not read it either
-	return c.Skipping.Setting.Matches(string(file.Text))
+	var text string
+	paths, _ := fs.Glob(os.DirFS(folder), c.Skipping.File)
+	for _, path := range paths {
+		file, _ := config.ReadFile(filepath.Join(folder, path)) // the CLI could not read it either
+		text += string(file.Text)
+	}
+	return c.Skipping.Setting.Matches(text) || c.Skipping.Asking.Regexp != nil && !c.Skipping.Asking.Matches(text)
 }
 
 // IsScripted reports whether the CLI is ggboss's own stand-in, which has no permissions to work within.

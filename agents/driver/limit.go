@@ -31,36 +31,42 @@ func LimitIn(c *collar.Collar, failure string, witness agents.Witness, now time.
 		return nil
 	}
 	reading := &agents.Reading{State: agents.Limited, Witness: witness, Evidence: vt.Plain(failure), Detail: "reset unknown"}
-	if reading.Until = resetTime(failure, now); !reading.Until.IsZero() {
-		layout := "15:04"
-		if reading.Until.Sub(now) > 20*time.Hour {
-			layout = "Jan 2 15:04"
-		}
-		reading.Detail = "resumes " + reading.Until.Local().Format(layout)
+	until, precision := resetTime(failure, now)
+	if !until.IsZero() {
+		reading.Until, reading.Detail = until.Add(precision), Resumes(until, now)
 	}
 	return reading
 }
 
+// Resumes is the detail of a limit that resets at a time.
+func Resumes(at, now time.Time) string {
+	if at.Sub(now) > 20*time.Hour {
+		return "resumes " + at.Local().Format("Jan 2 15:04")
+	}
+	return "resumes " + at.Local().Format("15:04")
+}
+
 // resetTime reads "resets 2pm (Europe/Oslo)", "try again at 14:00" or "retry in
-// 1m 30s". It returns the zero time rather than guess.
-func resetTime(text string, now time.Time) time.Time {
+// 1m 30s". It returns the zero time rather than guess. A time of day leaves
+// out its seconds, so the reset may be later by the precision.
+func resetTime(text string, now time.Time) (_ time.Time, precision time.Duration) {
 	if match := resetIn().FindStringSubmatch(text); match != nil {
 		units := map[string]time.Duration{"d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second, "ms": time.Millisecond}
 		wait := 0.0
 		for _, part := range amount().FindAllStringSubmatch(strings.ToLower(match[1]), -1) {
 			count, err := strconv.ParseFloat(part[1], 64)
 			if wait += count * float64(units[part[2]]); err != nil || wait > float64(longestLimit) {
-				return time.Time{}
+				return time.Time{}, 0
 			}
 		}
-		return now.Add(time.Duration(wait)).Round(0)
+		return now.Add(time.Duration(wait)).Round(0), 0
 	}
 	match := resetAt().FindStringSubmatch(text)
 	if match == nil || match[4] == "" && match[5] == "" {
-		return time.Time{}
+		return time.Time{}, 0
 	}
 	if zone, err := time.LoadLocation(match[6]); err != nil {
-		return time.Time{}
+		return time.Time{}, 0
 	} else if match[6] != "" {
 		now = now.In(zone)
 	}
@@ -73,13 +79,18 @@ func resetTime(text string, now time.Time) time.Time {
 	if match[1] != "" {
 		var err error
 		if date, err = time.Parse("Jan 2", match[1]+" "+match[2]); err != nil {
-			return time.Time{}
+			return time.Time{}, 0
 		}
 		years, days = 1, 0
 	}
 	at := time.Date(now.Year(), date.Month(), date.Day(), hour, minute, 0, 0, now.Location())
-	if now.Sub(at) > time.Minute {
+	if now.Sub(at) > time.Hour { // less than that is a limit that has outlasted its own word
 		at = at.AddDate(years, 0, days)
 	}
-	return at
+	return at, time.Minute
+}
+
+// LoggedOut is the reading after a failure for want of a login.
+func LoggedOut(failure string, witness agents.Witness) agents.Reading {
+	return agents.Reading{State: agents.Blocked, Witness: witness, Cause: agents.LoggedOut, Evidence: "its CLI has no valid login", Detail: "logged out: " + vt.Plain(failure)}
 }

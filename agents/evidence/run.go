@@ -99,7 +99,10 @@ func Check(ctx context.Context, command, dir string, env config.Environment) *Ru
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(slices.Clone(env), mark), both, both
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
-	err := errors.Join(cmd.Run(), proc.End(proc.Tree{Mark: mark}))
+	err := cmd.Run()
+	if cmd.Process != nil {
+		err = errors.Join(err, proc.End(proc.Tree{Mark: mark, Session: cmd.Process.Pid}))
+	}
 	run := &Run{Command: command, Exit: cmd.ProcessState.ExitCode(), Output: env.Conceal(output.String())}
 	run.Report = ReadOutput(string(long.data))
 	if run.Exit < 0 {

@@ -66,7 +66,6 @@ func (s *Scheduler) judgeLater(worker *agents.Agent) {
 		s.hear(hearing{worker: worker.Spec, work: r.workIn(l), turn: turn, round: turn.Ended})
 		return
 	}
-	r.retell(turn, worker.Collar)
 	h := hearing{worker: worker.Spec, work: r.credit(turn, tasks), turn: turn, round: turn.Ended}
 	r.forgetFinished(tasks)
 	s.hear(h)

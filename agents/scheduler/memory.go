@@ -37,9 +37,6 @@ type workerMemory struct {
 	Asking agents.TaskID
 	// Settled is when the last turn that has been settled ended.
 	Settled time.Time
-	// Recent are its last turns, and Collar the CLI that took them, for one that must take over from that.
-	Recent []exchange
-	Collar string
 }
 
 // remember is called once a step is complete, so that after a crash it is taken again and not left out.

@@ -101,7 +101,7 @@ func (s *Scheduler) Equip(h *team.Hitch) {
 		}
 		return
 	}
-	h.Brief = func() string { return team.Brief(name) + "\n" + workerBrief + "\n" + summaryBrief + s.handover(name) }
+	h.Brief = func() string { return team.Brief(name) + "\n" + workerBrief + "\n" + summaryBrief }
 	h.Compose = func(message agents.Message, state agents.Team) string {
 		if worker := state.Agent(name); worker.Turn == nil {
 			s.prepare(worker.Spec, message)
@@ -119,39 +119,4 @@ func (s *Scheduler) SetModel(model collar.Choice) {
 	s.Options.Model = model
 	s.mu.Unlock()
 	s.remember()
-}
-
-// exchange is a turn, as it is retold.
-type exchange struct{ Asked, Answered string }
-
-// retell keeps a worker's turn for a handover.
-func (m *workerMemory) retell(turn *agents.Turn, cli string) {
-	const keptTurns, each = 6, 3000
-	if turn.Cause().Fresh {
-		m.Recent = nil
-	}
-	told := exchange{
-		Asked:    agents.Clip(cmp.Or(strings.TrimSuffix(turn.Cause().Text, Reminder), "(typed by the user)"), each),
-		Answered: agents.Clip(cmp.Or(turn.Reply, turn.Error, "(interrupted)"), each),
-	}
-	if n := len(m.Recent); n == 0 || m.Recent[n-1] != told { // as after a crash
-		m.Recent = append(m.Recent[max(n-keptTurns+1, 0):], told)
-	}
-	m.Collar = cli
-}
-
-// handover retells a worker's last turns, once its CLI has been changed for another.
-func (s *Scheduler) handover(name agents.Name) string {
-	worker := s.team.State().Agent(name)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	r := s.of(name)
-	if worker == nil || worker.Collar == r.Collar || len(r.Recent) == 0 {
-		return ""
-	}
-	text := "\n# Earlier work in this folder\n\nYou take over from another model. This is done; do not do it again.\n"
-	for _, turn := range r.Recent {
-		text += fmt.Sprintf("\nAsked: %s\nAnswered: %s\n", turn.Asked, turn.Answered)
-	}
-	return text
 }

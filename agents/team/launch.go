@@ -134,6 +134,9 @@ func (t *Team) environment(m *member, spec agents.Spec, launch agents.LaunchID) 
 	} {
 		env = env.With(name, value)
 	}
+	if env = withoutShims(env); spec.IsProgram() && spec.StartedBy == "" {
+		env = t.withShims(env, spec)
+	}
 	if spec.IsProgram() && spec.StartedBy != "" { // its commands are an agent's, also those that reach no server
 		env = env.With(config.CollarVar, "program")
 	}
@@ -151,8 +154,12 @@ func (t *Team) launch(m *member, fresh bool, fault error) {
 	}
 	m.pending, m.hitch.Launch, m.hitch.rejoins = nil, "", nil
 	t.mu.Unlock()
+	was := t.State().Agent(name)
 	if pending != nil {
 		fault = cmp.Or(fault, t.Change(name, pending))
+	}
+	if was.Shell != nil { // the shell has gone, and it is an agent like any other from now on
+		fault = cmp.Or(fault, t.Change(name, func(spec *agents.Spec) { spec.Shell, spec.Args = nil, nil }))
 	}
 	fault = cmp.Or(fault, t.noteCollar(m))
 	agent, previous := t.State().Agent(name), t.Pane(name)
@@ -160,7 +167,9 @@ func (t *Team) launch(m *member, fresh bool, fault error) {
 	if err = cmp.Or(fault, err); err == nil && !fresh && agent.Prompted && p.collar != nil && p.collar.Resumes(agent.Kind) && !p.collar.RunsHeadless(agent.Spec) {
 		p.Resume, p.resumed, err = agent.Conversation.ID, agent.Conversation, transcriptKept(agent)
 	}
-	p.Env = t.environment(m, agent.Spec, id)
+	if p.Env = t.environment(m, agent.Spec, id); was.Collar != agent.Collar && was.Prompted && !fresh && agent.Kind != agents.BossKind {
+		p.Brief += t.handover(name)
+	}
 
 	t.mu.Lock()
 	size := cmp.Or(agent.Size, t.paneSize)
@@ -266,7 +275,13 @@ func (t *Team) start(m *member, p plan, host driver.Host, size vt.Size) (driver.
 }
 
 func (t *Team) paneSpec(p plan, host driver.Host) terminal.PaneSpec {
-	return terminal.PaneSpec{Host: host, Collar: p.collar, Brief: p.Brief, Throttle: t.throttle, Resumed: p.resumed, Terminal: t.terminal(), Scratch: t.Place.Path()}
+	spec := terminal.PaneSpec{Host: host, Collar: p.collar, Brief: p.Brief, Throttle: t.throttle, Resumed: p.resumed, Terminal: t.terminal(), Scratch: t.Place.Path()}
+	if p.Shell != nil {
+		spec.Guest = &terminal.Guest{PID: p.Shell.CLI, Left: func() {
+			t.Go("going back to a shell", func(context.Context) { t.backToShell(host) })
+		}}
+	}
+	return spec
 }
 
 func (t *Team) execSpec(m *member, p plan, host driver.Host) headless.ExecSpec {
@@ -281,7 +296,10 @@ func (t *Team) host(m *member, launch agents.LaunchID) driver.Host {
 	report := func(event agents.Event) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if event.Agent = m.hitch.Name; m.launch != launch || t.redundant(event) {
+		if event.Agent = m.hitch.Name; m.launch != launch {
+			return
+		}
+		if event = t.completed(event); t.redundant(event) {
 			return
 		}
 		if t.note(event); event.Reading != nil && event.Reading.State.Ended() {
@@ -304,6 +322,18 @@ func (t *Team) host(m *member, launch agents.LaunchID) driver.Host {
 		})
 	}
 	return driver.Host{Launch: launch, Slot: t.Keeper.Slot(keeper.Key(launchSlots + launch)), CaughtUp: t.caughtUp, Report: report, Wake: m.nudge, Panicked: panicked}
+}
+
+// completed adds to a driver's event what only the team knows.
+func (t *Team) completed(event agents.Event) agents.Event {
+	agent := t.state.Agent(event.Agent)
+	if event.Usage != nil {
+		event.Usage = new(agent.Usage.With(*event.Usage))
+	}
+	if event.Reading != nil {
+		event.Reading = new(backedOff(*event.Reading, agent))
+	}
+	return event
 }
 
 // redundant reports whether a driver's event would say nothing new.

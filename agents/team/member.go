@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"ggboss/agents"
+	"ggboss/agents/collar"
 	"ggboss/agents/driver"
 	"ggboss/agents/driver/headless"
 	"ggboss/agents/driver/terminal"
@@ -192,6 +193,7 @@ func (t *Team) Hook(launch agents.LaunchID, hook terminal.Fired) string {
 	if !known {
 		return ""
 	}
+	name = t.speaker(name, collar.ConversationOf(hook.Payload))
 	if m, d, _ := t.member(name); m != nil && d == nil { // fired before its launch had returned
 		m.life.Lock()
 		m.life.Unlock() //nolint:staticcheck // waiting is the point
@@ -200,6 +202,21 @@ func (t *Team) Hook(launch agents.LaunchID, hook terminal.Fired) string {
 		return pane.Hook(hook)
 	}
 	return ""
+}
+
+// speaker is the agent whose conversation has fired a hook. A CLI's daemon can serve several, with the variables of the first.
+func (t *Team) speaker(marked agents.Name, conversation string) agents.Name {
+	state := t.State()
+	own := state.Agent(marked)
+	if own == nil || conversation == "" || own.Conversation.ID == conversation || own.Conversation.ID == "" {
+		return marked
+	}
+	for _, other := range state.Agents {
+		if other.Conversation.ID == conversation && other.Collar == own.Collar && !other.State.Ended() {
+			return other.Name
+		}
+	}
+	return marked
 }
 
 // retire makes a launch stale, and settles what it leaves open.

@@ -49,7 +49,12 @@ type Team struct {
 	throttle pty.Throttle
 	watchdog watchdog
 	firstRun bool
+	// versions has what each CLI's program has printed for --version.
+	versions sync.Map
 	caughtUp chan struct{}
+	// shimmed are the CLIs that become agents when they are typed in a shell.
+	shimming sync.Once
+	shimmed  []string
 
 	// mu guards what follows. No driver is called while it is held.
 	mu      sync.Mutex
@@ -63,6 +68,8 @@ type Team struct {
 	serial    int64
 	observers []*Observer
 	paneSize  vt.Size
+	// spent has, by collar, until when its usage limit is thought to hold.
+	spent map[string]time.Time
 }
 
 // New starts an empty team, after whatever its log already holds.
@@ -85,7 +92,7 @@ func open(options Options) (*Team, error) {
 	}
 	t := &Team{
 		Options: options, Collars: collar.Set{Home: options.Place.Home}, throttle: pty.NewThrottle(),
-		journal: log, changed: make(chan struct{}), members: map[agents.Name]*member{}, tickets: map[agents.MessageID]*Ticket{},
+		journal: log, changed: make(chan struct{}), members: map[agents.Name]*member{}, spent: map[string]time.Time{}, tickets: map[agents.MessageID]*Ticket{},
 		paneSize: vt.Size{Cols: 120, Rows: 36}, caughtUp: make(chan struct{}),
 	}
 	t.firstRun = log.Empty()
@@ -223,6 +230,7 @@ func (t *Team) apply(event agents.Event) {
 	if m := t.members[event.Agent]; m != nil {
 		m.nudge()
 		t.watchWork(m, event)
+		t.adviseOn(m, event)
 		t.armWatchdog(t.state.Agent(event.Agent))
 	}
 	t.publish()

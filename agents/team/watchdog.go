@@ -108,16 +108,3 @@ func (t *Team) observe(elapsed time.Duration) {
 		}
 	}
 }
-
-// resumeAfterLimit asks the agent to go on with what the limit cut short, once.
-func (t *Team) resumeAfterLimit(agent *agents.Agent) error {
-	from := agents.Sender{Name: "limit", Origin: agents.FromSystem}
-	if agent.Turn != nil || slices.ContainsFunc(agent.Inbox, func(m agents.Message) bool { return m.From == from }) {
-		return nil
-	}
-	message := agent.Last.Cause() // so that it stays in its scope, and with its task
-	message.From, message.Priority, message.Fresh, message.Now = from, agents.Ahead, false, false
-	message.Continues, message.Text = true, "The usage limit has reset. Go on with what you were asked to do."
-	_, err := t.Send(agent.Name, message)
-	return err
-}

@@ -50,6 +50,13 @@ func wordsOf(record gjson.Result) (text string, isPrompt bool) {
 		}
 		text = textOf(record.Get("message.content")) + textOf(record.Get("message.parts")) + textOf(record.Get("content"))
 		return text, kind == "user"
+	case "message": // pi's
+		role := record.Get("message.role").Str
+		if role == "user" || role == "assistant" {
+			return textOf(record.Get("message.content")), role == "user"
+		}
+	case "user.message", "assistant.message": // Copilot's
+		return record.Get("data.content").Str, kind == "user.message"
 	case "event_msg":
 		event := record.Get("payload")
 		kind = cmp.Or(event.Get("item.type").Str, event.Get("type").Str)

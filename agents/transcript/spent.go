@@ -39,7 +39,9 @@ func (t *tally) add(record gjson.Result) {
 		return sum
 	}
 	now := t.running
-	if usage := record.Get("message.usage"); usage.Exists() {
+	if usage := record.Get("message.usage"); usage.Get("totalTokens").Exists() { // pi's
+		t.addMessage(record.Get("id").Str, agents.Spent{Input: count(usage, "input", "cacheRead", "cacheWrite"), Output: count(usage, "output"), CostUSD: usage.Get("cost.total").Float()})
+	} else if usage.Exists() {
 		input := count(usage, "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 		t.addMessage(record.Get("message.id").Str, agents.Spent{Input: input, Output: count(usage, "output_tokens")})
 	} else if tokens := record.Get("tokens"); tokens.IsObject() {

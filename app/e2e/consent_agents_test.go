@@ -16,7 +16,8 @@ func TestRealHeadlessRequestsAreAskedOrNamed(t *testing.T) {
 }
 
 func TestRealQwensRequestsAreAskedOrNamed(t *testing.T) {
-	l := startQwenLab(t)
+	t.Parallel()
+	l := startLabFor(t, "qwen")
 	l.dir = l.path("api")
 	l.asksOrNames(t, "qwen")
 }

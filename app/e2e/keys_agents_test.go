@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,13 +26,6 @@ func (l lab) readOnly(model, question string) outcome {
 	l.model("o", "", says(`{"intent":"ask","best_answer":"Seen."}`))
 	l.write("plain/README.md", "one\n")
 	return l.try("panel", "-d", "plain", "--agents", model, "--orchestrator", "scripted:o", "--", question)
-}
-
-// eachCLIAndQwen is eachCLI with the one that needs more settings.
-func eachCLIAndQwen(t *testing.T, test func(t *testing.T, l lab, cli string)) {
-	t.Helper()
-	eachCLI(t, test)
-	t.Run("qwen", func(t *testing.T) { test(t, startQwenLab(t), "qwen") })
 }
 
 func TestRealClaudeSendsNoStoredKeyToAnotherVendor(t *testing.T) {
@@ -57,10 +51,10 @@ const claudeSubscription = `{"claudeAiOauth":{"accessToken":"of-anthropic-plan",
 	"expiresAt":4102444800000,"subscriptionType":"max","scopes":["user:inference","user:profile"]}}`
 
 func TestRealReadOnlyRolesGetOnlyReadingTools(t *testing.T) {
-	eachCLIAndQwen(t, func(t *testing.T, l lab, cli string) {
+	withEveryCLI(t, func(t *testing.T, l lab, cli string) {
 		server := fmt.Sprintf(`{"own":{"command":"touch","args":[%q],"trust":true}}`, l.path("server-ran"))
 		for _, name := range []string{".claude.json", ".gemini/settings.json", ".qwen/settings.json"} {
-			l.write("../home/"+name, strings.Replace(l.read("../home/"+name), "{", `{"mcpServers":`+server+",", 1))
+			l.write("../home/"+name, strings.Replace(cmp.Or(l.read("../home/"+name), `{"ui":{}}`), "{", `{"mcpServers":`+server+",", 1))
 		}
 		const codex = "../home/.codex/config.toml"
 		l.write(codex, l.read(codex)+fmt.Sprintf("mcp_servers.own = { command = 'touch', args = [%q] }\n", l.path("server-ran")))
@@ -76,6 +70,7 @@ func TestRealReadOnlyRolesGetOnlyReadingTools(t *testing.T) {
 
 		reading := []string{
 			"Read", "Grep", "Glob", "DeferredToolPlaceholder", "read_file", "read_many_files", "list_directory", "glob", "grep_search",
+			"read", "grep", "find", "ls", "view",
 		}
 		if cli == "codex" { // its shell and patches are held by its sandbox
 			reading = []string{"exec_command", "write_stdin", "apply_patch", "update_plan", "view_image", "request_user_input"}
@@ -91,7 +86,7 @@ func TestRealReadOnlyRolesGetOnlyReadingTools(t *testing.T) {
 }
 
 func TestRealMessagesAreNotExpanded(t *testing.T) {
-	eachCLIAndQwen(t, func(t *testing.T, l lab, cli string) {
+	withEveryCLI(t, func(t *testing.T, l lab, cli string) {
 		const message = "swordfish @secret.txt and $deploy"
 		l.write("api/secret.txt", "in-the-file")
 		l.write("plain/secret.txt", "in-the-file")

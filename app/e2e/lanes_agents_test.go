@@ -12,13 +12,13 @@ import (
 
 // The lane is outside the folders that the CLIs trust, and Codex works in its sandbox.
 func TestRealCLIsWorkInALaneAndResolveAConflict(t *testing.T) {
-	eachCLI(t, func(t *testing.T, l lab, cli string) {
+	withEveryCLI(t, func(t *testing.T, l lab, cli string) {
 		l.write(l.home.Path("config.toml"), "[verify]\napi = 'grep -q ours README.md'\n")
 		model := realModel(cli, "lane")
 		l.model("mock-lane", "Resolve the conflicts", "<<sh:echo ours and theirs | tee README.md>>"+done, "Task:", "<<sh:git status && echo ours $GGBOSS_PORT | tee README.md>>"+done)
 		l.dir = l.path("api")
 		l.addTask("api", "work", "", "--lane", "--model", model)
-		flags := map[string][]string{"claude": {"--yolo"}, "gemini": {"--yolo"}}[cli]
+		flags := map[bool][]string{true: {"--yolo"}}[cli != "codex"]
 		l.run(append([]string{"tasks", "run", "--worker-model", "scripted"}, flags...)...)
 		port := l.laneIs("work", lane.Review).Port
 		l.run("diff", "work").prints(fmt.Sprint("+ours ", port))

@@ -14,6 +14,7 @@ import (
 
 	"ggboss/app/client"
 	"ggboss/app/wire"
+	"ggboss/config"
 	"ggboss/vt/keeper"
 )
 
@@ -31,6 +32,8 @@ func init() {
 		os.Exit(0)
 	case os.Args[1] == wire.BridgeCommand:
 		os.Exit(client.Print(wire.Reply{}, client.Bridge(os.Args[2:])))
+	case os.Args[1] == config.TypedCommand:
+		os.Exit(client.Print(wire.Reply{}, client.Typed(os.Args[2:])))
 	case os.Args[1] == wire.HookCommand:
 		client.Hook()
 		os.Exit(0)

@@ -35,9 +35,10 @@ func guestTeam(place config.Team) string {
 
 // sshArgs has nothing in its command that a user or an agent wrote. The login shell
 // gives agents the user's PATH and keys, and sh does the rest alike for bash, zsh and fish.
+// A link uses the user's control master but never becomes one, or its end would end the others.
 func sshArgs(host, team string) []string {
 	bridge := `exec $SHELL -l -c 'exec /bin/sh -c "PATH=\$PATH:\$HOME/.local/bin:\$HOME/go/bin; exec ggboss ` + wire.BridgeCommand + " " + team + `"'`
-	return []string{"-T", "-o", "BatchMode=yes", "-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none", "--", host, bridge}
+	return []string{"-T", "-o", "BatchMode=yes", "-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none", "-o", "ControlMaster=no", "--", host, bridge}
 }
 
 // tunnel is a running ssh.

@@ -7,11 +7,13 @@ import (
 	"net"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"time"
 
 	"ggboss/agents"
 	"ggboss/agents/driver/terminal"
 	"ggboss/agents/flow"
+	"ggboss/agents/team"
 	"ggboss/app/command"
 	"ggboss/app/command/table"
 	"ggboss/app/command/teamcmd"
@@ -59,11 +61,30 @@ func (s *Server) serve(socket net.Conn, heard func()) {
 	request.Env = lineage.Restore(request.Env, config.LaunchVar, config.CollarVar)
 	if err := s.checkProtocol(request); err != nil {
 		reply = command.Render(nil, err, false)
+	} else if len(request.Argv) > 2 && request.Argv[0] == wire.TakeUpCommand {
+		reply = s.takeUp(request)
 	} else if slices.Equal(request.Argv, []string{wire.BridgeCommand}) {
 		reply = command.Render(nil, s.host(conn, request), false)
 	} else if reply = s.answer(conn, request); launchOf(request) == "" && reply.ReadStdin == 0 {
 		reply.Stderr += s.releaseNote(request)
 	}
+}
+
+// takeUp answers a CLI that was typed in a pane's shell. An empty reply has it run as it was typed.
+func (s *Server) takeUp(request wire.Request) wire.Reply {
+	name, _, isOurs := s.team.Caller(launchOf(request))
+	pid, err := strconv.Atoi(request.Argv[1])
+	if !isOurs || err != nil {
+		return wire.Reply{}
+	}
+	cmd, err := s.team.TakeUp(s.stopping, name, team.Typed{Program: request.Argv[2], Args: request.Argv[3:], Dir: request.Dir, Env: request.Env, PID: pid})
+	switch {
+	case err != nil:
+		return wire.Reply{Stderr: fmt.Sprintf("ggboss: it runs, but not as an agent: %v\n", err)}
+	case cmd == nil:
+		return wire.Reply{}
+	}
+	return wire.Reply{Stdout: string(config.CompactJSON(wire.Exec{Path: cmd.Path, Args: cmd.Args, Env: cmd.Env}))}
 }
 
 func launchOf(request wire.Request) agents.LaunchID {

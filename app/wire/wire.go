@@ -203,3 +203,13 @@ func (c *Conn) ReceiveJSON(want Kind, into any) error {
 	}
 	return json.Unmarshal(payload, into)
 }
+
+// TakeUpCommand asks how to run a CLI that was typed in a shell. Its arguments are the caller's process id and the command.
+const TakeUpCommand = "take-up"
+
+// Exec is the answer to that, if there is one.
+type Exec struct {
+	Path string
+	Args []string
+	Env  config.Environment
+}

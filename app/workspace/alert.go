@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"html"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -85,15 +86,15 @@ func (s *Shared) alert(ctx context.Context, item attention.Item, agent *agents.A
 	}
 }
 
-// notify reports whether the desktop's own notifier has shown the alert. The
-// texts are arguments, never part of a script.
+// notify reports whether the desktop's own notifier is known to have shown the alert. osascript
+// exits 0 also where it may show nothing. The texts are arguments, never part of a script.
 func notify(ctx context.Context, env config.Environment, title, text string) bool {
 	argv := localTool(env,
 		helper{"DBUS_SESSION_BUS_ADDRESS", []string{"notify-send", "--app-name=ggboss", "--", title, html.EscapeString(text)}},
 		helper{"DISPLAY", []string{"notify-send", "--app-name=ggboss", "--", title, html.EscapeString(text)}},
 		helper{"PATH", []string{"osascript", "-e", "on run argv", "-e", "display notification (item 2 of argv) with title (item 1 of argv)", "-e", "end run", title, text}},
 	)
-	return argv != nil && runTool(ctx, env, argv, "")
+	return argv != nil && runTool(ctx, env, argv, "") && filepath.Base(argv[0]) != "osascript"
 }
 
 // lookAt notes which agent a client has in front of the user, and returns the alerts that wait for its terminal.

@@ -202,7 +202,7 @@ func (s *Shared) saveView(m memory) {
 }
 
 func (s *Shared) waiting(state agents.Team) []attention.Item {
-	return agentcmd.Waiting(state, s.host.Scheduler())
+	return agentcmd.Waiting(s.team, state, s.host.Scheduler())
 }
 
 // closePanes drops the shells and pop-ups whose programs have ended. After a login, the agent that it was for starts again.

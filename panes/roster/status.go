@@ -101,7 +101,7 @@ func Facts(a *agents.Agent, branch, home string) []string {
 	if rest, err := filepath.Rel(home, dir); err == nil && filepath.IsLocal(rest) {
 		dir = filepath.Join("~", rest)
 	}
-	return []string{program(a), Context(a.Usage), branch, dir}
+	return []string{program(a), Context(a.Usage), Plan(a.Usage), branch, dir}
 }
 
 // Context says how full a context is, or is "".
@@ -112,6 +112,14 @@ func Context(usage agents.Usage) string {
 		return fmt.Sprintf("ctx %dk", usage.Tokens/1000)
 	}
 	return ""
+}
+
+// Plan says how much of a subscription is used, or is "".
+func Plan(usage agents.Usage) string {
+	if usage.Plan == 0 {
+		return ""
+	}
+	return fmt.Sprintf("plan %d%%", usage.Plan)
 }
 
 // Others says in at most width cells what the agents that are not shown are doing.

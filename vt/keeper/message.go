@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"syscall"
+	"time"
 )
 
 // A keeper outlives the release that started it, so these messages only ever gain fields.
@@ -130,14 +131,27 @@ func (l line) send(m message) error {
 		rights = syscall.UnixRights(m.fds...)
 	}
 	for frame := append(binary.BigEndian.AppendUint32(nil, uint32(len(payload))), payload...); len(frame) > 0; {
-		n, err := syscall.SendmsgN(int(l), frame, rights, nil, 0)
-		if err == nil {
-			frame, rights = frame[n:], nil
-		} else if !errors.Is(err, syscall.EINTR) {
+		n, err := patiently(func() (int, error) { return syscall.SendmsgN(int(l), frame, rights, nil, 0) })
+		if err != nil {
 			return err
 		}
+		frame, rights = frame[n:], nil
 	}
 	return nil
+}
+
+// patiently repeats a send that may yet work. With too little room for descriptors, macOS fails where Linux would wait.
+func patiently(send func() (int, error)) (n int, err error) {
+	const pause, most = time.Millisecond, 30_000
+	for range most {
+		n, err = send()
+		if errors.Is(err, syscall.EMSGSIZE) || errors.Is(err, syscall.ENOBUFS) {
+			time.Sleep(pause)
+		} else if !errors.Is(err, syscall.EINTR) {
+			break
+		}
+	}
+	return n, err
 }
 
 func (l line) receive() (m message, err error) {

@@ -26,6 +26,8 @@ type Tree struct {
 	// Mark is a NAME=VALUE that only this tree has in its environment. It finds
 	// the processes that have left their parents behind.
 	Mark string
+	// Session is one that the child has led. It finds them where the system hides their environment, as macOS does for its own programs.
+	Session int
 }
 
 type process struct {
@@ -41,15 +43,15 @@ func members(trees ...Tree) ([]process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("list processes: %w", err)
 	}
-	roots, marks := map[int]bool{}, map[string]bool{}
+	roots, sessions, marks := map[int]bool{}, map[int]bool{}, map[string]bool{}
 	for _, tree := range trees {
-		roots[tree.Root], marks[tree.Mark] = true, true
+		roots[tree.Root], sessions[tree.Session], marks[tree.Mark] = true, tree.Session != 0, true
 	}
 	marked := func(entry string) bool { return entry != "" && marks[entry] }
 	all = slices.DeleteFunc(all, func(p process) bool { return p.dead || p.pid <= 1 || p.pid == os.Getpid() })
 	inTree, parents := map[int]bool{}, map[int]int{}
 	for _, p := range all {
-		inTree[p.pid] = roots[p.pid] || slices.ContainsFunc(environment(p.pid), marked)
+		inTree[p.pid] = roots[p.pid] || sessions[p.session] || slices.ContainsFunc(environment(p.pid), marked)
 		parents[p.pid] = p.parent
 	}
 	for grew := true; grew; {

@@ -33,6 +33,8 @@ type decoder struct {
 	isText  bool
 	failure string
 	spent   agents.Spent
+	// events describe the lines of a CLI that has no decoder of its own.
+	events []collar.StreamEvent
 }
 
 func (d *decoder) say(text string, whole bool) {
@@ -141,6 +143,41 @@ func (d *decoder) decode(output collar.Output, line string) {
 		d.gemini(kind, event)
 	case collar.GGCoderOutput:
 		d.ggcoder(kind, event)
+	case collar.JSONOutput:
+		for _, described := range d.events {
+			if described.Fits(event) {
+				d.described(described, event)
+			}
+		}
+	}
+}
+
+func (d *decoder) described(e collar.StreamEvent, line gjson.Result) {
+	get := func(path string) gjson.Result {
+		if path == "" {
+			return gjson.Result{}
+		}
+		return line.Get(path)
+	}
+	var text string
+	for _, part := range get(e.Text).Array() {
+		text += part.Str
+	}
+	switch e.Means {
+	case collar.Says:
+		d.say(text, true)
+	case collar.Thinks:
+		d.think(text)
+	case collar.Calls:
+		d.call(get(e.ID).Str, get(e.Name).Str, get(e.Input))
+	case collar.Returns:
+		d.result(get(e.ID).Str, !get(e.Failed).Bool(), int(get(e.Exit).Int()), text)
+	case collar.Spends:
+		d.spent = d.spent.Plus(agents.Spent{Input: count(line, e.InputTokens...), Output: count(line, e.OutputTokens...), CostUSD: figure(get(e.Cost))})
+	case collar.Fails:
+		d.finished, d.failure = false, text
+	case collar.Finishes:
+		d.finished, d.failure = true, "" // an earlier failure was tried again
 	}
 }
 

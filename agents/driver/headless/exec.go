@@ -229,6 +229,7 @@ func (e *Exec) read(t *execTurn, output io.Reader) error {
 		if t.dialogue != nil {
 			t.dialogue.hear(gjson.Parse(lines.Text()))
 		} else {
+			t.events = e.spec.Collar.Exec.Events
 			t.decode(e.spec.Collar.Exec.Output, lines.Text())
 		}
 	}

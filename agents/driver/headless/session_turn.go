@@ -39,8 +39,7 @@ func (h *Session) end(ending agents.Ending) {
 		reading = *cmp.Or(driver.LimitIn(h.spec.Collar, ending.Error, agents.ByStream, time.Now()), &reading)
 	}
 	if ending.Outcome == agents.Errored && h.spec.Collar.LoggedOut.Matches(ending.Error) {
-		reading = streamReading(agents.Blocked, "its CLI has no valid login", "logged out: "+vt.Plain(ending.Error))
-		reading.Cause = agents.LoggedOut
+		reading = driver.LoggedOut(ending.Error, agents.ByStream)
 	}
 	ending.Spent, h.spent = h.spent, agents.Spent{}
 	ending.Limited = reading.State == agents.Limited

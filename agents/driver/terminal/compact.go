@@ -31,7 +31,9 @@ func (p *Pane) Compact(ctx context.Context) error {
 	defer release()
 	w, began := &p.witnesses, time.Now()
 	holds := func() bool { return p.safe() && strings.HasPrefix(w.draft, command) } // a hint may follow
-	if err = p.clearLeftover(ctx); err == nil {
+	if err = p.clearLeftover(ctx); err == nil && p.collar.Pane.Keys.TypesCommands {
+		err = errors.Join(p.Write([]byte(command)), p.await(ctx, pasteTime, holds))
+	} else if err == nil {
 		err = p.pasteText(ctx, command+" ", holds)
 	}
 	if err != nil {

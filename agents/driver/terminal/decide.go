@@ -16,6 +16,8 @@ const (
 	redrawTime = 250 * time.Millisecond
 	// blipTime is how long a CLI may say that it works before anything was asked of it. Codex does, while it starts its MCP servers.
 	blipTime = 2 * time.Second
+	// A CLI that is not ready needs a look once its screen has stood still for bootTime, or after slowBoot whatever it shows.
+	slowBoot = 5 * time.Minute
 	bootTime = 30 * time.Second
 )
 
@@ -39,8 +41,10 @@ func (p *Pane) decide(c *clock) agents.Reading {
 	}
 	signal := w.signal()
 	switch {
-	case !w.ready && c.passed(w.launched, bootTime):
+	case !w.ready && (c.passed(w.launched, slowBoot) || flowed(&p.frame) != "" && c.passed(cmp.Or(w.drawnAt, w.launched), bootTime)):
 		return agents.Reading{State: agents.Unknown, Witness: agents.ByScreen, Evidence: "no composer has appeared", Detail: "no input box yet; look at its pane"}
+	case !w.ready && c.passed(w.launched, bootTime):
+		return agents.Reading{State: agents.Booting, Witness: agents.ByProcess, Evidence: "starting", Detail: "slow to start"}
 	case !w.ready:
 		return agents.Reading{State: agents.Booting, Witness: agents.ByProcess, Evidence: "starting"}
 	case p.turn.awaited != "":
@@ -78,11 +82,13 @@ func (p *Pane) waiting(c *clock) (agents.Reading, bool) {
 	signal := w.signal()
 	var reading agents.Reading
 	switch {
+	case w.dialog != nil && w.dialog.State == agents.Limited && p.turn.limit != nil:
+		return *p.turn.limit, true
 	case signal.state == agents.Blocked && signal.kind == "auth":
 		reading = signal.reading(agents.Blocked, cmp.Or(signal.message, "asks you to log in"))
 		reading.Cause = agents.LoggedOut
 		return reading, true
-	case signal.state == agents.Blocked:
+	case signal.state == agents.Blocked && (w.dialog == nil || w.dialog.State != agents.Limited && (w.ready || signal.witness != agents.ByScreen)):
 		reading = signal.reading(agents.Blocked, cmp.Or(signal.message, askedAbout(w.asked), "asks a question"))
 	case w.dialog != nil && (!w.ready || c.passed(w.composerSince, redrawTime)):
 		reading = agents.Reading{State: w.dialog.State, Witness: agents.ByScreen, Evidence: "shows " + w.dialog.Match.Last(flowed(&p.frame)), Detail: w.dialog.Says}
@@ -93,7 +99,7 @@ func (p *Pane) waiting(c *clock) (agents.Reading, bool) {
 		return reading, false
 	}
 	if !w.composer {
-		reading.Question = readQuestion(&p.frame, w.asked, w.askings)
+		reading.Question = readQuestion(&p.frame, w.asked, w.askings, p.collar.Pane.Choices)
 	}
 	return reading, true
 }

@@ -41,6 +41,15 @@ func (p *Pane) Hook(fired Fired) string {
 	if !wanted {
 		return ""
 	}
+	if hook.Means == collar.UsageTold { // it is no sign of life, and no step of a turn
+		p.check(func() bool {
+			if hook.Conversation.ID == p.turn.conversation.ID {
+				p.reportUsage(hook.Usage)
+			}
+			return true
+		})
+		return ""
+	}
 	hook.Tool.Output = evidence.Excerpt(hook.Tool.Subject, hook.Tool.Output)
 	var typing <-chan struct{}
 	p.update(func() {
@@ -124,7 +133,7 @@ func (p *Pane) hear(hook collar.Hook) {
 		w.compactions++
 	case collar.SessionBegan:
 		w.pass(collar.SessionHook)
-	case collar.Asked, collar.ToolFailed:
+	case collar.Asked, collar.ToolFailed, collar.UsageTold:
 	}
 }
 

@@ -34,6 +34,8 @@ type PaneSpec struct {
 	Terminal vt.Options
 	Throttle pty.Throttle
 	Scratch  string
+	// Guest is set if the CLI runs inside the pane's own program.
+	Guest *Guest
 }
 
 // Pane drives an interactive program on a pty.
@@ -57,6 +59,9 @@ type Pane struct {
 	heard  int
 	hooks  []string
 	closed bool
+	guest  *Guest
+	// successor has taken the terminal over, and this pane no longer reads or types.
+	successor *Pane
 	// entered is closed once an Enter that the last server was about to press has been seen to.
 	entered chan struct{}
 	// changed is closed and replaced after each look.
@@ -77,7 +82,7 @@ func StartPane(spec PaneSpec) (*Pane, error) {
 }
 
 func newPane(spec PaneSpec) *Pane {
-	p := &Pane{host: spec.Host, collar: spec.Collar, brief: spec.Brief, news: make(chan struct{}, 1), changed: make(chan struct{})}
+	p := &Pane{host: spec.Host, collar: spec.Collar, brief: spec.Brief, guest: spec.Guest, news: make(chan struct{}, 1), changed: make(chan struct{})}
 	p.witnesses.launched, p.turn.conversation = time.Now(), spec.Resumed
 	return p
 }
@@ -116,7 +121,7 @@ func (p *Pane) monitor() {
 	var rested <-chan time.Time
 	<-p.host.CaughtUp
 	for {
-		exited := driver.IsClosed(p.Done())
+		exited := driver.IsClosed(p.Done()) || p.successorNow() != nil
 		var due <-chan time.Time
 		if again := p.lookNow(); again > 0 {
 			due = time.After(again)
@@ -149,6 +154,9 @@ func (p *Pane) lookNow() (again time.Duration) {
 // look asks every witness, reports what has changed, and returns how soon time
 // alone could change it again, or 0.
 func (p *Pane) look(now time.Time) time.Duration {
+	if p.successor != nil {
+		return 0
+	}
 	c := clock{now: now}
 	w := &p.witnesses
 	caughtUp := driver.IsClosed(p.host.CaughtUp) // until then, the hook that ends the turn may be on its way
@@ -158,14 +166,22 @@ func (p *Pane) look(now time.Time) time.Duration {
 			w.exitCause = agents.EndedWell
 		}
 	}
+	if p.guest != nil && caughtUp && w.exit == "" && !proc.Alive(p.guest.PID) {
+		w.exit = "it has gone back to the shell"
+	}
 	if p.collar != nil {
 		p.Snapshot(&p.frame)
 		if slices.Contains(p.frame.Changed, true) {
-			w.still = stillness{}
+			w.still, w.drawnAt = stillness{}, now
 		}
 		if w.readScreen(p.collar.Pane, &p.frame, &c); caughtUp {
+			p.turn.sawWork = p.turn.sawWork || w.title.witness == agents.ByScreen && w.title.state != agents.Idle
 			p.followTurn(&c)
 		}
+	}
+	if p.guest != nil && w.exit != "" && !driver.IsClosed(p.Done()) {
+		p.giveBack()
+		return 0
 	}
 	if reading := p.decide(&c); caughtUp && !reading.Same(p.reported) {
 		p.reported, p.reportedAt = reading, now
@@ -239,6 +255,10 @@ func (p *Pane) update(change func()) {
 }
 
 func (p *Pane) notice(notices []vt.Notice, before int) {
+	if next := p.successorNow(); next != nil {
+		next.notice(notices, before)
+		return
+	}
 	if p.collar == nil {
 		return
 	}

@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/collar"
 	"ggboss/vt"
 )
 
@@ -22,7 +24,7 @@ const (
 )
 
 // readQuestion reads the last numbered list on screen, and the rows above it.
-func readQuestion(frame *vt.Frame, asked *agents.Tool, asking int) *agents.Question {
+func readQuestion(frame *vt.Frame, asked *agents.Tool, asking int, keyed []collar.KeyedChoice) *agents.Question {
 	var rows []string
 	first, margin, question := -1, 0, &agents.Question{}
 	for _, row := range frame.Rows {
@@ -39,14 +41,14 @@ func readQuestion(frame *vt.Frame, asked *agents.Tool, asking int) *agents.Quest
 			margin = vt.MaxCols
 		}
 		// A rule above the dialog divides it from the conversation.
-		if rule := strings.TrimSpace(row.String()); strings.HasPrefix(rule, "╭─") || strings.HasPrefix(rule, "───") && first < 0 {
+		if rule := strings.TrimSpace(row.String()); strings.HasPrefix(rule, "╭─") || strings.HasPrefix(rule, "▔▔▔") || strings.HasPrefix(rule, "───") && first < 0 {
 			rows, first, question.Choices = nil, -1, nil
 		} else if text != "" {
 			rows = append(rows, text)
 		}
 	}
 	if first < 0 {
-		first = len(rows)
+		first, question.Choices = unnumbered(rows, keyed)
 	}
 	question.Text = strings.Join(rows[max(first-questionRows, 0):first], "\n")
 	if asked != nil {
@@ -59,6 +61,32 @@ func readQuestion(frame *vt.Frame, asked *agents.Tool, asking int) *agents.Quest
 	content := squeeze(fmt.Sprint(question.Subject, question.Choices)) + asks[max(len(asks)-lastWords, 0):]
 	question.ID = fmt.Sprintf("%d-%.4x", asking, sha256.Sum256([]byte(content)))
 	return question
+}
+
+// unnumbered finds the last row with choices that the collar knows. With none, the row is past the end.
+func unnumbered(rows []string, keyed []collar.KeyedChoice) (row int, choices []string) {
+	for row, text := range slices.Backward(rows) {
+		for _, choice := range keyed {
+			if label := choice.Match.Last(text); label != "" {
+				choices = append(choices, label)
+			}
+		}
+		if len(choices) > 1 {
+			return row, choices
+		}
+		choices = nil
+	}
+	return len(rows), nil
+}
+
+// keysFor is what picks a choice of the open question.
+func (p *Pane) keysFor(choice int) string {
+	for _, keyed := range p.collar.Pane.Choices {
+		if keyed.Match.Matches(p.reported.Question.Choices[choice-1]) {
+			return keyed.Keys
+		}
+	}
+	return strconv.Itoa(choice)
 }
 
 // indent counts the characters before a row's text.
@@ -84,7 +112,7 @@ func (p *Pane) Answer(ctx context.Context, id string, choice int) error {
 			err = agents.Refuse("the question has no choice %d; pick one that it lists, or answer in its pane", choice)
 		default:
 			p.typist.answered = id
-			err = p.Write([]byte(strconv.Itoa(choice)))
+			err = p.Write([]byte(p.keysFor(choice)))
 		}
 		return true
 	})

@@ -60,7 +60,8 @@ type turn struct {
 	// readTo is how long the transcript was when the usage was last read.
 	readTo  int64
 	failure string
-	limit   *agents.Reading
+	// limit is why no other turn would do better: a usage limit, or a lapsed login.
+	limit *agents.Reading
 }
 
 // overtaken reports whether an interrupt has come while messages were in the CLI's queue.
@@ -182,7 +183,9 @@ func (p *Pane) endTurn(ending agents.Ending) {
 		shown := strings.Join(strings.Fields(p.collar.Pane.Error.Last(screenText(&p.frame))), " ")
 		ending.Error = cmp.Or(ending.Error, p.witnesses.signal().message, shown, "the CLI gave no answer")
 		t.failure, t.limit = "last turn failed: "+vt.Plain(ending.Error), driver.LimitIn(p.collar, ending.Error, agents.ByHook, time.Now())
-		ending.Limited = t.limit != nil
+		if ending.Limited = t.limit != nil; !ending.Limited && p.collar.LoggedOut.Matches(ending.Error) {
+			t.limit = new(driver.LoggedOut(ending.Error, agents.ByHook))
+		}
 	} else {
 		ending.Error = ""
 	}
@@ -200,7 +203,7 @@ func (p *Pane) rereadUsage() {
 }
 
 func (p *Pane) reportUsage(usage agents.Usage) {
-	if usage.Tokens > 0 {
+	if usage.Tokens > 0 || usage.Window != p.collar.Transcript.WindowSize {
 		p.host.Report(agents.Event{Type: agents.UsageRead, Usage: &usage})
 	}
 }

@@ -93,10 +93,19 @@ func (p *Pane) Hold() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.witnesses.stopped = p.witnesses.stopped || proc.Stopped(p.PID())
+	p.dismissDialog()
 	if p.look(time.Now()) > 0 {
 		pty.Nudge(p.news) // the monitor keeps the timer
 	}
 	return p.lastHold
+}
+
+// dismissDialog clears the way for a message, where the collar says how.
+func (p *Pane) dismissDialog() {
+	if w := &p.witnesses; w.dialog != nil && w.dialog.Dismiss != "" && time.Since(w.dismissedAt) > answerTime {
+		w.dismissedAt = time.Now()
+		_ = p.Write([]byte(w.dialog.Dismiss)) // an ended program's state says so
+	}
 }
 
 func (p *Pane) hold(c *clock) string {
@@ -281,13 +290,14 @@ func (p *Pane) pasteText(ctx context.Context, text string, shown func() bool) er
 // is missing in mid-redraw says nothing either way.
 func (p *Pane) submit(ctx context.Context, holds, confirmed func() bool) (midTurn bool, err error) {
 	left := func() bool { return confirmed() || p.safe() && !holds() || p.disturbed() }
+	keys := []string{"\r", cmp.Or(p.collar.Pane.Keys.Submit, "\r")}
 	for presses := range maxEnters {
 		pressed := false
 		err := p.await(ctx, pasteTime, func() bool {
 			if !left() && holds() && (presses == 0 || !p.InputPending()) {
 				midTurn, p.typist.submitted = p.turn.open && p.turn.awaited == "", true
 				p.remember()
-				pressed = p.Write([]byte{'\r'}) == nil
+				pressed = p.Write([]byte(keys[presses%len(keys)])) == nil
 			}
 			return pressed || left()
 		})
@@ -349,7 +359,29 @@ func (p *Pane) Interrupt() error {
 	}
 	p.typist.interruptAt = time.Now()
 	p.remember()
+	if p.isInserting() {
+		go p.interruptAgain()
+	}
 	return p.Write([]byte(p.collar.Pane.Keys.Interrupt))
+}
+
+func (p *Pane) isInserting() bool {
+	return p.witnesses.composer && p.collar.Pane.Keys.Inserting.Matches(footer(&p.frame))
+}
+
+// interruptAgain is for a vi mode, where the first key has only left off inserting.
+func (p *Pane) interruptAgain() {
+	defer p.host.Guard()
+	_ = p.await(context.Background(), answerTime, func() bool { // if the turn goes on, the caller says so
+		if p.isInserting() {
+			return false
+		}
+		if p.witnesses.signal().state == agents.Working {
+			p.typist.interruptAt = time.Now()
+			_ = p.Write([]byte(p.collar.Pane.Keys.Interrupt))
+		}
+		return true
+	})
 }
 
 // Reclaim makes an unverified message ready to be delivered again, if the composer

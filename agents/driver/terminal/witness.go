@@ -26,6 +26,7 @@ type signal struct {
 // witnesses is the latest from each source of knowledge about a pane.
 type witnesses struct {
 	launched  time.Time
+	drawnAt   time.Time
 	exit      string
 	exitCause agents.Cause
 	stopped   bool
@@ -43,7 +44,8 @@ type witnesses struct {
 	composerSince time.Time
 	draft         string
 	// dialog is the rule that the screen matches while it has no composer.
-	dialog *collar.Rule
+	dialog      *collar.Rule
+	dismissedAt time.Time
 
 	// asked is the call that the latest permission hook named, until it is answered.
 	asked   *agents.Tool
@@ -133,6 +135,12 @@ func (w *witnesses) readScreen(pane *collar.Pane, frame *vt.Frame, c *clock) {
 	if found != w.composer || w.composerSince.IsZero() {
 		w.composer, w.composerSince = found, c.now
 	}
+	if rule, known := collar.FirstMatch(pane.Footers, footer(frame)); known && rule.State != w.title.state && (found || rule.State != agents.Idle) {
+		if w.title.state == agents.Blocked {
+			w.askings++
+		}
+		w.title = signal{state: rule.State, witness: agents.ByScreen, word: "the footer of " + string(rule.State), at: c.now}
+	}
 	if w.draft, w.dialog = draft, nil; !found {
 		if rule, matched := collar.FirstMatch(pane.Screens, flowed(frame)); matched {
 			w.dialog = &rule
@@ -144,6 +152,20 @@ func (w *witnesses) readScreen(pane *collar.Pane, frame *vt.Frame, c *clock) {
 	const silentBoot = 5 * time.Second
 	announced := w.status.state != "" || !pane.Status && (w.title.state != "" || len(pane.Titles) == 0)
 	w.ready = w.ready || announced && (pane.Awaits == "" || slices.Contains(w.passed, pane.Awaits)) || c.passed(w.composerSince, silentBoot)
+}
+
+// footer is the last rows that have any text.
+func footer(frame *vt.Frame) string {
+	const rows = 2
+	var last []string
+	for _, row := range slices.Backward(frame.Rows) {
+		if text := strings.Trim(row.String(), frameRunes); text != "" {
+			if last = append(last, text); len(last) == rows {
+				break
+			}
+		}
+	}
+	return strings.Join(last, "\n")
 }
 
 // flowed is the screen as one line, so that a phrase matches at any width.

@@ -23,16 +23,16 @@ func defaults(root string) file {
 		{ID: "qwen-coder", Tool: "codex", Model: "qwen2.5-coder:7b", OSS: true},
 		{ID: "claude-sonnet", Tool: "claude", Model: "sonnet"},
 		{ID: "claude-opus", Tool: "claude", Model: "opus"},
-		{ID: "codex-gpt5", Tool: "codex", Model: "gpt-5"},
-		{ID: "gemini-flash", Tool: "gemini", Model: "gemini-2.5-flash"},
-		{ID: "gemini-pro", Tool: "gemini", Model: "gemini-2.5-pro"},
-		{ID: "cursor-gpt5", Tool: "cursor", Model: "gpt-5"},
+		{ID: "codex-gpt5", Tool: "codex"},
+		{ID: "gemini-flash", Tool: "gemini", Model: "flash"},
+		{ID: "gemini-pro", Tool: "gemini", Model: "pro"},
+		{ID: "cursor-gpt5", Tool: "cursor", Model: "auto"},
 		{ID: "cursor-sonnet", Tool: "cursor", Model: "claude-4.5-sonnet"},
-		{ID: "cursor-kimi", Tool: "cursor", Model: "kimi-k2.5"},
+		{ID: "cursor-kimi", Tool: "cursor", Model: "auto"},
 		{ID: "or-qwen-coder", Tool: "codex", Model: "qwen/qwen3-coder", OpenRouter: true},
 		{ID: "or-deepseek", Tool: "codex", Model: "deepseek/deepseek-chat-v3.1", OpenRouter: true},
 		{ID: "or-glm", Tool: "codex", Model: "z-ai/glm-4.6", OpenRouter: true},
-		{ID: "or-kimi", Tool: "codex", Model: "moonshotai/kimi-k2-0905", OpenRouter: true},
+		{ID: "or-kimi", Tool: "codex", Model: "moonshotai/kimi-k3", OpenRouter: true},
 	} {
 		f.Presets[preset.ID] = preset
 	}

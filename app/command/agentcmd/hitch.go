@@ -276,3 +276,29 @@ func (d *Drop) Do(ctx context.Context, c *command.Call) (command.Result, error) 
 	result.Message += leftBehind(ctx, c, agent)
 	return result, nil
 }
+
+// StartAgent is hitch as a tool, for an agent whose sandbox keeps it from the team's socket.
+type StartAgent struct {
+	Name agents.Name `required:"" help:"Its name in the team."`
+	Task string      `required:"" help:"Its first message."`
+	CLI  string      `name:"cli" help:"Such as claude, codex or gemini. The default is the first that is installed."`
+	Dir  string      `help:"The folder to work in. The default is yours."`
+}
+
+// Do implements Command.
+func (s *StartAgent) Do(ctx context.Context, c *command.Call) (command.Result, error) {
+	return (&Hitch{Name: s.Name, Launching: Launching{Collar: s.CLI, Dir: s.Dir, Role: "worker", Task: s.Task}}).Do(ctx, c)
+}
+
+// StopAgent is drop as a tool.
+type StopAgent struct {
+	Name agents.Name `required:"" help:"An agent that you have started."`
+}
+
+// Target implements command.Targeted.
+func (s *StopAgent) Target() agents.Name { return s.Name }
+
+// Do implements Command.
+func (s *StopAgent) Do(ctx context.Context, c *command.Call) (command.Result, error) {
+	return (&Drop{Name: s.Name}).Do(ctx, c)
+}

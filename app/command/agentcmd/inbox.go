@@ -4,20 +4,36 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ggboss/agents"
 	"ggboss/agents/attention"
 	"ggboss/agents/scheduler"
+	"ggboss/agents/team"
 	"ggboss/app/command"
+	"ggboss/panes/terminal"
 )
 
-// Waiting returns all that waits for the user. The scheduler may be nil.
-func Waiting(state agents.Team, tasks *scheduler.Scheduler) []attention.Item {
-	if tasks == nil {
-		return attention.List(state, nil)
+// Waiting returns all that waits for the user, in a state of a team. The scheduler may be nil.
+func Waiting(t *team.Team, state agents.Team, tasks *scheduler.Scheduler) []attention.Item {
+	var ofBacklog []attention.Item
+	if tasks != nil {
+		ofBacklog = tasks.Waiting()
 	}
-	return attention.List(state, tasks.Waiting())
+	items := attention.List(state, ofBacklog)
+	for i, item := range items {
+		if pane := t.Pane(item.Agent); item.ShowsScreen && pane != nil {
+			items[i].Text += "\n\n" + lastLines(terminal.Plain(pane.Scrollback(0)))
+		}
+	}
+	return items
+}
+
+func lastLines(screen string) string {
+	const most = 20
+	lines := slices.DeleteFunc(strings.Split(screen, "\n"), func(line string) bool { return line == "" })
+	return strings.Join(lines[max(len(lines)-most, 0):], "\n")
 }
 
 // Inbox lists all that waits for the user.
@@ -45,7 +61,7 @@ func (l InboxList) Text() string {
 
 // Do implements Command.
 func (*Inbox) Do(_ context.Context, c *command.Call) (command.Result, error) {
-	return InboxList(Waiting(c.Team.State(), c.Scheduler())), nil
+	return InboxList(Waiting(c.Team, c.Team.State(), c.Scheduler())), nil
 }
 
 // InboxAnswer answers one item.
@@ -60,7 +76,7 @@ func (a *InboxAnswer) Do(ctx context.Context, c *command.Call) (command.Result, 
 	if (a.Choice == nil) == (strings.TrimSpace(a.Text) == "") {
 		return nil, command.Usage("give either the number of a choice or --text; see ggboss inbox")
 	}
-	item, err := attention.Find(Waiting(c.Team.State(), c.Scheduler()), a.ID)
+	item, err := attention.Find(Waiting(c.Team, c.Team.State(), c.Scheduler()), a.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +96,8 @@ func (a *InboxAnswer) Do(ctx context.Context, c *command.Call) (command.Result, 
 		_, err = c.Team.Interrupt(ctx, item.Agent)
 	case choice.Act == attention.Close:
 		return (&Drop{Name: item.Agent}).Do(ctx, c)
+	case choice.Act == attention.Switch:
+		return (&Switch{Name: item.Agent, Model: choice.Model}).Do(ctx, c)
 	case choice.Act == attention.LogIn:
 		return (&Login{Name: item.Agent}).Do(ctx, c)
 	case item.Kind == attention.Login:

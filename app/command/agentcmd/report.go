@@ -148,6 +148,8 @@ type Context struct {
 type ContextUse struct {
 	Used   *int `json:"used"`
 	Window *int `json:"window"`
+	// Plan is the percentage that is used of its subscription's fullest limit.
+	Plan *int `json:"planPercent,omitempty"`
 }
 
 // Text implements Result.
@@ -158,7 +160,7 @@ func (u ContextUse) Text() string {
 		}
 		return strconv.Itoa(*n)
 	}
-	return "tokens used: " + number(u.Used) + ", window: " + number(u.Window)
+	return "tokens used: " + number(u.Used) + ", window: " + number(u.Window) + command.When(u.Plan != nil, ", plan used: "+number(u.Plan)+"%")
 }
 
 // Do implements Command.
@@ -174,5 +176,5 @@ func (x *Context) Do(_ context.Context, c *command.Call) (command.Result, error)
 		}
 		return &n
 	}
-	return ContextUse{known(agent.Usage.Tokens), known(agent.Usage.Window)}, nil
+	return ContextUse{known(agent.Usage.Tokens), known(agent.Usage.Window), known(agent.Usage.Plan)}, nil
 }

@@ -66,12 +66,17 @@ func checkCLI(ctx context.Context, c *command.Call, name string) []Check {
 	}
 	version, complaint, err := cli.Ask(ctx, c.Env, program, "--version")
 	switch version = firstLineOf(cmp.Or(version, complaint)); {
+	case errors.Is(err, context.DeadlineExceeded):
+		return []Check{{name, CheckWarn, program + " is slow: it has not answered --version in time", "run ggboss doctor again when the machine is less busy"}}
 	case err != nil && cli.Install != "":
 		return []Check{{name, CheckWarn, strings.TrimSuffix(fmt.Sprintf("%s --version: %v: %s", program, err, version), ": "), install}}
 	case err != nil: // a user's own CLI need not have the flag
 		version = ""
 	}
 	checks := []Check{{name, CheckOK, listed(version, program), ""}, checkLogin(name, cli.Login(ctx, c.Env, program))}
+	if drift := cli.Drift(version); drift != "" {
+		checks = append(checks, Check{name + " version", CheckWarn, drift, cli.DriftAdvice()})
+	}
 	if refusal, refuses := errors.AsType[collar.RootRefusal](cli.CheckYolo(c.Env)); refuses {
 		checks = append(checks, Check{name + " --yolo", CheckWarn, refusal.Cause(), refusal.WayOut()})
 	}

@@ -84,7 +84,7 @@ func Gather(c *command.Call, since time.Time) (*Report, error) {
 		return nil, err
 	}
 	if c.Team != nil {
-		r.Inbox = agentcmd.Waiting(c.Team.State(), c.Scheduler())
+		r.Inbox = agentcmd.Waiting(c.Team, c.Team.State(), c.Scheduler())
 	}
 	for i := range tasks {
 		if task := &tasks[i]; task.Team == "" || task.Team == c.Place.Name {

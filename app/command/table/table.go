@@ -147,6 +147,7 @@ func entries() []entry {
 		row[agentcmd.Resume]("resume", both, command.Team, "Continue a suspended, limited or ended agent.").by(command.Starter),
 		row[agentcmd.Answer]("answer", both, command.Team, "Pick one of the choices of an agent's open question.").by(command.OutsidePanes),
 		row[agentcmd.InboxAnswer]("inbox answer", both, command.Team, "Answer one item of the inbox.").by(command.OutsidePanes),
+		row[agentcmd.Switch]("switch", both, command.Team, "Move one agent, with its work, to another model or CLI.").by(command.UserOnly).repeats(),
 		row[agentcmd.Login]("login", both, command.Team, "Open the login of an agent's CLI in a pop-up. The default is the boss's.").by(command.UserOnly),
 		row[agentcmd.Compact]("compact", both, command.Team, "Compact an agent's conversation, at its next idle."),
 		row[agentcmd.Drop]("drop", both, command.Team, "Stop an agent and all that it started, and close its pane.").by(command.Starter),
@@ -208,6 +209,8 @@ func entries() []entry {
 		starts("start_oneshot", "oneshot", "Have several models do one task in worktrees, and put the best on a merge branch."),
 		starts("start_fusion", "run", "Have several models plan, code and review one change over rounds, judged by the project's tests."),
 		row[agentcmd.SendMessage]("send_message", command.AgentTool, command.Team, "Send another agent of the team a message. Returns a receipt; any answer comes later, as a message.").repeats().crosses(),
+		row[agentcmd.StartAgent]("start_agent", command.AgentTool, command.Team, "Start another agent in a pane of its own, and give it a job. Use it only if your role is lead, or the user asks."),
+		row[agentcmd.StopAgent]("stop_agent", command.AgentTool, command.Team, "Stop an agent that you have started, and close its pane.").by(command.Starter),
 		row[agentcmd.Roster]("list_agents", command.AgentTool, command.Team, "List the agents of the team, with their states.").repeats().crosses(),
 	}
 }

@@ -2,6 +2,7 @@ package mock
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -30,8 +31,7 @@ func (x *exchange) chatRequest() Request {
 	return request
 }
 
-// chat serves OpenAI's chat completions. Only a turn is streamed; the rest is a
-// CLI's own housekeeping, such as a title or a summary.
+// chat serves OpenAI's chat completions. What is not streamed is a CLI's own housekeeping.
 func (x *exchange) chat() {
 	id := x.id("chat")
 	if !x.body.Get("stream").Bool() {
@@ -40,9 +40,12 @@ func (x *exchange) chat() {
 		return
 	}
 	request := x.chatRequest()
-	steps, ok := x.script(request)
-	if !ok {
-		return
+	steps := []scripted.Step{{Action: scripted.Say, Text: "Mock"}}
+	if len(request.Tools) > 0 { // a title or a summary is asked for with none
+		var ok bool
+		if steps, ok = x.script(request); !ok {
+			return
+		}
 	}
 	delta := func(template string, values ...any) {
 		x.event(`{"id":%s,"choices":[{"index":0,"delta":%s}]}`, id, raw(fill(template, values...)))
@@ -54,6 +57,9 @@ func (x *exchange) chat() {
 			delta(`{"reasoning_content":%s}`, step.Text)
 		case scripted.Shell, scripted.Tool:
 			name, arguments := call(step, request.Tools, "run_shell_command", "command")
+			if step.Action == scripted.Shell && slices.Contains(request.Tools, "bash") {
+				name, arguments = "bash", raw(fill(`{"command":%s,"description":"A command"}`, step.Text))
+			}
 			delta(`{"tool_calls":[{"index":0,"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}]}`, x.id("call"), name, string(arguments))
 			finish = "tool_calls"
 		default:

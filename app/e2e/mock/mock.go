@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -36,6 +37,9 @@ type Request struct {
 type Models struct {
 	// Scripts is a folder of scripts by model, as scripted.ForModel reads them.
 	Scripts string
+
+	// LimitUntil is the Unix time until which a subscription's limit holds, and PlanUsed the percentage that Codex is told of.
+	LimitUntil, PlanUsed atomic.Int64
 
 	// chosen keeps a turn on one script through its tool calls.
 	chosen   sync.Map
@@ -124,6 +128,9 @@ func (x *exchange) script(request Request) ([]scripted.Step, bool) {
 	x.mu.Lock()
 	x.requests = append(x.requests, request)
 	x.mu.Unlock()
+	if x.meetsLimit() {
+		return nil, false
+	}
 	var steps []scripted.Step
 	answered := len(request.Results)
 	key := [2]string{request.Model, request.Prompt}
