@@ -412,6 +412,9 @@ func (a *Agent) Queued() int {
 // CompactionQueued is an agent's Compaction until that has ended.
 const CompactionQueued = "queued"
 
+// TextUnseen ends the hold of a message whose paste could not be confirmed.
+const TextUnseen = "the text did not show in its input box"
+
 // WaitsFor is the hold of a message that only the agent's state keeps back.
 func WaitsFor(state State) string { return "it is " + string(state) }
 

@@ -59,7 +59,12 @@ func (a *Arrangement) Put(name, host agents.Name, below bool) error {
 	}
 	a.Remove(name)
 	tab := &a.tabs[a.current]
-	tab.Root = tab.Root.replacing(host, join(leaf(host), leaf(name), below, half))
+	if root := tab.Root; !below && a.planner.listIsAboveChat(root) && root.First.Pane == host { // its column is too narrow to share
+		const third = 1.0 / 3
+		tab.Root = join(root.First, join(leaf(name), root.Second, false, third), false, root.Share)
+	} else {
+		tab.Root = root.replacing(host, join(leaf(host), leaf(name), below, half))
+	}
 	if !a.planner.fits(tab.Root) {
 		return ErrNoRoom
 	}

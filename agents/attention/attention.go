@@ -149,12 +149,15 @@ func ofAgent(a *agents.Agent) (item Item, waits bool) {
 		}
 	case a.State == agents.Unknown && a.Witness != agents.ByLink && a.Queued() > 0:
 		item.Kind, item.Subject, item.ShowsScreen = Question, "A message waits, and its pane cannot be read", true
+	case a.Queued() > 0 && strings.HasSuffix(a.Hold, agents.TextUnseen) && !a.State.Ended():
+		item.Kind, item.Subject, item.Text, item.ShowsScreen = Question, "A message cannot be typed into its pane", a.Hold, true
 	case a.State == agents.Failed && a.Kind == agents.RunKind:
 		item.Kind = Exited
 	case a.State == agents.Failed, a.State == agents.Exited && a.Kind == agents.WorkerKind:
 		item.Kind, item.Choices = Exited, []Choice{{Label: "Start it again", Act: Resume}}
 	case a.State == agents.Exited && a.Cause != agents.EndedWell && a.Run == "" && a.Kind == "" && !a.IsDueToClose():
 		item.Kind, item.Choices = Exited, []Choice{{Label: "Start it again", Act: Resume}, {Label: "Close its pane", Act: Close}}
+		item.Subject, item.ShowsScreen = "It has ended with "+a.Detail, true
 	default:
 		return item, false
 	}

@@ -67,6 +67,9 @@ func (c Composer) overflows(rows []vt.Row, draft string) bool {
 func (c Composer) extent(frame *vt.Frame, first int) (rows []vt.Row, framed bool) {
 	for y := first + 1; y < len(frame.Rows); y++ {
 		text := frame.Rows[y].String()
+		if frame.Cursor.Visible && y == frame.Cursor.Y && c.Prompt.Matches(vt.Text(frame.Rows[y].Cells)) {
+			continue // an empty last line of the draft, which may look like the frame
+		}
 		if c.Below.Matches(text) || c.Below.Regexp == nil && y > frame.Cursor.Y && text == "" {
 			return frame.Rows[first:y], true
 		}

@@ -93,11 +93,11 @@ type Hook struct {
 // Read interprets a payload. It reports false for an event that was not asked for.
 func (c *Collar) Read(payload []byte) (Hook, bool) {
 	fields := gjson.ParseBytes(payload)
-	if usage := c.StatusLine.read(fields); usage != (agents.Usage{}) {
-		return Hook{Means: UsageTold, Usage: usage, Conversation: agents.Conversation{ID: ConversationOf(payload)}}, true
-	}
 	name := fields.Get("hook_event_name").Str
 	event, wanted := c.Hooks.Events[name]
+	if usage := c.StatusLine.read(fields); !wanted && usage != (agents.Usage{}) {
+		return Hook{Means: UsageTold, Usage: usage, Conversation: agents.Conversation{ID: ConversationOf(payload)}}, true
+	}
 	get := func(path string) gjson.Result { return pathOf(fields, path) }
 	hook := Hook{
 		Name: name, Means: event.Means, Text: get(event.Text).String(),

@@ -152,6 +152,13 @@ func (c *Collar) codexLogin(ctx context.Context, env config.Environment, program
 }
 
 // geminiLogin reads files, since the CLI has no command that tells.
+const unserved = "Gemini CLI no longer serves a personal Google account"
+
+// IsUnserved reports whether the CLI has a login that its maker no longer takes. It starts no process.
+func (c *Collar) IsUnserved(env config.Environment) bool {
+	return filepath.Base(c.Program) == "gemini" && geminiLogin(env).Source == unserved
+}
+
 func geminiLogin(env config.Environment) Login {
 	const fix = "run gemini, and choose how to sign in with /auth"
 	folder := filepath.Join(cmp.Or(env.Get("GEMINI_CLI_HOME"), env.Get("HOME")), ".gemini")
@@ -174,9 +181,10 @@ func geminiLogin(env config.Environment) Login {
 	}
 	// With the tokens in the system's keychain, only the account is on disk.
 	google := read("oauth_creds.json") != "" || gjson.Get(read("google_accounts.json"), "active").Str != ""
+	hasProject := firstSet(env, "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT_ID") != "" || strings.Contains(read(".env")+read("../.env"), "GOOGLE_CLOUD_PROJECT")
 	switch method := settings.Security.Auth.SelectedType; {
-	case method == "oauth-personal" && google && env.Get("GOOGLE_CLOUD_PROJECT")+env.Get("GOOGLE_CLOUD_PROJECT_ID") == "" && !strings.Contains(read(".env")+read("../.env"), "GOOGLE_CLOUD_PROJECT"):
-		return Login{Kind: NoLogin, Source: "Gemini CLI no longer serves a personal Google account", Fix: "choose an API key with /auth in gemini, or set GOOGLE_CLOUD_PROJECT for a work account"}
+	case method == "oauth-personal" && google && !hasProject:
+		return Login{Kind: NoLogin, Source: unserved, Fix: "choose an API key with /auth in gemini, or set GOOGLE_CLOUD_PROJECT for a work account"}
 	case method == "oauth-personal" && google:
 		return Login{Kind: Subscription, Source: "Google account"}
 	case method == "gemini-api-key" && key != "":

@@ -126,6 +126,7 @@ func (s *Scheduler) prepare(worker agents.Spec, message agents.Message) {
 	}
 	repository := consent.Of(s.team.Context(), worker.Place(), s.settings().Env)
 	inherited := s.earlierOf(message)
+	movedBase, hasMoved := s.movedBase(worker.Name, message, w.Start.Base)
 
 	s.mu.Lock()
 	r.repository = repository
@@ -134,7 +135,9 @@ func (s *Scheduler) prepare(worker agents.Spec, message agents.Message) {
 		w = r.latest()
 	case earlier != nil && message.Continues:
 		earlier.Guard, earlier.Asked = w.Guard, earlier.Asked || asked
-		w = earlier
+		if w = earlier; hasMoved {
+			w.Start.Base = movedBase
+		}
 	case undisturbed && w.Task != "" && w.Start.NoBase == "" && earlier.Start.NoBase == "":
 		// A task that is run again keeps its base, or its first try could set the check for its second.
 		w.Start, w.Began, w.Seen = earlier.Start, earlier.Began, earlier.Seen
@@ -146,6 +149,28 @@ func (s *Scheduler) prepare(worker agents.Spec, message agents.Message) {
 	s.remember()
 	s.reviewLater()
 	s.pruneLater(worker.Name)
+}
+
+// movedBase is the base of work that a person takes up again, with all that others have changed since its last turn.
+// So that is not credited to it. Where both have changed the same lines, its base stays.
+func (s *Scheduler) movedBase(worker agents.Name, message agents.Message, now git.Snapshot) (base git.Snapshot, hasMoved bool) {
+	here, isLocal := s.folder(worker).(evidence.Here)
+	s.mu.Lock()
+	var earlier work
+	if w := s.of(worker).workOf(message.Task); w != nil {
+		earlier = *w
+	}
+	s.mu.Unlock()
+	wasJudged := earlier.Seen != nil && earlier.Seen.Tree != "" && earlier.Turn != nil && earlier.Turn.Outcome == agents.Completed
+	if !isLocal || !message.Continues || message.From.Origin == agents.FromSystem || !wasJudged || now.Tree == "" || now.Tree == earlier.Seen.Tree {
+		return base, false
+	}
+	base = earlier.Start.Base
+	merged, err := here.Apply(s.team.Context(), earlier.Seen.Tree, now.Tree, base.Tree)
+	if base.Tree = merged.Tree; len(earlier.Seen.Commits) == 0 {
+		base.Head = now.Head
+	}
+	return base, err == nil && len(merged.Conflicts) == 0
 }
 
 // pruneLater deletes, once in a while, the snapshots of a worker's repository that no work begins from.

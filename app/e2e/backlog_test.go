@@ -248,7 +248,13 @@ func TestTheCardAndTheDiffWithComments(t *testing.T) {
 	if _, _, keyword := w.find("func 世() {} "); keyword.Style.FG == vt.RGB(0xf8f8f2) {
 		t.Error("the code is not highlighted")
 	}
-	w.types("]]jjjc").sees("main.go:3").types("rename it\r").sees("▎ rename it", "s send 1").types("gc").types("too short\r").presses("Esc").loses("rename it").presses("C-b", "v").sees("▎ rename it").types("s").sees("api delivered")
+	w.types("]]jjjc").sees("main.go:3").types("rename it\r").sees("▎ rename it", "s send 1").types("gc").types("too short\r").presses("Esc").loses("rename it")
+	s.run("restart")
+	w.until("the workspace to be back", func() (any, bool) {
+		screen := w.presses("C-b", "v").screen()
+		return screen, strings.Contains(screen, "rename it")
+	})
+	w.sees("▎ rename it").types("s").sees("api delivered")
 	s.holds("the comments", s.given("api", scripted.Prompted, 2)[1], "README.md\ntoo short\n\nmain.go:3\n> func 世() {}\nrename it")
 	w.presses("C-b", "v").sees("file 1 of 2").presses("Esc", "C-b", "2", "C-b", "v").sees("web has changed nothing")
 }

@@ -22,7 +22,7 @@ func startLabFor(t *testing.T, cli string) lab {
 	t.Helper()
 	l := startLab(t)
 	url := l.env.Get("MOCK_URL") + "/v1"
-	expand := strings.NewReplacer("URL", url, "API", l.path("api"), "TOUCH", "touch "+l.path("own-hook"))
+	expand := strings.NewReplacer("MOCK", url, "API", l.path("api"), "TOUCH", "touch "+l.path("own-hook"))
 	home := func(name, text string) { l.write("../home/"+name, expand.Replace(text)) }
 	switch cli {
 	case "qwen":
@@ -34,14 +34,14 @@ func startLabFor(t *testing.T, cli string) lab {
 	case "opencode":
 		l.env = append(l.env, "OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_offline=true")
 		home(".config/opencode/opencode.json", `{"model":"mock/mock-model", "enabled_providers":["mock"], "autoupdate":false, "permission":{"bash":"ask","edit":"ask"},
-			"provider":{"mock":{"npm":"@ai-sdk/openai-compatible", "options":{"baseURL":"URL","apiKey":"made-up"},
+			"provider":{"mock":{"npm":"@ai-sdk/openai-compatible", "options":{"baseURL":"MOCK","apiKey":"made-up"},
 			"models":{"mock-model":{"limit":{"context":200000,"output":8000}},"mock-r":{},"mock-lane":{}}}}}`)
 	case "copilot":
 		l.env = append(l.env, "COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL="+url, "COPILOT_MODEL=mock-model")
 		home(".copilot/config.json", `{"trustedFolders":["API"]}`)
 	case "pi":
 		l.env = append(l.env, "PI_OFFLINE=1")
-		home(".pi/agent/models.json", `{"providers":{"mock":{"baseUrl":"URL","api":"openai-completions","apiKey":"made-up","models":[{"id":"mock-model"},{"id":"mock-r"},{"id":"mock-lane"}]}}}`)
+		home(".pi/agent/models.json", `{"providers":{"mock":{"baseUrl":"MOCK","api":"openai-completions","apiKey":"made-up","models":[{"id":"mock-model"},{"id":"mock-r"},{"id":"mock-lane"}]}}}`)
 		home(".pi/agent/settings.json", `{"defaultProvider":"mock","defaultModel":"mock-model"}`)
 	}
 	return l
@@ -73,9 +73,10 @@ var paneBehaviours = []behaviour{
 			l.asked("] " + text + " [/gang:")
 		}
 	}},
-	{name: "tools", try: func(l lab, _ string) {
+	{name: "tools", try: func(l lab, cli string) {
 		l.hitch("peer")
-		l.answer("w", tool("send_message", "to", "peer", "message", "hello"))
+		prefix := map[string]string{"qwen": "mcp__ggboss__"}[cli] // it has a tool of that name itself
+		l.answer("w", tool(prefix+"send_message", "to", "peer", "message", "hello"))
 		l.shows("peer", "[gang:w#", "hello")
 	}},
 	{name: "permission", lacking: []string{"pi"}, try: func(l lab, cli string) {
@@ -106,11 +107,14 @@ var paneBehaviours = []behaviour{
 		l.try("send", "w", "--wait", "<<fail:400 bad request>>").exits(1).prints("mock failure")
 		equal(l, "the answer", l.answer("w", "<<say:well again>>"), "well again")
 	}},
-	{name: "resume", try: func(l lab, _ string) {
+	{name: "resume", try: func(l lab, cli string) {
 		l.must(syscall.Kill(-l.status("w").PID, syscall.SIGKILL))
 		l.wait("w", agents.Exited)
-		l.run("resume", "w")
-		l.answer("w", "once more <<usage:90000>>"+strings.Repeat(" and more", 12000))
+		if strings.Contains(l.try("resume", "w").stdout, "blocked") && cli == "copilot" { // it takes a session that was killed to be in use
+			l.untilPrints([]string{"inbox"}, "Resume anyway")
+			l.chooses(l.inbox()[0], "Resume anyway")
+		}
+		l.answer("w", "once more <<usage:90000>>"+strings.Repeat(" and more", 2000+map[string]int{"pi": 10000}[cli])) // enough to compact
 		l.holds("the resumed conversation", l.asked("once more").Body, "swordfish")
 	}},
 	{name: "compact", try: func(l lab, _ string) {

@@ -136,8 +136,7 @@ func TestDocsKeys(t *testing.T) {
 	keys := keymap.Default()
 	text := fmt.Sprintf(generated, "the table in keymap") + "# Keys\n\nThe prefix is `" + keys.Prefix.String() +
 		"`. In an agent's pane, every other key is the agent's. Each key runs a [command](commands.md#only-in-the-workspace), " +
-		"and [config.toml](configuration.md#keys) can rebind it.\n\n" +
-		"The [inbox](workspace.md#the-inbox), the [Tasks pane](boss.md#the-tasks-pane) and the [diff](boss.md#the-diff) have fixed keys of their own.\n"
+		"and [config.toml](configuration.md#keys) can rebind it.\n"
 	for _, place := range keymap.Places() {
 		var rows [][]string
 		for _, row := range keys.Help(place.Place) {

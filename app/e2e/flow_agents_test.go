@@ -15,8 +15,12 @@ import (
 	"ggboss/vt/proc"
 )
 
-// realModel names a model for each CLI that is passed to the mock as it is.
-func realModel(cli, role string) string { return cli + ":mock-" + role }
+func realModel(cli, role string) string {
+	if cli == "opencode" || cli == "pi" { // they name a provider too
+		return cli + ":mock/mock-" + role
+	}
+	return cli + ":mock-" + role
+}
 
 func TestRealPairStopsTheCodersToolAndChangesItsCourse(t *testing.T) {
 	eachCLI(t, func(t *testing.T, l lab, cli string) {

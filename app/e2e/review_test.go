@@ -6,6 +6,7 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/attention"
+	"ggboss/agents/git"
 	"ggboss/agents/lane"
 	"ggboss/app/command/reportcmd"
 )
@@ -19,7 +20,7 @@ func TestADiffOpensForCommittedWorkAFinishedTaskAndAFinishedPair(t *testing.T) {
 	s.addTask("api", "second", writes("two", `second-line\n`)+done)
 	s.run("tasks", "run")
 	s.tasksAre("done done")
-	w := s.attach(desk, "own").presses("C-b", "v").sees("since it was started", "+ committed-line")
+	w := s.attach(desk, "own").presses("C-b", "v").sees("since the commit that it started on", "+ committed-line")
 	w.presses("C-b", "1", "C-b", "v").sees("api: second", "+ second-line", "verdict: DONE").loses("first-line")
 	w.presses("C-b", "t").types("gv").sees("api: first", "+ first-line")
 
@@ -84,4 +85,17 @@ func TestTheChatShowsARefusedTool(t *testing.T) {
 	s.boss()
 	s.use(tool("add_task", "project", "nowhere", "title", "t", "description", "d"))
 	s.shows("boss", "add_task was refused", "nowhere")
+}
+
+func TestABlockedTaskIsNotCreditedWithWhatOthersDoMeanwhile(t *testing.T) {
+	s := start(t)
+	s.noFollowUps()
+	s.boss()
+	honest := s.addTask("api", "honest", writes("own", "x")+says(`Which?\nStatus: BLOCKED`))
+	s.run("tasks", "run")
+	s.tasksAre("blocked")
+	s.shell("cd api; echo theirs > theirs; git add theirs; git commit -qm Theirs")
+	s.run("tasks", "reply", string(honest), says(`Changed: own\nStatus: DONE`))
+	seen := s.tasksAre("done")[0].Evidence
+	equal(t, "its files and commits", fmt.Sprint(git.Paths(seen.Files), seen.Commits), "[own] []")
 }

@@ -121,3 +121,12 @@ func TestRealCodexLeadStartsAndStopsAgentsFromItsSandbox(t *testing.T) {
 	l.answer("lead", tool("stop_agent", "name", "helper"))
 	l.try("status", "helper").exits(3)
 }
+
+func TestRealClaudeTakesMessagesInAShortPane(t *testing.T) {
+	t.Parallel()
+	l := startLab(t)
+	l.run("hitch", "w", "-c", "claude", "-d", "api")
+	w := l.attach(small, "w").presses("C-b", `"`).focuses(2, "sh")
+	equal(t, "the answer", l.answer("w", strings.Repeat("one of several lines\n", 8)+"<<say:it fits>>"), "it fits")
+	w.sees("● it fits")
+}

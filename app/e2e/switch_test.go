@@ -12,7 +12,7 @@ import (
 
 // otherCLI installs a scripted agent under a command and a collar of its own.
 func (s *session) otherCLI(name, more string) {
-	s.standIn(name, fmt.Sprintf(`case $1 in --version) echo 2.0.0; exit;; esac; exec %s "$@"`, binary))
+	s.standIn(name, fmt.Sprintf(`exec %s "$@"`, binary))
 	s.collar(name, fmt.Sprintf("base = 'scripted'\nprogram = '%s'\n%s", name, more))
 }
 
@@ -60,14 +60,15 @@ func TestRefusedResumesBackOff(t *testing.T) {
 
 func TestAPaneThatCannotBeReadComesToTheInboxWithItsScreen(t *testing.T) {
 	s := start(t)
-	s.otherCLI("other", "tried = '1.9.9'")
+	s.otherCLI("other", "tried = '1.1.9'")
+	s.lend("ps")
 	s.run("hitch", "w", "-c", "other")
 	s.shell(fmt.Sprintf(`printf '\033[2J\033[HA strange menu' > /dev/$(ps -o tty= -p %d | tr -d ' ')`, s.status("w").PID))
 	s.wait("w", agents.Unknown)
 	equal(t, "the inbox", len(s.inbox()), 0)
 	s.send(agents.Queued, "w", "waits")
-	s.waitsFor(attention.Question, "A strange menu", "other 2.0.0 is newer than 1.9.9", "ggboss collar check other")
-	s.try("doctor").prints("other 2.0.0 is newer than 1.9.9")
+	s.waitsFor(attention.Question, "A strange menu", "other 1.2.3 is newer than 1.1.9", "ggboss collar check other")
+	s.try("doctor").prints("other 1.2.3 is newer than 1.1.9")
 }
 
 func TestACLITypedInAShellIsAnAgentUntilItEnds(t *testing.T) {
@@ -88,7 +89,7 @@ func TestACLITypedInAShellIsAnAgentUntilItEnds(t *testing.T) {
 			s.run("send", "p", "--wait", says("hello")).prints("hello")
 			s.send(agents.Delivered, "p", "<<sh:echo $PPID > pid>><<hang:never>>")
 			s.send(agents.Queued, "p", "touch ran")
-			s.kill(s.pidIn("pid"))
+			s.kill(s.pidIn("work/pid"))
 			s.wait("p", agents.Running)
 			s.run("log", "--type", "message_cancelled").prints("a shell again")
 			s.try("send", "p", "hello").exits(3)
@@ -101,6 +102,7 @@ func TestACLITypedInAShellIsAnAgentUntilItEnds(t *testing.T) {
 
 func TestAHostsAgentsGetWhatItsShellSetsAtAPrompt(t *testing.T) {
 	s, far, _ := startApart(t)
+	far.write(far.env.Get("HOME")+"/.profile", far.read(far.env.Get("HOME")+"/.profile")+"\nexport SHELL="+tools+"/bash\n")
 	far.write(far.env.Get("HOME")+"/.bashrc", "case $- in *i*) ;; *) return;; esac\necho chatter\nexport FROM_RC=yes\n")
 	s.hitchOn(far)
 	s.run("send", "a", "--wait", "<<sh:env >env>>")

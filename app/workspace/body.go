@@ -19,6 +19,9 @@ import (
 // gestureTime is how long after the user's input a pane may set the clipboard.
 const gestureTime = 2 * time.Second
 
+// leastAgentRows is the height that an agent's CLI has in any pane. With less, Claude Code folds a message into pieces that cannot be confirmed.
+const leastAgentRows = 16
+
 // body is the inside of one pane that is shown: a terminal, a chat, a tool, or why there is none.
 type body struct {
 	name agents.Name
@@ -66,8 +69,12 @@ func (w *Workspace) showBodies() {
 			b.layer = paint.Floating
 		}
 		if pane != nil && agent != nil {
-			wants[pane] = want{shown: place.Body.Size(), hidden: agent.Size}
-			w.shared.team.SetPaneSize(place.Body.Size())
+			size := place.Body.Size()
+			if agent.Collar != "" {
+				size.Rows = max(size.Rows, leastAgentRows)
+			}
+			wants[pane] = want{shown: size, hidden: agent.Size}
+			w.shared.team.SetPaneSize(vt.Size{Cols: size.Cols, Rows: max(size.Rows, leastAgentRows)})
 		}
 	}
 	for _, b := range old {

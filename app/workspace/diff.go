@@ -13,10 +13,12 @@ import (
 	"ggboss/agents/git"
 	"ggboss/app/command"
 	"ggboss/app/command/lanecmd"
+	"ggboss/config"
 	"ggboss/keymap"
 	"ggboss/panes/chat"
 	"ggboss/panes/dialog"
 	"ggboss/panes/diff"
+	"ggboss/vt/keeper"
 )
 
 const diffTime = time.Minute
@@ -61,13 +63,13 @@ func (w *Workspace) subjectOf(agent *agents.Agent) subject {
 	if run := cmp.Or(w.team.Agent(agent.Run), agent); run.Kind == agents.RunKind {
 		return w.runSubject(run, agent)
 	}
-	base, since := git.Snapshot{Head: agent.Base}, "since it was started"
+	base, since := git.Snapshot{Head: agent.Base}, "since the commit that it started on"
 	if agent.Base == "" {
 		since = "since the last commit"
 	}
 	var evidence string
 	if tasks := w.shared.host.Scheduler(); tasks != nil && agent.Kind == agents.WorkerKind {
-		if task := w.taskOf(agent, w.tasks()); task != nil && task.Status.Finished() && agent.Turn == nil && agent.Host == "" {
+		if task := w.lastWorkOf(agent); task != nil && task.Status.Finished() && agent.Turn == nil && agent.Host == "" {
 			return w.taskSubject(*task)
 		}
 		if began, known := tasks.Base(agent.Name); known {
@@ -80,6 +82,21 @@ func (w *Workspace) subjectOf(agent *agents.Agent) subject {
 	s := w.folderSubject(agent, base, since)
 	s.evidence = evidence
 	return s
+}
+
+// lastWorkOf is a worker's last task. Talk that has changed nothing since does not hide it.
+func (w *Workspace) lastWorkOf(worker *agents.Agent) *backlog.Task {
+	tasks := w.tasks()
+	last, card := w.taskOf(worker, tasks), w.shared.host.Scheduler().LastCard(worker)
+	if last != nil || card == nil || len(card.Evidence.Files) > 0 {
+		return last
+	}
+	for i := range tasks {
+		if t := &tasks[i]; t.Project == worker.ProjectName() && !t.Lane && t.Evidence != nil && (last == nil || t.UpdatedAt > last.UpdatedAt) {
+			last = t
+		}
+	}
+	return last
 }
 
 func (w *Workspace) folderSubject(agent *agents.Agent, base git.Snapshot, since string) subject {
@@ -145,7 +162,7 @@ func (w *Workspace) runSubject(run, seat *agents.Agent) subject {
 	if id := run.Session(); id != "" {
 		return subject{
 			key: "run " + id, title: string(run.Name) + ", its result", evidence: chat.PlainText(run.Last.Reply),
-			read: readNamed(string(run.Name)), none: string(run.Name) + " has changed nothing.", lands: string(run.Name),
+			read: readNamed(string(run.Name)), none: string(run.Name) + " has changed nothing.", lands: command.When(!w.hasLanded(run), string(run.Name)),
 		}
 	}
 	for _, agent := range w.team.Agents {
@@ -156,6 +173,15 @@ func (w *Workspace) runSubject(run, seat *agents.Agent) subject {
 	s := w.folderSubject(seat, git.Snapshot{Head: run.Base}, "since the run began")
 	s.send = w.sendTo(run.Name)
 	return s
+}
+
+func (w *Workspace) hasLanded(run *agents.Agent) bool {
+	tasks := w.shared.host.Scheduler()
+	if tasks == nil {
+		return false
+	}
+	l, _ := tasks.Book().Find(config.NameFrom(run.Session()))
+	return l.Landed != ""
 }
 
 // review opens the diff pane on some work, once that is read.
@@ -188,7 +214,7 @@ func (w *Workspace) readPatch(s subject, then func(*diff.Patch)) {
 }
 
 func (w *Workspace) showDiff(s subject, patch *diff.Patch) {
-	viewer := &diff.Viewer{Patch: patch, Title: s.title, Evidence: s.evidence, Notes: w.shared.notesOn(s.key)}
+	viewer := &diff.Viewer{Patch: patch, Title: s.title, Evidence: s.evidence, Notes: w.shared.notesOn(s.key), HasEnded: s.send == nil}
 	viewer.Actions = reviewActions{w, s, viewer}
 	for _, offer := range []struct {
 		applies       bool
@@ -203,14 +229,30 @@ func (w *Workspace) showDiff(s subject, patch *diff.Patch) {
 	w.arrange()
 }
 
-// notesOn outlast the pane and the client, so that no comment is lost with either.
+// notesOn outlast the pane, the client and the server, so that no comment is lost with any.
 func (s *Shared) notesOn(key string) *diff.Notes {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.notes[key] == nil {
 		s.notes[key] = diff.NewNotes()
+		s.notes[key].Changed = s.keepNotes
 	}
 	return s.notes[key]
+}
+
+const notesSlot keeper.Key = "review"
+
+func (s *Shared) keepNotes() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.team.Keeper.Slot(notesSlot).Remember(s.notes)
+}
+
+func (s *Shared) recallNotes() {
+	s.team.Keeper.Slot(notesSlot).Recall(&s.notes)
+	for _, notes := range s.notes {
+		notes.Changed = s.keepNotes
+	}
 }
 
 // reviewActions carries out the diff pane's keys.
@@ -235,7 +277,7 @@ func (a reviewActions) leave() {
 func (a reviewActions) SendBack() {
 	switch {
 	case a.subject.send == nil:
-		a.Tell("This work has ended, so nobody takes comments on it.")
+		a.Tell(diff.NoComments)
 	case a.viewer.Notes.Count() == 0:
 		a.askWords("")
 	default:

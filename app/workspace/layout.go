@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,7 +79,7 @@ func (w *Workspace) startPane(name agents.Name, launch agentcmd.Launching) {
 func (w *Workspace) shellHere() agentcmd.Launching {
 	launch := agentcmd.Launching{Collar: agentcmd.ShellCollar, Showing: agents.Showing{Closes: agents.OnExit}}
 	if agent := w.agentInView(); agent != nil && agent.Kind != agents.BossKind {
-		launch.Beside = agent.Name
+		launch.Beside, launch.Dir = cmp.Or(w.hostOf(agent), agent).Name, agent.Place()
 	}
 	return launch
 }
@@ -183,7 +184,7 @@ func (w *Workspace) pickTab() dialog.Dialog {
 
 func (w *Workspace) askTabName() dialog.Dialog {
 	const longest = 30
-	return &dialog.Picker{Title: "Name this tab", Placeholder: "nothing takes its name away", Typed: func(name string) {
+	return &dialog.Picker{Title: "Name this tab", Placeholder: "its name; leave this empty for the usual one", Typed: func(name string) {
 		w.complain(w.rearrange(func(a *panes.Arrangement) error {
 			a.Rename(agents.Clip(strings.TrimSpace(name), longest))
 			return nil
@@ -196,7 +197,12 @@ func (w *Workspace) pickPaneToBring() dialog.Dialog {
 	host := w.view.Focus
 	askSide := func(name agents.Name) {
 		put := func(below bool) func() {
-			return func() { w.complain(w.rearrange(func(a *panes.Arrangement) error { return a.Put(name, host, below) })) }
+			return func() {
+				if name == tasksPane {
+					w.addTasksPane()
+				}
+				w.complain(w.rearrange(func(a *panes.Arrangement) error { return a.Put(name, host, below) }))
+			}
 		}
 		w.dialog = &dialog.Question{Title: "Where?", Text: "It takes half of this pane's room.", Options: []dialog.Option{
 			{Key: 'r', Label: "to the right", Then: put(false)}, {Key: 'b', Label: "below", Then: put(true)},
@@ -204,10 +210,7 @@ func (w *Workspace) pickPaneToBring() dialog.Dialog {
 	}
 	picker := w.pickAgent("Bring here", func(a *agents.Agent) bool { return a.Name != host && !a.Floats }, askSide)
 	if w.shared.host.Scheduler() != nil && host != tasksPane {
-		picker.Items = append(picker.Items, w.item("tasks", "", func() {
-			w.addTasksPane()
-			askSide(tasksPane)
-		}))
+		picker.Items = append(picker.Items, w.item("tasks", "", func() { askSide(tasksPane) }))
 	}
 	if w.tools[diffPane] != nil && host != diffPane {
 		picker.Items = append(picker.Items, w.item("diff", "", func() { askSide(diffPane) }))

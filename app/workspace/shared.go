@@ -99,6 +99,7 @@ func (s *Shared) Serve(ctx context.Context, t *team.Team) {
 	if s.team = t; t.Keeper.Slot(viewSlot).Recall(&s.left) {
 		s.left.at = time.Now()
 	}
+	s.recallNotes()
 	t.Go("raising alerts", s.watchCalls)
 	t.Go("closing panes", s.closePanes)
 	if err := s.home.Watch(ctx, map[string]func(){config.FileName: s.reload}); err != nil {

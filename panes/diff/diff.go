@@ -22,6 +22,9 @@ type Actions interface {
 	Discard()
 }
 
+// NoComments is why work that has ended takes none.
+const NoComments = "This work has ended, so nobody takes comments on it."
+
 // Viewer is the pane.
 type Viewer struct {
 	*Patch
@@ -29,6 +32,8 @@ type Viewer struct {
 	Evidence string
 	Notes    *Notes
 	Actions  Actions
+	// HasEnded is set if nobody would take comments.
+	HasEnded bool
 	// Offers are the actions that this work allows, beyond reading.
 	Offers []keymap.Hint
 
@@ -60,7 +65,14 @@ func (v *Viewer) Heading() (title string, facts []string) {
 		return v.Title, nil
 	}
 	f := v.fileAt(v.cursor)
-	return v.Title, []string{v.Size(), fmt.Sprintf("file %d of %d: %s", f+1, len(v.files), v.files[f].path)}
+	return v.Title, []string{v.sideways(), v.Size(), fmt.Sprintf("file %d of %d: %s", f+1, len(v.files), v.files[f].path)}
+}
+
+func (v *Viewer) sideways() string {
+	if v.shift == 0 {
+		return ""
+	}
+	return fmt.Sprintf("from column %d", v.shift+1)
 }
 
 // Hints are the keys that matter now.
@@ -68,9 +80,11 @@ func (v *Viewer) Hints() (hints []keymap.Hint) {
 	if n := v.Notes.Count(); n > 0 {
 		hints = append(hints, keymap.Hint{Command: "in-diff send", Label: fmt.Sprintf("send %d", n)})
 	}
-	hints = append(hints, keymap.Hint{Command: "in-diff comment", Label: "comment"})
+	if !v.HasEnded {
+		hints = append(hints, keymap.Hint{Command: "in-diff comment", Label: "comment"})
+	}
 	for _, offer := range v.Offers {
-		if offer.Command != hints[0].Command {
+		if len(hints) == 0 || offer.Command != hints[0].Command {
 			hints = append(hints, offer)
 		}
 	}
@@ -148,8 +162,12 @@ func (v *Viewer) actOnLines(action string) {
 			v.jump(fileLine, 1)
 		}
 	case "comment":
+		if v.HasEnded {
+			v.Actions.Tell(NoComments)
+			return
+		}
 		at := v.spot(v.newest(v.cursor))
-		v.Actions.Show(dialog.NewWriter(at.String(), "your comment", at.code, v.Notes.comment(at), func(text string) { v.Notes.setComment(at, text) }))
+		v.Actions.Show(dialog.NewWriter(at.String(), "your comment", at.Code, v.Notes.comment(at), func(text string) { v.Notes.setComment(at, text) }))
 	default:
 		v.Scroll(dialog.Travel(action, max(v.drawn.code.H-1, 1), len(v.lines)))
 	}

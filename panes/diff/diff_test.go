@@ -139,3 +139,13 @@ func FuzzAnyPatchCanBeShown(f *testing.F) {
 		}
 	})
 }
+
+func TestNothingThatHasChangedIsInvisible(t *testing.T) {
+	patch := "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1,2 +1,2 @@\n-one\n-two\n+one\r\n+t\x1bw\u202eo\ndiff --git a/l b/l\nnew file mode 120000\n--- /dev/null\n+++ b/l\n@@ -0,0 +1 @@\n+a\n"
+	screen := strings.Join(show(t, patch, 80).rows(), "\n")
+	for _, want := range []string{"1 + one␍", "2 + t␛w\ufffdo", "new, a symbolic link"} {
+		if !strings.Contains(screen, want) {
+			t.Errorf("there is no %q in\n%s", want, screen)
+		}
+	}
+}

@@ -16,7 +16,6 @@ import (
 const (
 	// From these widths on, the pane has the files at its left, and its code side by side.
 	filesFrom, sidesFrom = 100, 140
-	mostEvidenceRows     = 7
 )
 
 // Draw fills an area.
@@ -42,7 +41,7 @@ func (v *Viewer) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme) {
 }
 
 func (v *Viewer) evidenceRows(theme paint.Theme, area panes.Rect) []paint.Line {
-	room := min(mostEvidenceRows, area.H/4)
+	room := area.H / 5
 	if v.Evidence == "" || room == 0 {
 		return nil
 	}

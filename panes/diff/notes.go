@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,10 +14,10 @@ import (
 
 // spot is a line, as a comment names it. It outlasts the patch, which may be read again.
 type spot struct {
-	path      string
-	number    uint32
-	isDeleted bool
-	code      string
+	Path      string
+	Number    uint32
+	IsDeleted bool
+	Code      string
 }
 
 func (p *Patch) spot(i int) spot {
@@ -28,17 +29,20 @@ func (p *Patch) spot(i int) spot {
 
 func (s spot) String() string {
 	switch {
-	case s.number == 0:
-		return s.path
-	case s.isDeleted:
-		return fmt.Sprintf("%s:%d (a deleted line, by its old number)", s.path, s.number)
+	case s.Number == 0:
+		return s.Path
+	case s.IsDeleted:
+		return fmt.Sprintf("%s:%d (a deleted line, by its old number)", s.Path, s.Number)
 	}
-	return fmt.Sprintf("%s:%d", s.path, s.number)
+	return fmt.Sprintf("%s:%d", s.Path, s.Number)
 }
 
 // Notes is what the user has made of one piece of work: comments not yet sent, and the files that they have viewed.
 // Any number of clients may share it.
 type Notes struct {
+	// Changed, if set, is called after each change.
+	Changed func()
+
 	mu       sync.Mutex
 	comments map[spot]string
 	viewed   map[string]uint32
@@ -54,6 +58,7 @@ func (n *Notes) comment(at spot) string {
 }
 
 func (n *Notes) setComment(at spot, text string) {
+	defer n.tell()
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.comments[at] = strings.TrimSpace(text); n.comments[at] == "" {
@@ -73,16 +78,17 @@ func (n *Notes) Message() (text string, sent func()) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	comments := maps.Clone(n.comments)
-	inOrder := func(a, b spot) int { return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.number, b.number)) }
+	inOrder := func(a, b spot) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Number, b.Number)) }
 	text = "Review comments on your changes:"
 	for _, at := range slices.SortedFunc(maps.Keys(comments), inOrder) {
 		text += "\n\n" + at.String()
-		if code := strings.TrimSpace(at.code); code != "" {
+		if code := strings.TrimSpace(at.Code); code != "" {
 			text += "\n> " + code
 		}
 		text += "\n" + comments[at]
 	}
 	return text, func() {
+		defer n.tell()
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		maps.DeleteFunc(n.comments, func(at spot, comment string) bool { return comments[at] == comment })
@@ -98,9 +104,49 @@ func (n *Notes) hasViewed(f file) bool {
 }
 
 func (n *Notes) setViewed(f file, viewed bool) {
+	defer n.tell()
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.viewed[f.path] = f.sum; !viewed {
 		delete(n.viewed, f.path)
 	}
+}
+
+func (n *Notes) tell() {
+	if n.Changed != nil {
+		n.Changed()
+	}
+}
+
+// keptNotes is Notes as JSON.
+type keptNotes struct {
+	Comments []keptComment
+	Viewed   map[string]uint32
+}
+
+type keptComment struct {
+	At   spot
+	Text string
+}
+
+// MarshalJSON implements json.Marshaler.
+func (n *Notes) MarshalJSON() ([]byte, error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	kept := keptNotes{Viewed: n.viewed}
+	for at, text := range n.comments {
+		kept.Comments = append(kept.Comments, keptComment{at, text})
+	}
+	return json.Marshal(kept)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (n *Notes) UnmarshalJSON(data []byte) error {
+	kept := keptNotes{Viewed: map[string]uint32{}}
+	err := json.Unmarshal(data, &kept)
+	n.comments, n.viewed = map[spot]string{}, kept.Viewed
+	for _, comment := range kept.Comments {
+		n.comments[comment.At] = comment.Text
+	}
+	return err
 }

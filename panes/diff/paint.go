@@ -60,7 +60,7 @@ func (p *painter) highlighted(i int) paint.Line {
 			if len(text) >= longLine {
 				text = ""
 			}
-			code = append(code, strings.ReplaceAll(text, "\r", " ")) // a lexer takes one for a new line
+			code = append(code, visible(text)+p.lineEnd(line))
 		}
 		p.blocks[first] = chat.Highlight(strings.Join(code, "\n"), path.Base(p.patch.files[f].path), p.theme)
 	}
@@ -70,12 +70,33 @@ func (p *painter) highlighted(i int) paint.Line {
 	return nil
 }
 
+// visible gives a picture to each character that would not show, or would reorder the text around it.
+func visible(code string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r < ' ' && r != '\t':
+			return '␀' + r
+		case unicode.IsControl(r) && r != '\t', unicode.Is(unicode.Bidi_Control, r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, code)
+}
+
+// lineEnd shows a carriage return where a change has added or removed it.
+func (p *painter) lineEnd(i int) string {
+	if other := p.patch.partner(i); other > 0 && p.patch.endsInReturn(i) && !p.patch.endsInReturn(other) {
+		return "␍"
+	}
+	return ""
+}
+
 // painted is a line's code from a column on, with its changed words and the query's matches marked.
 func (p *painter) painted(i, from, width int, query string) (line paint.Line) {
 	code := p.patch.code(i)
 	if len(code) >= longLine {
 		part := code[min(from, len(code)):min(from+4*width, len(code))]
-		line, from = line.Add(strings.ToValidUTF8(strings.ReplaceAll(part, "\t", " "), ""), p.theme.Text()), 0
+		line, from = line.Add(strings.ToValidUTF8(visible(strings.ReplaceAll(part, "\t", " ")), ""), p.theme.Text()), 0
 	} else {
 		line = slices.Clone(p.highlighted(i))
 	}

@@ -89,6 +89,7 @@ func (p *Patch) addFile(at, end int) error {
 }
 
 func noteOn(f *gitdiff.File) string {
+	const symbolicLink = 0o120000 // as git writes a mode
 	var notes []string
 	switch {
 	case f.IsNew:
@@ -100,6 +101,9 @@ func noteOn(f *gitdiff.File) string {
 	}
 	if f.OldMode != 0 && f.NewMode != 0 && f.OldMode != f.NewMode {
 		notes = append(notes, fmt.Sprintf("mode %o, was %o", f.NewMode.Perm(), f.OldMode.Perm()))
+	}
+	if f.NewMode == symbolicLink || f.OldMode == symbolicLink {
+		notes = append(notes, "a symbolic link")
 	}
 	if f.IsBinary {
 		notes = append(notes, "binary")
@@ -177,6 +181,11 @@ func (p *Patch) isCode(i int) bool {
 func (p *Patch) raw(i int) string {
 	text, _, _ := strings.Cut(p.text[p.lines[i].at:], "\n")
 	return strings.TrimSuffix(text, "\r")
+}
+
+func (p *Patch) endsInReturn(i int) bool {
+	text, _, _ := strings.Cut(p.text[p.lines[i].at:], "\n")
+	return strings.HasSuffix(text, "\r")
 }
 
 // code is a line without its sign, or "" if it is a heading.

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	hints     = "Space or Tab tick  Ctrl+A all  Enter save  Esc cancel"
+	hints     = "Space tick  Tab complete or tick  Ctrl+A all  Enter save  Esc cancel"
 	gap       = 2
 	ageCols   = 5
 	tickCols  = len("[x] ")

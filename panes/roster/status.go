@@ -35,15 +35,17 @@ func (r Roster) Status(title string, right paint.Line, width int) paint.Line {
 	counts, colors := map[string]int{}, map[string]vt.Color{}
 	for _, a := range r.Team.Agents {
 		badge := r.Badge(a)
-		if badge.Mark == "+" {
-			badge.Word, badge.Color = "to review", t.Green
+		if badge.Word == "review" {
+			badge.Word = "to review"
+		} else if badge.Mark == "+" {
+			badge.Word, badge.Color = "answered", t.Green
 		}
 		if a.Kind != agents.BossKind && a.Run == "" {
 			counts[badge.Word]++
 			colors[badge.Word] = badge.Color
 		}
 	}
-	for _, word := range []string{"to review", "working", "suspended", "limited", "booting", "unknown", "idle", "running", "finished", "exited"} {
+	for _, word := range []string{"to review", "answered", "working", "suspended", "limited", "booting", "unknown", "idle", "running", "finished", "exited"} {
 		if longer := slices.Clone(line).Add(fmt.Sprintf("   %d %s", counts[word], word), t.In(colors[word])); counts[word] > 0 && len(longer)+len(right) < width {
 			line = longer
 		}

@@ -20,7 +20,7 @@ type Source interface {
 type Live struct {
 	Source Source
 	Frame  vt.Frame
-	// top is the first row shown. It is not 0 when another client has made the pane taller than it is here.
+	// top is the first row shown. It is not 0 when the screen is taller than its pane here.
 	top       int
 	heldSince time.Time
 }
@@ -37,7 +37,7 @@ func (l *Live) Paint(w *paint.Writer, area panes.Rect, all bool) (held bool) {
 		l.Source.Snapshot(&l.Frame)
 		held, l.heldSince = false, time.Time{}
 	}
-	top := max(l.Frame.Cursor.Y+1-area.H, 0)
+	top := l.topFor(area.H)
 	all, l.top = all || top != l.top || size != l.Frame.Size, top
 	for y := range area.H {
 		if row := top + y; row >= len(l.Frame.Rows) && all {
@@ -47,6 +47,15 @@ func (l *Live) Paint(w *paint.Writer, area panes.Rect, all bool) (held bool) {
 		}
 	}
 	return held
+}
+
+// topFor shows the end of the text, as far as that keeps the cursor in view.
+func (l *Live) topFor(height int) int {
+	end := len(l.Frame.Rows)
+	for end > max(height, l.Frame.Cursor.Y+1) && l.Frame.Rows[end-1].String() == "" {
+		end--
+	}
+	return max(min(end-height, l.Frame.Cursor.Y), 0)
 }
 
 // Top is the row of the emulator's screen that is drawn first.

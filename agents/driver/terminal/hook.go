@@ -78,6 +78,9 @@ func (p *Pane) Hook(fired Fired) string {
 func (p *Pane) hear(hook collar.Hook) {
 	t, w := &p.turn, &p.witnesses
 	if w.still = (stillness{}); hook.Means == collar.Asked {
+		if n := len(t.running); hook.Tool.Subject == "" && n == 1 { // Copilot's names no call
+			hook.Tool = t.running[0]
+		}
 		w.asked, w.askings = &hook.Tool, w.askings+1
 	}
 	// By its real path, since the link that leads there may go with the launch.

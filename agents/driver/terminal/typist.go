@@ -242,7 +242,7 @@ func (p *Pane) paste(ctx context.Context, d driver.Delivery) error {
 	return err
 }
 
-var errUnseen = errors.New("the text did not show in its input box")
+var errUnseen = errors.New(agents.TextUnseen)
 
 func (p *Pane) clearLeftover(ctx context.Context) error {
 	empty := func() bool { return p.witnesses.composer && p.witnesses.draft == "" }

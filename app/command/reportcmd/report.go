@@ -165,6 +165,7 @@ func (r *Report) addRun(run *agents.Agent) {
 	case !run.State.Ended():
 		r.Running = append(r.Running, e)
 	case run.Since.Before(r.Since) && asked == "":
+	case slices.ContainsFunc(r.Finished, func(landed Entry) bool { return landed.ID == config.NameFrom(run.Session()) }):
 	case run.State == agents.Exited && run.Last != nil && run.Last.Outcome == agents.Completed:
 		e.Status = "finished"
 		e.Reason, _, _ = strings.Cut(strings.TrimLeft(run.Last.Reply, "# "), "\n")

@@ -162,7 +162,9 @@ func (p gangPlace) chooseAll(named []string) (models []collar.Choice, missing []
 		named = gitgang.Tools()
 	}
 	for _, name := range named {
-		if model, refusal := p.choose(name, false); refusal == nil {
+		if cli, _ := p.Team.Collars.Get(name); usual && cli != nil && cli.IsUnserved(p.Env) {
+			missing, err = append(missing, name), agents.Refuse("%s has no login that works; see ggboss doctor", name)
+		} else if model, refusal := p.choose(name, false); refusal == nil {
 			models = append(models, model)
 		} else if missing, err = append(missing, name), refusal; !usual {
 			return nil, nil, err

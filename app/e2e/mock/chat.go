@@ -26,6 +26,9 @@ func (x *exchange) chatRequest() Request {
 			request.Results = append(request.Results, chatText(message))
 		case "user":
 			request.Prompt, request.Results = chatText(message), nil
+			if parts := texts(message.Get(`content.#(text%"[gang:*")#.text`)); len(parts) > 1 { // Qwen sends a failed prompt again, ahead of the next
+				request.Prompt = parts[len(parts)-1]
+			}
 		}
 	}
 	return request
