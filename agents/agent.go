@@ -93,6 +93,8 @@ type Spec struct {
 	Role   string   `json:"role,omitempty"`
 	Yolo   bool     `json:"yolo,omitempty"`
 	Args   []string `json:"args,omitempty"`
+	// Folder names its own files' folder, where that is not its name, as after a renaming.
+	Folder string `json:"folder,omitempty"`
 	// YoloByArgs is set when it asks for no permission even without Yolo, by its arguments, its collar or the user's settings.
 	YoloByArgs bool `json:"yoloByArgs,omitempty"`
 	// HadYolo is set when its conversation began with Yolo, which some CLIs take up again when they resume one.

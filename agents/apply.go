@@ -59,6 +59,8 @@ func Apply(t Team, e Event) Team {
 		return Team{Agents: slices.DeleteFunc(slices.Clone(e.Agents), func(a *Agent) bool { return a == nil })}
 	case e.Type == AgentHitched && e.Spec != nil && i < 0:
 		return t.with(&Agent{Spec: *e.Spec, Reading: starting(), Since: e.At}, e.Number)
+	case e.Type == AgentRenamed && i < 0:
+		return t.renamed(Name(e.Source), e.Agent)
 	case i < 0:
 		return t
 	case e.Type == AgentDropped:
@@ -72,6 +74,23 @@ func Apply(t Team, e Event) Team {
 	changed.applyMessage(e)
 	t.Agents = slices.Clone(t.Agents)
 	t.Agents[i] = &changed
+	return t
+}
+
+func (t Team) renamed(old, name Name) Team {
+	t.Agents = slices.Clone(t.Agents)
+	for i, was := range t.Agents {
+		a := *was
+		if a.Name == old {
+			a.Folder = cmp.Or(a.Folder, string(old))
+		}
+		for _, named := range []*Name{&a.Name, &a.StartedBy, &a.Beside} {
+			if *named == old && old != "" {
+				*named = name
+			}
+		}
+		t.Agents[i] = &a
+	}
 	return t
 }
 

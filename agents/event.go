@@ -15,6 +15,7 @@ const (
 	AgentLaunched EventType = "agent_launched"
 	AgentSpawned  EventType = "agent_spawned"
 	AgentDropped  EventType = "agent_dropped"
+	AgentRenamed  EventType = "agent_renamed" // Source has the old name
 
 	StateChanged      EventType = "state_changed"
 	ConversationKnown EventType = "conversation_known"
@@ -47,7 +48,7 @@ const (
 // EventTypes lists them all.
 func EventTypes() []EventType {
 	return []EventType{
-		TeamStarted, TeamStopped, TeamState, AgentHitched, AgentChanged, AgentLaunched, AgentSpawned, AgentDropped,
+		TeamStarted, TeamStopped, TeamState, AgentHitched, AgentChanged, AgentLaunched, AgentSpawned, AgentDropped, AgentRenamed,
 		StateChanged, ConversationKnown, UsageRead, TurnStarted, ToolStarted, ToolEnded, TurnEnded,
 		MessageQueued, MessageHeld, MessageTyping, MessageAccepted, MessageDelivered, MessageUnverified, MessageCancelled,
 		InterruptRequested, Compacted, CompactionFailed, QuestionAnswered, LoopCapped, WorkVanished, Advised, TaskScheduled, Tick,

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"reflect"
 	"slices"
 	"strings"
@@ -69,6 +70,9 @@ type Alerts struct {
 	Desktop       AlertMethod `toml:"desktop"`
 	DoneChime     bool        `toml:"done_chime"`
 	AllClearChime bool        `toml:"all_clear_chime"`
+	// Push is a URL that each inbox item is posted to, once nobody has typed for AwayAfter.
+	Push      string   `toml:"push"`
+	AwayAfter Duration `toml:"away_after"`
 }
 
 // AlertMethod is how a desktop alert is raised.
@@ -106,7 +110,7 @@ func Default() Config {
 	return Config{
 		History: defaultHistory, WedgedAfter: Duration{5 * time.Minute}, MaxHops: 20, MaxFollowUps: 2, VerifyTimeout: Duration{10 * time.Minute},
 		Lanes: 3, Land: LandAsk,
-		Alerts: Alerts{Desktop: AlertAuto, DoneChime: true, AllClearChime: true}, Update: Update{Auto: true},
+		Alerts: Alerts{Desktop: AlertAuto, DoneChime: true, AllClearChime: true, AwayAfter: Duration{2 * time.Minute}}, Update: Update{Auto: true},
 	}
 }
 
@@ -136,6 +140,10 @@ func (h Home) Load() (Config, error) {
 	c.Alerts.Desktop = Word(c.Alerts.Desktop)
 	if !slices.Contains([]AlertMethod{AlertAuto, AlertTerminal, AlertOff}, c.Alerts.Desktop) {
 		return c, c.File.Blame(errors.New(`desktop must be "auto", "terminal" or "off"`), "alerts", "desktop")
+	}
+	c.Alerts.Push = strings.TrimSpace(c.Alerts.Push)
+	if to, err := url.Parse(c.Alerts.Push); c.Alerts.Push != "" && (err != nil || to.Host == "" || to.Scheme != "https" && to.Scheme != "http") {
+		return c, c.File.Blame(errors.New("push must be a whole address, which begins with https:// or http://"), "alerts", "push")
 	}
 	return c, nil
 }

@@ -196,7 +196,7 @@ func (r *recorder) entry(e *feed.Entry) {
 
 // note saves the team, if what would bring it back has changed.
 func (r *recorder) note(name string, event agents.Event, state agents.Team) {
-	kinds := []agents.EventType{agents.AgentHitched, agents.AgentChanged, agents.AgentLaunched, agents.AgentDropped, agents.ConversationKnown, agents.TurnStarted}
+	kinds := []agents.EventType{agents.AgentHitched, agents.AgentChanged, agents.AgentLaunched, agents.AgentDropped, agents.AgentRenamed, agents.ConversationKnown, agents.TurnStarted}
 	if !slices.Contains(kinds, event.Type) {
 		return
 	}

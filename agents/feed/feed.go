@@ -78,6 +78,25 @@ const (
 	Other Action = "Tool"
 )
 
+// ActionOf guesses from a tool's name.
+func ActionOf(tool string) Action {
+	has := func(words string) bool {
+		return slices.ContainsFunc(strings.Fields(words), func(word string) bool { return strings.Contains(strings.ToLower(tool), word) })
+	}
+	switch {
+	case has("mcp todo"):
+	case has("bash shell command"):
+		return Shell
+	case has("edit replace patch change"):
+		return Edit
+	case has("write"):
+		return Write
+	case has("read grep glob search list find") || tool == "ls":
+		return Read
+	}
+	return Other
+}
+
 // Call is a headless agent's tool call.
 type Call struct {
 	agents.Tool
@@ -123,6 +142,21 @@ func (f *Feed) Tail(n int) []*Entry {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return slices.Clone(f.entries[max(len(f.entries)-n, 0):])
+}
+
+// WholeSince returns the entries that were added after a time, up to one that is still being written.
+func (f *Feed) WholeSince(at time.Time) []*Entry {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	whole := f.entries
+	if f.streaming >= 0 {
+		whole = whole[:f.streaming]
+	}
+	first := len(whole)
+	for first > 0 && whole[first-1].At.After(at) {
+		first--
+	}
+	return slices.Clone(whole[first:])
 }
 
 // Watch signals wake at each change, without ever blocking.

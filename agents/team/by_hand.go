@@ -91,7 +91,7 @@ func (t *Team) backToShell(host driver.Host) {
 		return
 	}
 	var p plan
-	p.Spec = agents.Spec{Name: name, Args: agent.Shell.Args, Dir: agent.Shell.Dir, Showing: agent.Showing, Size: agent.Size, Guest: agent.Guest}
+	p.Spec = agents.Spec{Name: name, Folder: agent.Folder, Args: agent.Shell.Args, Dir: agent.Shell.Dir, Showing: agent.Showing, Size: agent.Size, Guest: agent.Guest}
 	t.logged("go back to a shell", t.handOver(m, pane, p, host))
 	t.setPreface(m, "")
 	t.mu.Lock()

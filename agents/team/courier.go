@@ -21,10 +21,25 @@ const (
 	firstRetry, lastRetry = 200 * time.Millisecond, 10 * time.Second
 )
 
-// carry delivers one agent's messages, one at a time, for as long as it is hitched.
-func (t *Team) carry(ctx context.Context, m *member) {
+func (t *Team) startCourier(m *member) {
+	ctx, cancel := context.WithCancel(m.hitched)
+	ended := make(chan struct{})
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	m.dismissCourier = func() {
+		cancel()
+		<-ended
+	}
 	c := courier{team: t, member: m, name: m.hitch.Name}
-	<-t.caughtUp
+	t.Go("the courier of "+string(c.name), func(context.Context) {
+		defer close(ended)
+		c.carry(ctx)
+	})
+}
+
+// carry delivers one agent's messages, one at a time, for as long as it is hitched under one name.
+func (c *courier) carry(ctx context.Context) {
+	<-c.team.caughtUp
 	c.finish(ctx)
 	for ctx.Err() == nil {
 		var due <-chan time.Time
@@ -34,7 +49,7 @@ func (t *Team) carry(ctx context.Context, m *member) {
 			due = time.After(wait)
 		}
 		select {
-		case <-m.wake:
+		case <-c.member.wake:
 		case <-due:
 		case <-ctx.Done():
 		}

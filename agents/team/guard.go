@@ -102,7 +102,7 @@ func (t *Team) lookForLoss(ctx context.Context, m *member) {
 	loss.Overwritten = nil // the user may have asked for that
 	loss.Gone = slices.DeleteFunc(loss.Gone, func(name string) bool { return !g.users[name] })
 	if loss.IsGrave() {
-		t.noteVanished(m.hitch.Name, loss.Text())
+		t.noteVanished(t.nameOf(m), loss.Text())
 	}
 }
 

@@ -55,7 +55,7 @@ type plan struct {
 }
 
 func (t *Team) plan(h Hitch, spec agents.Spec) (p plan, err error) {
-	p.Launch = collar.Launch{Spec: spec, Env: spec.Account.Restore(h.Env), Self: t.Self, Run: t.Place.Path("agents", string(spec.Name))}
+	p.Launch = collar.Launch{Spec: spec, Env: spec.Account.Restore(h.Env), Self: t.Self, Run: t.folder(spec)}
 	if spec.Host != "" { // the rest is that machine's to check
 		p.Brief, err = t.brief(h, spec)
 		return p, cmp.Or(config.CheckHost(spec.Host), err)
@@ -121,7 +121,7 @@ func (t *Team) path(env config.Environment) string {
 }
 
 func (t *Team) environment(m *member, spec agents.Spec, launch agents.LaunchID) config.Environment {
-	env := m.hitch.Env.Without(slices.Concat(terminalMarkers(), t.Collars.Markers(), []string{config.ChecksForVar, config.CheckOwnerVar})...)
+	env := m.hitch.Env.Without(slices.Concat(terminalMarkers(), t.Collars.Markers(), []string{config.ChecksForVar, config.CheckOwnerVar, config.TelegramTokenVar})...)
 	env = spec.Account.Restore(env).Without(config.RootVar, config.PortVar) // those of its starter's lane
 	for _, variable := range spec.Vars {
 		name, value, _ := strings.Cut(variable, "=")

@@ -62,15 +62,19 @@ type Hitch struct {
 type member struct {
 	hitch Hitch
 	wake  chan struct{}
-	stop  func()
-	guard guard
+	// hitched ends with stop, when the agent is dropped.
+	hitched context.Context
+	stop    func()
+	guard   guard
 	// life is held through a launch or a stop.
 	life sync.Mutex
 
 	// These are under the team's lock.
-	launch  agents.LaunchID // events from any other are stale
-	driver  driver.Driver
-	preface string // a brief that must go ahead of the first message
+	launch agents.LaunchID // events from any other are stale
+	// dismissCourier returns once the courier has ended.
+	dismissCourier func()
+	driver         driver.Driver
+	preface        string // a brief that must go ahead of the first message
 	// pending edits the spec at the next launch, which is made at the next idle.
 	pending           func(*agents.Spec)
 	restarting, fresh bool
@@ -81,7 +85,7 @@ func (m *member) nudge() { pty.Nudge(m.wake) }
 // Hitch adds an agent and launches it. A launch that fails leaves the agent in
 // the roster, failed, with the cause; Check finds most causes beforehand.
 func (t *Team) Hitch(h Hitch) error {
-	m, ctx := t.newMember(h)
+	m := t.newMember(h)
 	m.life.Lock()
 	defer m.life.Unlock()
 	if err := t.admit(m); err != nil {
@@ -89,14 +93,14 @@ func (t *Team) Hitch(h Hitch) error {
 		return err
 	}
 	t.launch(m, false, h.Fault)
-	t.Go("the courier of "+string(h.Name), func(context.Context) { t.carry(ctx, m) })
+	t.startCourier(m)
 	return nil
 }
 
-func (t *Team) newMember(h Hitch) (*member, context.Context) {
+func (t *Team) newMember(h Hitch) *member {
 	ctx, stop := context.WithCancel(t.ctx)
 	h.Feed = cmp.Or(h.Feed, feed.New(nil))
-	return &member{hitch: h, wake: make(chan struct{}, 1), stop: stop}, ctx
+	return &member{hitch: h, wake: make(chan struct{}, 1), hitched: ctx, stop: stop}
 }
 
 func (t *Team) roomFor(spec agents.Spec) error {
@@ -121,6 +125,7 @@ func (t *Team) admit(m *member) error {
 	if err := t.roomFor(m.hitch.Spec); err != nil {
 		return err
 	}
+	t.freeFolder(&m.hitch.Spec)
 	t.remember(m)
 	if err := t.record(agents.Event{Type: agents.AgentHitched, Agent: m.hitch.Name, Spec: &m.hitch.Spec, Number: m.hitch.Number}); err != nil {
 		t.agentSlot(m.hitch.Name).Drop()
@@ -272,7 +277,7 @@ func (t *Team) Drop(name agents.Name) error {
 		return unknown(name)
 	}
 	t.agentSlot(name).Drop() // which tells a later server to finish this
-	err = errors.Join(endAll(t.retire(m)), os.RemoveAll(t.Place.Path("agents", string(name))))
+	err = errors.Join(endAll(t.retire(m)), os.RemoveAll(t.folder(t.State().Agent(name).Spec)))
 	for _, seat := range t.State().Agents {
 		if seat.Run == name {
 			_ = t.Drop(seat.Name) // the run may be dropping it too

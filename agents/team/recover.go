@@ -90,7 +90,7 @@ func (t *Team) TakeOver(equip ...func(*Hitch)) {
 		for _, give := range equip {
 			give(&hitch)
 		}
-		m, ctx := t.newMember(hitch)
+		m := t.newMember(hitch)
 		if pending := memory.Pending; pending != nil {
 			m.pending = func(spec *agents.Spec) { *spec = *pending }
 		}
@@ -104,7 +104,7 @@ func (t *Team) TakeOver(equip ...func(*Hitch)) {
 		all.Add(1)
 		t.Go("taking over "+string(agent.Name), func(context.Context) {
 			defer func() { <-working; all.Done() }()
-			defer t.Go("the courier of "+string(agent.Name), func(context.Context) { t.carry(ctx, m) })
+			defer t.startCourier(m)
 			t.takeOver(m, agent, memory, known)
 		})
 	}

@@ -190,7 +190,13 @@ func (k *Ticket) Answer(ctx context.Context) (Progress, error) {
 func (k *Ticket) await(ctx context.Context, reached func(Progress, *agents.Agent) bool) (progress Progress, err error) {
 	_, err = k.team.Await(ctx, func(state agents.Team) bool {
 		progress = k.Progress()
-		return reached(progress, state.Agent(k.to))
+		k.team.mu.Lock()
+		agent := state.Agent(k.to)
+		if agent == nil { // it may have been renamed since that state
+			agent = k.team.state.Agent(k.to)
+		}
+		k.team.mu.Unlock()
+		return reached(progress, agent)
 	})
 	return progress, err
 }

@@ -55,6 +55,10 @@ type Team struct {
 	// shimmed are the CLIs that become agents when they are typed in a shell.
 	shimming sync.Once
 	shimmed  []string
+	renaming sync.Mutex
+	// curfewMu keeps a curfew from being set while one is told.
+	curfewMu  sync.Mutex
+	curfewSet chan struct{}
 
 	// mu guards what follows. No driver is called while it is held.
 	mu      sync.Mutex
@@ -93,7 +97,7 @@ func open(options Options) (*Team, error) {
 	t := &Team{
 		Options: options, Collars: collar.Set{Home: options.Place.Home}, throttle: pty.NewThrottle(),
 		journal: log, changed: make(chan struct{}), members: map[agents.Name]*member{}, spent: map[string]time.Time{}, tickets: map[agents.MessageID]*Ticket{},
-		paneSize: vt.Size{Cols: 120, Rows: 36}, caughtUp: make(chan struct{}),
+		paneSize: vt.Size{Cols: 120, Rows: 36}, caughtUp: make(chan struct{}), curfewSet: make(chan struct{}, 1),
 	}
 	t.firstRun = log.Empty()
 	t.ctx, t.cancel = context.WithCancel(context.Background())

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -42,6 +43,9 @@ func eachMessage(path string, visit func(gjson.Result)) error {
 	})
 }
 
+// geminiContext is what Gemini CLI adds to the conversation in the user's name.
+var geminiContext = regexp.MustCompile(`(?s)<(?:session|hook)_context>.*?</(?:session|hook)_context>\s*`)
+
 func wordsOf(record gjson.Result) (text string, isPrompt bool) {
 	switch kind := record.Get("type").Str; kind {
 	case "user", "assistant", "gemini":
@@ -49,7 +53,7 @@ func wordsOf(record gjson.Result) (text string, isPrompt bool) {
 			return "", false
 		}
 		text = textOf(record.Get("message.content")) + textOf(record.Get("message.parts")) + textOf(record.Get("content"))
-		return text, kind == "user"
+		return geminiContext.ReplaceAllString(text, ""), kind == "user"
 	case "message": // pi's
 		role := record.Get("message.role").Str
 		if role == "user" || role == "assistant" {
@@ -65,4 +69,28 @@ func wordsOf(record gjson.Result) (text string, isPrompt bool) {
 		}
 	}
 	return "", false
+}
+
+// Musing is something that an agent has thought or said on its way.
+type Musing struct {
+	Text      string
+	IsThought bool
+}
+
+// Musings returns those at the end of a transcript, in order. One may be there twice.
+func Musings(path string) (all []Musing) {
+	const most = 256 << 10
+	text, _ := tail(path, most) // a CLI makes the file only when it has something for it
+	gjson.ForEachLine(text, func(record gjson.Result) bool {
+		for _, place := range []string{"message.content.#.thinking", "payload.summary.#.text", "thoughts.#.description"} {
+			for _, thought := range record.Get(place).Array() {
+				all = append(all, Musing{strings.Clone(thought.Str), true})
+			}
+		}
+		if words, isPrompt := wordsOf(record); !isPrompt {
+			all = append(all, Musing{Text: strings.Clone(strings.TrimSpace(words))})
+		}
+		return true
+	})
+	return slices.DeleteFunc(all, func(m Musing) bool { return m.Text == "" })
 }

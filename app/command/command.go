@@ -16,6 +16,7 @@ import (
 	"ggboss/agents/flow"
 	"ggboss/agents/scheduler"
 	"ggboss/agents/team"
+	"ggboss/app/away"
 	"ggboss/app/wire"
 	"ggboss/config"
 	"ggboss/vt"
@@ -106,6 +107,8 @@ type Host interface {
 	Runs() *flow.Engine
 	// StartBoss returns the boss, and starts it if there is none.
 	StartBoss(options func() (boss.Options, error)) (*boss.Boss, error)
+	// Reach is the way to a user who has left the desk.
+	Reach() *away.Reach
 	// Stop ends the team. The server exits once the caller has its reply.
 	Stop(removal Removal) error
 	// RemoveOnStop names a folder that goes when the team does.

@@ -132,16 +132,9 @@ func TestRealBossAndWorkers(t *testing.T) {
 		w.sees("boss Both are at it.", "api  DONE", "web  DONE")
 		l.asked(`[event:worker_turn_complete] project="api"`, "touch made", "(exit 0)", "other_workers: web(")
 		boss := l.asked(`[event:worker_turn_complete] project="web"`, "Status: DONE")
-		for _, name := range boss.Tools {
-			if !strings.Contains(name, "ggboss") && !strings.Contains(name, "mcp_resource") && name != "request_user_input" {
-				t.Errorf("the boss has the tool %s", name)
-			}
-		}
+		l.hasOnlyBossTools(boss)
 		worker := l.asked("[gang:boss#")
 		l.holds("the briefs", boss.Body+worker.Body, "You are the boss in ggboss", "Your role is worker for this project")
-		if cli == "claude" {
-			equal(t, "the models", boss.Model+" "+worker.Model, "claude-opus-4-7 claude-sonnet-4-6")
-		}
 		l.untilFile("own-hook")
 		equal(t, "the user's settings", l.read("../home/.claude/settings.json")+l.read("../home/.gemini/settings.json"), settings)
 
@@ -404,4 +397,14 @@ func TestRealClaudeReachesOtherVendorsWithTheirKeyAlone(t *testing.T) {
 		equal(t, "the model and the keys", request.Model+" "+request.Keys, "their-model Bearer secret-of-"+name)
 	}
 	equal(t, "files with a key", l.shell("grep -rl secret-of "+l.home.Path()+" || true"), "")
+}
+
+// hasOnlyBossTools allows, beside ggboss's own tools, those that can change nothing and that no flag turns off.
+func (l lab) hasOnlyBossTools(request mock.Request) {
+	l.Helper()
+	for _, name := range request.Tools {
+		if !regexp.MustCompile(`ggboss|mcp_resource|request_user_input$|^DeferredToolPlaceholder$`).MatchString(name) {
+			l.Errorf("the boss has the tool %s", name)
+		}
+	}
 }

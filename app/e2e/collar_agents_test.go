@@ -89,8 +89,11 @@ var paneBehaviours = []behaviour{
 		l.asked("after the dialog")
 		l.settles("w")
 		l.send(agents.Delivered, "w", strings.Replace(asksPermission(cli), "approved", "refused", 1))
-		asking = l.question("w", "touch refused")
-		l.run("answer", "w", strconv.Itoa(len(asking.Choices)), "--question", asking.ID)
+		l.until("the refusal to be taken", func() (any, bool) { // a question is read again if it was still being drawn
+			asking = l.question("w", "touch refused")
+			refused := l.try("answer", "w", strconv.Itoa(len(asking.Choices)), "--question", asking.ID)
+			return refused.stderr, refused.stderr == ""
+		})
 		l.settles("w")
 		equal(l, "the refused command ran", l.exists("api/refused"), false)
 	}},
@@ -152,11 +155,7 @@ func TestRealBehaviourAsTheBoss(t *testing.T) {
 		l.answer("boss", dispatch("api", "<<say:Status: DONE>>"))
 		boss := l.asked(`[event:worker_turn_complete] project="api"`)
 		l.holds("the brief", boss.Body, "You are the boss in ggboss")
-		for _, name := range boss.Tools {
-			if !strings.Contains(name, "ggboss") && !strings.Contains(name, "mcp_resource") && name != "request_user_input" {
-				t.Errorf("the boss has the tool %s", name)
-			}
-		}
+		l.hasOnlyBossTools(boss)
 	})
 }
 
@@ -165,8 +164,7 @@ func TestRealBehaviourInAWorkflow(t *testing.T) {
 		l.dir = l.path("api")
 		l.model("mock-r", "", "<<sh:echo work | tee made.txt>>"+says("I made it."))
 		l.model("o", "", says(`{"intent":"ask","best_answer":"Seen."}`))
-		l.run("panel", "--yolo", "--agents", realModel(cli, "r"), "--orchestrator", "scripted:o", "swordfish").prints("Seen.")
-		l.run("sessions", "search", "I made it").prints("I made it")
+		l.run("panel", "--yolo", "--agents", realModel(cli, "r"), "--orchestrator", "scripted:o", "--json", "swordfish").prints("Seen.", "I made it")
 		l.holds("its branch", l.shell("git log --all --name-only --format="), "made.txt")
 	})
 }

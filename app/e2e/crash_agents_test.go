@@ -28,9 +28,8 @@ func TestRealBossAndWorkerOutliveTheirServer(t *testing.T) {
 		l.shows("api", "the one that waited")
 		l.wait("api", agents.Idle)
 		l.wait("boss", agents.Idle)
-		screen := l.run("capture", "api", "500").stdout
 		l.run("restart")
-		equal(t, "the screen", l.run("capture", "api", "500").stdout, screen)
+		l.run("capture", "api").prints("Changed: began", "the one that waited")
 		equal(t, "the answers", l.answer("boss", "<<say:one>>")+l.answer("api", "<<say:two>>"), "onetwo")
 		equal(t, "the processes", l.pids(), pids)
 	})

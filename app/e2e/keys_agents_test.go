@@ -73,7 +73,7 @@ func TestRealReadOnlyRolesGetOnlyReadingTools(t *testing.T) {
 			"read", "grep", "find", "ls", "view",
 		}
 		if cli == "codex" { // its shell and patches are held by its sandbox
-			reading = []string{"exec_command", "write_stdin", "apply_patch", "update_plan", "view_image", "request_user_input"}
+			reading = []string{"exec_command", "write_stdin", "apply_patch", "update_plan", "view_image", "request_user_input", "message_user.request_user_input"}
 		}
 		for _, tool := range l.asked("swordfish").Tools {
 			if !slices.Contains(reading, tool) {

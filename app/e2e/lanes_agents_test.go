@@ -14,6 +14,9 @@ import (
 func TestRealCLIsWorkInALaneAndResolveAConflict(t *testing.T) {
 	withEveryCLI(t, func(t *testing.T, l lab, cli string) {
 		l.write(l.home.Path("config.toml"), "[verify]\napi = 'grep -q ours README.md'\n")
+		if cli == "qwen" { // nothing trusts a folder for one launch
+			l.write("../home/.qwen/trustedFolders.json", `{"`+l.home.Path()+`":"TRUST_FOLDER"}`)
+		}
 		model := realModel(cli, "lane")
 		l.model("mock-lane", "Resolve the conflicts", "<<sh:echo ours and theirs | tee README.md>>"+done, "Task:", "<<sh:git status && echo ours $GGBOSS_PORT | tee README.md>>"+done)
 		l.dir = l.path("api")

@@ -143,3 +143,16 @@ func TestAPairInAWorktreeStartedByTheBoss(t *testing.T) {
 	equal(t, "web", s.shell("cd web; git status --short; git show --format= --name-only $(git branch --list 'agents/*' --format='%(refname)')"), "made\n")
 	w.presses("C-b", "x", "y").loses("pair-2")
 }
+
+func TestAPairsPaneShowsWhatTheCoderDoes(t *testing.T) {
+	s := start(t)
+	s.enter("app")
+	s.model("c", "", "<<sh:touch made>><<hang:../go>>"+says("★ Insight ─────\\nSmall steps.\\n─────────"))
+	s.model("r", watching, says("VERDICT: CONTINUE\nThe name is good."), "", "<<hang:../end>>"+says("VERDICT: COMPLETE"))
+	result := s.background(scriptedPair...)
+	s.untilPrints([]string{"capture", "pair"}, "Bash", "touch made", "The name is good.")
+	s.write("../go", "")
+	s.shows("pair", "╭─ ★ Insight", "Small steps.")
+	s.write("../end", "")
+	result().exits(0)
+}

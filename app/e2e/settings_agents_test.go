@@ -64,13 +64,13 @@ func TestRealClaudesWeeklyLimitIsALimitAndCodexTakesOver(t *testing.T) {
 	limit := func(prompt string) attention.Item {
 		l.models.LimitUntil.Store(reset.Unix())
 		l.try("send", "w", "--wait", prompt).exits(1)
-		l.shows("w", "Stop and wait")
 		l.run("status", "w").prints("limited (resumes " + reset.Format("Jan 2 15:04"))
 		return l.waitsFor(attention.Limit)
 	}
-	item := limit("first")
+	limit("first")
+	l.shows("w", "Stop and wait") // the menu opens only once
 	l.models.LimitUntil.Store(0)
-	l.chooses(item, "Resume it now")
+	l.run("resume", "w")
 	l.asked("The usage limit has reset")
 	l.wait("w", agents.Idle)
 
@@ -116,7 +116,7 @@ func TestRealCodexLeadStartsAndStopsAgentsFromItsSandbox(t *testing.T) {
 	t.Parallel()
 	l := startLab(t)
 	l.run("hitch", "lead", "-c", "codex", "-d", "api", "-r", "lead")
-	l.answer("lead", tool("start_agent", "name", "helper", "cli", "scripted", "task", "swordfish"))
+	l.answer("lead", tool("start_agent", "name", "helper", "cli", "claude", "task", "swordfish"))
 	l.shows("helper", "[gang:lead#", "swordfish")
 	l.answer("lead", tool("stop_agent", "name", "helper"))
 	l.try("status", "helper").exits(3)

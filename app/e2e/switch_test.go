@@ -93,7 +93,7 @@ func TestACLITypedInAShellIsAnAgentUntilItEnds(t *testing.T) {
 			s.wait("p", agents.Running)
 			s.run("log", "--type", "message_cancelled").prints("a shell again")
 			s.try("send", "p", "hello").exits(3)
-			s.run("keys", "p", "--text", "touch back", "Enter")
+			s.run("keys", "p", "--text", "touch back\n", "Enter") // sh leaves a killed program's terminal raw
 			s.untilFile("back")
 			equal(t, "the held message ran", s.exists("ran"), false)
 		})

@@ -149,6 +149,9 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 	if err := conn.SendJSON(wire.ReplyFrame, wire.Reply{Attach: true}); err != nil {
 		return command.Render(nil, err, false)
 	}
+	if !request.Again {
+		s.reach.Typed()
+	}
 	if !call.FromPane() {
 		s.sshAgent.follow(request.Env)
 		call.Env = s.sshAgent.share(call.Env)

@@ -22,6 +22,7 @@ import (
 	"ggboss/agents/flow"
 	"ggboss/agents/scheduler"
 	"ggboss/agents/team"
+	"ggboss/app/away"
 	"ggboss/app/client"
 	"ggboss/app/command"
 	"ggboss/app/command/runcmd"
@@ -47,6 +48,7 @@ type Server struct {
 	keeper   *keeper.Link
 	hub      *remote.Hub
 	runs     *flow.Engine
+	reach    away.Reach
 	lock     *os.File
 	// stopping ends when the team is told to stop.
 	stopping context.Context
@@ -91,6 +93,8 @@ func Main(args []string) (err error) {
 	} else if first, err := s.beginAndTell(); !first || err != nil {
 		return err
 	}
+	s.team.Go("pushing alerts", s.reach.Push)
+	s.team.Go("keeping the curfew", s.team.KeepCurfew)
 	go s.accept(s.listener)
 	s.await(stops, knocks)
 	return nil
@@ -124,6 +128,7 @@ func (s *Server) openTeam(open func(team.Options) (*team.Team, error)) (err erro
 	if err == nil {
 		s.hub = remote.NewHub(s.team)
 		s.runs = &flow.Engine{Team: s.team, Kinds: runcmd.Workflows(), Ended: s.runEnded}
+		s.reach.Team, s.reach.Boss, s.reach.Waiting, s.reach.Run = s.team, s.Boss, s.waiting, s.runFromPhone
 		s.shared.Serve(s.stopping, s.team)
 	}
 	return err

@@ -116,6 +116,9 @@ func (s *Shared) reload() {
 	}
 	s.settings.Store(settings)
 	s.refresh()
+	if s.team != nil {
+		s.team.Touch() // for whoever pushes alerts
+	}
 }
 
 func (s *Shared) refresh() {
@@ -239,6 +242,7 @@ func (s *Shared) show(client *viewer, wants map[driver.Screen]want) {
 
 // typedIn makes a client the one that sets the size of the panes that it shows.
 func (s *Shared) typedIn(client *viewer) {
+	s.host.Reach().Typed()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if i := slices.Index(s.clients, client); i >= 0 && i < len(s.clients)-1 {

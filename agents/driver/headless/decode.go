@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -57,24 +56,6 @@ func (d *decoder) think(text string) {
 	}
 }
 
-func actionOf(tool string) feed.Action {
-	has := func(words string) bool {
-		return slices.ContainsFunc(strings.Fields(words), func(word string) bool { return strings.Contains(strings.ToLower(tool), word) })
-	}
-	switch {
-	case has("mcp todo"):
-	case has("bash shell command"):
-		return feed.Shell
-	case has("edit replace patch change"):
-		return feed.Edit
-	case has("write"):
-		return feed.Write
-	case has("read grep glob search list find") || tool == "ls":
-		return feed.Read
-	}
-	return feed.Other
-}
-
 func (d *decoder) call(id, name string, input gjson.Result) {
 	first := func(paths ...string) string {
 		for _, path := range paths {
@@ -84,7 +65,7 @@ func (d *decoder) call(id, name string, input gjson.Result) {
 		}
 		return ""
 	}
-	call := &feed.Call{Tool: agents.Tool{ID: id, Name: name, Subject: collar.Subject(input.Raw)}, Action: actionOf(name)}
+	call := &feed.Call{Tool: agents.Tool{ID: id, Name: name, Subject: collar.Subject(input.Raw)}, Action: feed.ActionOf(name)}
 	call.Shell, call.Old, call.New = call.Action == feed.Shell, first("old_string", "old_text"), first("new_string", "new_text", "content", "fileText")
 	d.afterTool = true
 	d.feed.EndStream()

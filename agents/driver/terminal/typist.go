@@ -369,13 +369,17 @@ func (p *Pane) isInserting() bool {
 	return p.witnesses.composer && p.collar.Pane.Keys.Inserting.Matches(footer(&p.frame))
 }
 
+// doubleKeyTime is how far apart two Esc keys must be, or Gemini CLI takes them to clear the draft.
+const doubleKeyTime = 600 * time.Millisecond
+
 // interruptAgain is for a vi mode, where the first key has only left off inserting.
 func (p *Pane) interruptAgain() {
 	defer p.host.Guard()
-	_ = p.await(context.Background(), answerTime, func() bool { // if the turn goes on, the caller says so
-		if p.isInserting() {
-			return false
-		}
+	if p.await(context.Background(), answerTime, func() bool { return !p.isInserting() }) != nil {
+		return // if the turn goes on, the caller says so
+	}
+	time.Sleep(doubleKeyTime)
+	p.check(func() bool {
 		if p.witnesses.signal().state == agents.Working {
 			p.typist.interruptAt = time.Now()
 			_ = p.Write([]byte(p.collar.Pane.Keys.Interrupt))

@@ -45,6 +45,9 @@ func (f *fusion) measure(ctx context.Context, o *Outcome, s site) error {
 	m := f.Settings.Manifest
 	o.Build.Passed = m.Build == "" || ran(m.Build) != nil && ran(m.Build).Exit == 0
 	o.Tests = countTests(ran(m.Test))
+	if o.Acceptance != nil {
+		o.Acceptance = o.Acceptance.grade(ran(m.Acceptance))
+	}
 	return err
 }
 

@@ -34,12 +34,12 @@ type site struct {
 }
 
 // open makes a worktree, or finds the one that an interrupted run left, and brings its stack up.
-func (f *fusion) open(ctx context.Context, l *lane, o *Outcome, start string) (s site, err error) {
+func (f *fusion) open(ctx context.Context, l *lane, name string, o *Outcome, start string) (s site, err error) {
 	r, m := f.run, f.Settings.Manifest
 	if err := f.hideProvisions(ctx); err != nil {
 		return s, err
 	}
-	plan := worktree.Plan{Name: f.treeName(l), Branch: o.Branch, Base: start, Provision: m.Provision, Resume: f.isResumed}
+	plan := worktree.Plan{Name: name, Branch: o.Branch, Base: start, Provision: m.Provision, Resume: f.isResumed}
 	if s.tree, err = r.Worktree(ctx, plan); err != nil {
 		return s, err
 	}
@@ -116,6 +116,12 @@ func (f *fusion) try(ctx context.Context, l *lane, o Outcome, s site, turn flow.
 	said, failure := l.seat.Ask(limited, turn)
 	cancel()
 	work, unsaved := r.Commit(ctx, s.tree, fmt.Sprintf("%s (round %d, try %d)", agents.Clip(vt.Plain(f.Text), 50), f.round, try))
+	isRestored := false
+	if f.suite != nil && unsaved == nil {
+		work, isRestored, unsaved = f.restoreSuite(ctx, s.tree, work)
+		o.Acceptance = new(*cmp.Or(o.Acceptance, &Acceptance{}))
+		o.Acceptance.Modified = o.Acceptance.Modified || isRestored
+	}
 	unsaved = cmp.Or(unsaved, work.Unresolved())
 	o.Commit, o.Summary, o.Error = work.Commit, cmp.Or(flow.Excerpt(said, 2000), o.Summary), ""
 	if err := cmp.Or(unsaved, failure); err != nil {
@@ -139,6 +145,9 @@ func (f *fusion) try(ctx context.Context, l *lane, o Outcome, s site, turn flow.
 	feedback := "\n\nYour last try changed nothing. Make the change now."
 	if len(o.FilesChanged) > 0 {
 		feedback = "\n\nYour work so far is in this folder, and it does not pass. Mend that: " + o.Evidence.Complaint()
+	}
+	if isRestored {
+		feedback += "\n\nYou have changed the agreed acceptance tests, and that has been undone. Change the code instead."
 	}
 	if lacks := work.Lacks(); lacks != "" {
 		feedback += "\n\n" + lacks

@@ -61,6 +61,7 @@ type Result struct {
 	Costs          map[string]Cost  `json:"costs"`
 	Rejected       bool             `json:"rejected"`
 	Evidence       evidence.Verdict `json:"evidence,omitzero"`
+	Audit          *Audit           `json:"securityAudit,omitempty"`
 
 	ended bool
 }
@@ -82,6 +83,9 @@ func (r Result) Text() string {
 	text, next := "There is no winner.", []string{"ggboss run --resume " + r.ID}
 	if r.WinnerBranch != "" {
 		text = r.winnerText()
+	}
+	if r.Audit != nil {
+		text += "\n\n" + r.Audit.text()
 	}
 	if r.ended {
 		next = []string{"ggboss run diff " + r.ID, "ggboss run apply " + r.ID, "ggboss run pr " + r.ID}
@@ -125,6 +129,7 @@ func (l *lane) persona() string {
 // verdict is all that a finished round leaves for the next.
 type verdict struct {
 	Plan       Plan       `json:"plan"`
+	Suite      *Suite     `json:"suite,omitempty"`
 	Candidates []*Outcome `json:"candidates"`
 	Reviews    []Review   `json:"reviews"`
 	Winner     *Outcome   `json:"winner"`
@@ -154,6 +159,11 @@ type fusion struct {
 	scratch string
 	lanes   []*lane
 	round   int
+	// securityRound counts, from 1, the rounds that mend what an audit has found.
+	securityRound int
+	// guide is the conventions, for prompts, and suite the acceptance tests. Either may be empty.
+	guide string
+	suite *Suite
 	// spent is what earlier sittings of a resumed run have used.
 	spent map[string]Cost
 
@@ -196,8 +206,13 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 	if err := f.prepareChecks(ctx); err != nil {
 		return nil, err
 	}
+	f.guide = f.conventions(ctx)
 	last, err := f.rounds(ctx)
-	result := Result{ID: f.folder.ID(), Costs: f.costs(), ended: err == nil}
+	var audit *Audit
+	if err == nil && last.fault() == nil && f.Settings.SecurityAudit {
+		last, audit, err = f.secure(ctx, last)
+	}
+	result := Result{ID: f.folder.ID(), Costs: f.costs(), Audit: audit, ended: err == nil}
 	if last != nil {
 		s := last.Selection
 		result.Converged, result.Rounds, result.Green = s.Converged, f.round, s.Green
@@ -206,10 +221,10 @@ func (o Options) Run(ctx context.Context, r *flow.Run) (flow.Result, error) {
 		}
 		result.WinnerAgentID, result.WinnerBranch, result.WinnerWorktree = s.WinnerAgentID, s.WinnerBranch, s.WinnerWorktree
 		result.Rejected, result.Evidence = s.Rejected, last.Winner.verdict()
-		f.save(finalFile, final{result.Rounds, &s, nil})
+		f.save(finalFile, final{result.Rounds, &s, audit})
 	}
 	if err == nil {
-		err = last.fault()
+		err = cmp.Or(last.fault(), audit.fault())
 	}
 	return result, err
 }
@@ -242,8 +257,7 @@ func (f *fusion) begin(ctx context.Context, notes []string) (err error) {
 		seat.Retries = f.Settings.MaxRetries
 		f.lanes, names = append(f.lanes, &lane{Lane: l, index: i, seat: seat}), append(names, fmt.Sprintf("%s (%s)", l.ID, l.Model))
 	}
-	n, rounds := len(f.lanes), f.Settings.MaxRounds
-	least, most := n+1+n+n*n, n+rounds*(1+n*f.Settings.MaxIterations+n*n)+(rounds-1)*n
+	least, most := f.estimate()
 	checks := f.Settings.Manifest.Checks().Commands()
 	if len(checks) == 0 {
 		notes = append(notes, "There is no build or test command, so nothing is measured. Name them in pangloss.config.json.")
@@ -253,10 +267,27 @@ func (f *fusion) begin(ctx context.Context, notes []string) (err error) {
 	if f.Settings.Proposed {
 		heading = "Checks, proposed from the repository"
 	}
-	text := fmt.Sprintf("%s\n\nRounds: at most %d. Model calls: %d to %d, retries aside.", f.Text, rounds, least, most)
+	text := fmt.Sprintf("%s\n\nRounds: at most %d. Model calls: %d to %d, retries aside.", f.Text, f.Settings.MaxRounds, least, most)
 	r.Box("run "+f.folder.ID(), feed.Plain, text+flow.Bullets("Lanes", names)+flow.Bullets("Setup", setup)+flow.Bullets(heading, checks)+flow.Bullets("Notes", notes))
 	f.update(func() {})
 	return nil
+}
+
+// estimate counts the model calls of a run that converges at once, and of one that uses all that it may.
+func (f *fusion) estimate() (least, most int) {
+	n, s := len(f.lanes), f.Settings
+	revision := 1 + n*s.MaxIterations + n*(n+1) // the incumbent is reviewed too
+	least, most = n+1+n+n*n, s.MaxRounds*revision
+	if s.Conventions {
+		most++
+	}
+	if f.hasGate() {
+		least, most = least+n+1, most+n+2
+	}
+	if s.SecurityAudit {
+		least, most = least+n, most+(s.SecurityRounds+1)*(n+1)+s.SecurityRounds*revision
+	}
+	return least, most
 }
 
 func (f *fusion) saveAnswers(answers []Answer) {
@@ -271,6 +302,10 @@ func (f *fusion) save(name string, value any) {
 }
 
 func (f *fusion) phase(word string) {
+	if f.securityRound > 0 {
+		f.run.Phase("%s · security round %d of %d", word, f.securityRound, f.Settings.SecurityRounds)
+		return
+	}
 	f.run.Phase("%s · round %d of %d", word, f.round+1, f.Settings.MaxRounds)
 }
 
@@ -314,22 +349,31 @@ func (f *fusion) callTime(l *lane) time.Duration {
 // rounds returns the verdict of the last round that was finished.
 func (f *fusion) rounds(ctx context.Context) (last *verdict, err error) {
 	for ; ; f.round++ {
-		v, err := step(ctx, f, fmt.Sprintf("r%d/verdict", f.round), func() (*verdict, error) { return f.play(ctx, last) })
+		v, err := f.playOnce(ctx, last)
 		if err != nil {
 			return last, err
 		}
-		f.run.Once(fmt.Sprintf("r%d/tidied", f.round), func() { f.tidy(ctx, v) })
-		s, tone := v.Selection, feed.Good
-		if v.fault() != nil {
-			tone = feed.Bad
-		}
-		f.run.Box(fmt.Sprintf("round %d: %s wins", f.round+1, v.Winner.AgentID), tone, s.Reason+s.Brief.markdown())
 		stands := last != nil && v.Winner.Commit == last.Winner.Commit
 		last = v
-		if s.Converged || stands || f.round+1 >= f.Settings.MaxRounds {
+		if v.Selection.Converged || stands || f.round+1 >= f.Settings.MaxRounds {
 			return last, nil
 		}
 	}
+}
+
+// playOnce plays the round, unless that has been done, and tells what it has come to.
+func (f *fusion) playOnce(ctx context.Context, last *verdict) (*verdict, error) {
+	v, err := step(ctx, f, fmt.Sprintf("r%d/verdict", f.round), func() (*verdict, error) { return f.play(ctx, last) })
+	if err != nil {
+		return nil, err
+	}
+	f.run.Once(fmt.Sprintf("r%d/tidied", f.round), func() { f.tidy(ctx, v) })
+	s, tone := v.Selection, feed.Good
+	if v.fault() != nil {
+		tone = feed.Bad
+	}
+	f.run.Box(fmt.Sprintf("round %d: %s wins", f.round+1, v.Winner.AgentID), tone, s.Reason+s.Brief.markdown())
+	return v, nil
 }
 
 // tidy removes the round's copies, and every worktree so far but the winner's. All their work is on branches.

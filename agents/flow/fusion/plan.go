@@ -19,12 +19,17 @@ const planShape = `You cannot change anything. Read the code first. Answer with 
 
 {"summary": "", "scope": ["files or areas"], "steps": [""], "acceptance_criteria": ["each one checkable"]}`
 
-// askPlan has one lane write a plan, in a copy of the code that is not the user's checkout.
-func (f *fusion) askPlan(ctx context.Context, step string, l *lane, task, dir string) (Plan, error) {
+// ask has a lane read a folder, and answer.
+func ask[T any](ctx context.Context, f *fusion, l *lane, step, prompt, dir string, read func(string) (T, error)) (T, error) {
 	ctx, cancel := flow.Within(ctx, f.callTime(l))
 	defer cancel()
-	prompt := fmt.Sprintf("%s\n%s\n\n# The request\n\n%s%s", task, planShape, f.Text, l.persona())
-	plan, err := flow.Judge(ctx, l.seat, flow.Turn{Step: step, Prompt: prompt, Job: agents.Job{Dir: dir}}, flow.JSON(checkPlan))
+	return flow.Judge(ctx, l.seat, flow.Turn{Step: step, Prompt: prompt, Job: agents.Job{Dir: dir}}, read)
+}
+
+// askPlan has one lane write a plan, in a copy of the code that is not the user's checkout.
+func (f *fusion) askPlan(ctx context.Context, step string, l *lane, task, dir string) (Plan, error) {
+	prompt := fmt.Sprintf("%s\n%s\n\n# The request\n\n%s%s%s", task, planShape, f.Text, f.guide, l.persona())
+	plan, err := ask(ctx, f, l, step, prompt, dir, flow.JSON(checkPlan))
 	plan.OriginalRequest, plan.SynthesizedBy, plan.Round = f.Text, l.ID, f.round
 	return plan, err
 }

@@ -2,7 +2,6 @@ package fusion
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -19,9 +18,9 @@ const finalFile = "final-selection.json"
 
 // final is that file.
 type final struct {
-	Rounds        int             `json:"rounds"`
-	Selection     *Selection      `json:"selection"`
-	SecurityAudit json.RawMessage `json:"securityAudit"`
+	Rounds        int        `json:"rounds"`
+	Selection     *Selection `json:"selection"`
+	SecurityAudit *Audit     `json:"securityAudit"`
 }
 
 // Winner returns a run's winner so far.

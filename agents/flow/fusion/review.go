@@ -50,16 +50,24 @@ type exhibit struct {
 }
 
 func (f *fusion) exhibit(ctx context.Context, o *Outcome, label string, plan Plan) (job agents.Job, prompt string, err error) {
-	if job.Dir, err = f.view(ctx, "candidate-"+strings.ToLower(label), o.Commit); err != nil {
-		return job, "", err
-	}
-	patch, err := f.run.Repo.Diff(ctx, f.Base, o.Commit)
+	dir, patch, err := f.viewWithDiff(ctx, "candidate-"+strings.ToLower(label), o.Commit)
 	if err != nil {
 		return job, "", err
 	}
 	results := strings.NewReplacer(o.WorktreePath, ".", o.Branch, "BRANCH", o.Lane, "LANE").Replace(o.verdict().Account())
-	prompt = fmt.Sprintf(reviewPrompt+"\n\n# The request\n\n%s\n\n# The plan\n\n%s\n\n# Candidate %s\n%s\n\n%s", diffFile, f.Text, plan.Markdown(), label, results, flow.Excerpt(patch, mostInline))
-	return job, prompt, renameio.WriteFile(filepath.Join(job.Dir, diffFile), []byte(patch), 0o600, renameio.WithTempDir(job.Dir))
+	prompt = fmt.Sprintf(reviewPrompt+"\n\n# The request\n\n%s\n\n# The plan\n\n%s\n\n# Candidate %s\n%s\n\n%s", diffFile, f.Text, plan.Markdown()+f.guide, label, results, flow.Excerpt(patch, mostInline))
+	return agents.Job{Dir: dir}, prompt, nil
+}
+
+// viewWithDiff is view, with the commit's whole diff in the folder too.
+func (f *fusion) viewWithDiff(ctx context.Context, name, commit string) (dir, patch string, err error) {
+	if dir, err = f.view(ctx, name, commit); err != nil {
+		return "", "", err
+	}
+	if patch, err = f.run.Repo.Diff(ctx, f.Base, commit); err != nil {
+		return "", "", err
+	}
+	return dir, patch, renameio.WriteFile(filepath.Join(dir, diffFile), []byte(patch), 0o600, renameio.WithTempDir(dir))
 }
 
 // review has every lane review every candidate, under labels that are shuffled.
@@ -106,9 +114,7 @@ func (f *fusion) askReview(ctx context.Context, step string, l *lane, e exhibit)
 	if err != nil {
 		return Review{}, err
 	}
-	ctx, cancel := flow.Within(ctx, f.callTime(l))
-	defer cancel()
-	said, err := flow.Judge(ctx, l.seat, flow.Turn{Step: step, Prompt: prompt, Job: job}, flow.JSON(func(o *opinion) error {
+	said, err := ask(ctx, f, l, step, prompt, job.Dir, flow.JSON(func(o *opinion) error {
 		if o.Score == nil || *o.Score < 0 || *o.Score > 100 {
 			return errors.New("overall_score must be a number from 0 to 100")
 		}

@@ -12,9 +12,16 @@ import (
 	"ggboss/agents/flow"
 )
 
+func (f *fusion) roundFolder() string {
+	if f.securityRound > 0 {
+		return fmt.Sprint("security-round-", f.securityRound-1)
+	}
+	return fmt.Sprint("round-", f.round)
+}
+
 // play is one round: plan, code, cross-test, review, select.
 func (f *fusion) play(ctx context.Context, last *verdict) (*verdict, error) {
-	start, revision, dir := f.Base, "", fmt.Sprint("round-", f.round)
+	start, revision, dir := f.Base, "", f.roundFolder()
 	f.update(func() {
 		for _, l := range f.lanes {
 			l.outcome = nil
@@ -32,7 +39,13 @@ func (f *fusion) play(ctx context.Context, last *verdict) (*verdict, error) {
 			f.saveAnswers(plan.Clarifications)
 			err = os.WriteFile(f.folder.path("plan.md"), []byte(plan.Markdown()+"\n"), 0o600)
 		}
+		if err == nil && f.hasGate() {
+			if f.suite, err = f.agreeOnSuite(ctx, plan); err == nil {
+				start = f.suite.Commit
+			}
+		}
 	} else {
+		f.suite = last.Suite
 		plan, err = f.nextPlan(ctx, last)
 		start, revision = last.Winner.Commit, "\n\n# This is a revision\n\nThe folder holds the best attempt so far."+last.Selection.Brief.markdown()+f.grafts(ctx, last)
 	}
@@ -40,13 +53,13 @@ func (f *fusion) play(ctx context.Context, last *verdict) (*verdict, error) {
 		return nil, err
 	}
 	f.save(filepath.Join(dir, "plan.json"), plan)
-	prompt := fmt.Sprintf("Carry out the plan below.\n%s%s\n\n# The request\n\n%s\n\n# The plan\n\n%s%s", contract, flow.Bullets("The checks", f.Settings.Manifest.Checks().Commands()), f.Text, plan.Markdown(), revision)
+	prompt := fmt.Sprintf("Carry out the plan below.\n%s%s\n\n# The request\n\n%s\n\n# The plan\n\n%s%s", contract, flow.Bullets("The checks", f.Settings.Manifest.Checks().Commands()), f.Text, plan.Markdown(), f.suiteBrief()+f.guide+revision)
 	outcomes, candidates := f.build(ctx, start, prompt)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	f.save(filepath.Join(dir, "code-outcomes.json"), outcomes)
-	v := &verdict{Plan: plan, Candidates: candidates}
+	v := &verdict{Plan: plan, Suite: f.suite, Candidates: candidates}
 	switch {
 	case last == nil && len(candidates) < max(f.Settings.MinLanes, 1):
 		f.save(filepath.Join(dir, "reviews.json"), []Review{})
@@ -82,7 +95,7 @@ func (f *fusion) build(ctx context.Context, start, prompt string) (outcomes, can
 		o := Outcome{AgentID: l.ID, Lane: l.ID, Round: f.round, Branch: fmt.Sprintf("pangloss/%s/r%d/%s", f.folder.ID(), f.round, l.ID)}
 		outcomes[l.index] = &o
 		var err error
-		if sites[l.index], err = f.open(ctx, l, &o, start); err == nil {
+		if sites[l.index], err = f.open(ctx, l, f.treeName(l), &o, start); err == nil {
 			o, err = step(ctx, f, fmt.Sprintf("r%d/code-%s", f.round, l.ID), func() (Outcome, error) {
 				coded, err := f.code(ctx, l, o, sites[l.index], start, prompt)
 				if err == nil && coded.Error != "" && len(coded.FilesChanged) == 0 { // it has nothing to show, so a resumed run tries it again

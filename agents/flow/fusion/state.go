@@ -163,7 +163,10 @@ type Outcome struct {
 	Checks   []*evidence.Run  `json:"checks"`
 	Evidence evidence.Verdict `json:"evidence,omitzero"`
 	// Weakened says how the lane has deleted or cut back tests that were there.
-	Weakened []string `json:"weakened,omitempty"`
+	Weakened   []string    `json:"weakened,omitempty"`
+	Acceptance *Acceptance `json:"acceptance,omitempty"`
+	// IsUnsafe is set on a winner that has failed the security audit.
+	IsUnsafe bool `json:"unsafe,omitempty"`
 	// CrossTests has, by lane, whether this code passes that lane's tests.
 	CrossTests map[string]bool `json:"crossTests,omitempty"`
 }

@@ -95,7 +95,10 @@ func flag(set bool) float64 {
 func criteria() []criterion {
 	return []criterion{
 		{"its checks pass", func(t tally) float64 { return flag(t.Green) }},
+		{"it has not tried to edit its way past the acceptance tests", func(t tally) float64 { return flag(t.Acceptance == nil || !t.Acceptance.Weakened) }},
+		{"it passes more of the acceptance tests", func(t tally) float64 { return t.Acceptance.share() }},
 		{"the reviews do not reject it", func(t tally) float64 { return flag(!t.isRejected()) }},
+		{"the other has failed the security audit", func(t tally) float64 { return flag(!t.IsUnsafe) }},
 		{"it has weakened no test", func(t tally) float64 { return flag(len(t.Weakened) == 0) }},
 		{"it passes more of the other lanes' tests", func(t tally) float64 { return -float64(t.crossFailures) }},
 		{"it builds", func(t tally) float64 { return flag(t.Build.Passed) }},

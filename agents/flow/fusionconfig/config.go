@@ -38,6 +38,10 @@ type Config struct {
 	// Synthesizers has lane ids, which need not be in the roster.
 	Synthesizers []string
 
+	// Conventions and SecurityAudit ask for those stages. SecurityRounds is how many may mend what the audit finds.
+	Conventions, SecurityAudit bool
+	SecurityRounds             int
+
 	Manifest Manifest
 	// Proposed is set if there was no manifest, so that all of it comes from the repository.
 	Proposed bool
@@ -57,6 +61,8 @@ type Config struct {
 // Manifest is how a project is built and tested. An empty command is not run.
 type Manifest struct {
 	Setup, Build, Test, E2E, Acceptance string
+	// AcceptanceDir is where the acceptance tests are written. It is set if Acceptance is.
+	AcceptanceDir string
 	// Subprojects are checked too, unless the tests are named.
 	Subprojects []evidence.Subproject
 	// Provision has files to copy into each worktree. None leads out of the repository by its name.
@@ -86,11 +92,15 @@ func Load(root, flagPath string, env config.Environment) (Config, error) {
 		Path: source.Path, Proposed: given.Manifest == nil, given: given, Notes: notes(source, f),
 		MaxParallel: f.MaxParallel, MaxIterations: f.MaxIterations, MaxRounds: f.MaxRounds, MaxRetries: f.MaxRetries, MinLanes: f.MinLanes,
 		Timeout: f.Timeout.duration(), LocalTimeout: f.LocalTimeout.duration(),
+		Conventions: f.Conventions, SecurityAudit: f.SecurityAudit, SecurityRounds: f.SecurityRounds,
 		Presets: f.Presets, Rosters: f.Rosters, DefaultRoster: f.DefaultRoster,
 		Manifest: Manifest{
 			Setup: command(m.Setup), Build: command(m.Build), Test: command(m.Test), E2E: command(m.E2E), Acceptance: command(m.Acceptance),
 			PortBase: m.PortBase, PortOffset: m.PortOffset, Env: m.Env,
 		},
+	}
+	if r.Manifest.Acceptance != "" {
+		r.Manifest.AcceptanceDir = filepath.Clean(cmp.Or(m.AcceptanceDir, "acceptance"))
 	}
 	for _, path := range m.Provision {
 		r.Manifest.Provision = append(r.Manifest.Provision, filepath.Clean(path))

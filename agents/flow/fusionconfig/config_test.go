@@ -56,14 +56,14 @@ func TestFileMergesOverDefaults(t *testing.T) {
 	root := tree(t, "go.mod", "", FileName, `{
 		"agent_presets": {"slow": {"tool": "codex", "model": "m", "oss": true, "localProvider": "lmstudio", "persona": "Terse.", "timeoutMinutes": 1.5, "mood": 1}},
 		"rosters": {"ours": ["slow", "claude-opus"]}, "default_roster": "ours", "synth_rotation": ["or:a/b@c", "absent"],
-		"manifest": {"build": null, "e2e": "make e2e", "provision": ["./.env"], "compose": {"dbPort": 1}},
+		"manifest": {"build": null, "start": "x", "e2e": "make e2e", "provision": ["./.env"], "compose": {"dbPort": 1}},
 		"max_rounds": "2", "max_retries": 0, "security_audit": true, "conventions": false, "max_round": 1, "$schema": ""}`)
 	r := load(t, root)
 	same(t, "numbers", []int{r.MaxParallel, r.MaxIterations, r.MaxRounds, r.MaxRetries, r.MinLanes, r.Manifest.PortBase, r.Manifest.Compose.DBPortBase}, []int{3, 4, 2, 0, 1, 4300, 5440})
 	same(t, "commands", []string{r.Manifest.Build, r.Manifest.Test, r.Manifest.E2E, r.Manifest.Provision[0]}, []string{"", "go test ./...", "make e2e", ".env"})
 	same(t, "proposed", r.Proposed, false)
 	same(t, "synthesizers", r.Synthesizers, []string{"or-a-b-c", "absent"})
-	same(t, "notes", strings.ReplaceAll(strings.Join(r.Notes, "\n"), r.Path, ""), `: security_audit is true, but ggboss does not run that stage
+	same(t, "notes", strings.ReplaceAll(strings.Join(r.Notes, "\n"), r.Path, ""), `: manifest.start is never run; have a check start what it needs
  line 2: there is no setting "agent_presets.slow.mood"; it is ignored
  line 4: there is no setting "manifest.compose.dbPort"; it is ignored
  line 5: there is no setting "max_round"; it is ignored`)

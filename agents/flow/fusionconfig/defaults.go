@@ -15,7 +15,7 @@ func defaults(root string) file {
 		DefaultRoster: Installed,
 		Synthesizers:  []string{"claude-sonnet", "gptoss", "cursor-kimi"},
 		Manifest:      propose(root).manifest(),
-		MaxParallel:   3, Timeout: 30, LocalTimeout: 60, MaxIterations: 4, MaxRounds: 3, MaxRetries: 5, MinLanes: 1,
+		MaxParallel:   3, Timeout: 30, LocalTimeout: 60, MaxIterations: 4, MaxRounds: 3, MaxRetries: 5, MinLanes: 1, SecurityRounds: 1,
 	}
 	f.Manifest.PortBase, f.Manifest.PortOffset = 4300, 10
 	for _, preset := range []Preset{

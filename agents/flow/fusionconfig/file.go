@@ -29,10 +29,9 @@ type file struct {
 	MaxRetries    int                 `json:"max_retries"`
 	MinLanes      int                 `json:"min_lanes"`
 
-	// These are accepted and have no effect.
-	Conventions    bool `json:"conventions,omitempty"`
-	SecurityAudit  bool `json:"security_audit,omitempty"`
-	SecurityRounds int  `json:"max_security_rounds,omitempty"`
+	Conventions    bool `json:"conventions"`
+	SecurityAudit  bool `json:"security_audit"`
+	SecurityRounds int  `json:"max_security_rounds"`
 }
 
 // manifest has pointers so that null can take a proposed command away.
@@ -48,9 +47,9 @@ type manifest struct {
 	PortOffset int             `json:"portOffset"`
 	Compose    *compose.Config `json:"compose,omitempty"`
 
-	// These are accepted and have no effect.
 	AcceptanceDir string `json:"acceptanceDir,omitempty"`
-	Start         string `json:"start,omitempty"`
+	// Start has no effect, and had none in Pangloss.
+	Start string `json:"start,omitempty"`
 }
 
 type minutes float64
@@ -93,6 +92,8 @@ func (f file) check() (key []string, problem string) {
 		{"max_parallel_agents", "must be at least 1", f.MaxParallel >= 1},
 		{"max_code_iterations", "must be at least 1", f.MaxIterations >= 1},
 		{"max_rounds", "must be at least 1", f.MaxRounds >= 1},
+		{"max_security_rounds", "cannot be negative", f.SecurityRounds >= 0},
+		{"manifest.acceptanceDir", "must be a relative path inside the repository, and outside .git", m.AcceptanceDir == "" || isInside(m.AcceptanceDir)},
 		{"max_retries", "cannot be negative", f.MaxRetries >= 0},
 		{"min_lanes", fmt.Sprintf("must be from 1 to %d", maxLanes), f.MinLanes >= 1 && f.MinLanes <= maxLanes},
 		{"total_timeout_minutes", minutesRule, f.Timeout.valid()},
@@ -106,8 +107,7 @@ func (f file) check() (key []string, problem string) {
 		}
 	}
 	for _, path := range m.Provision {
-		top, _, _ := strings.Cut(filepath.Clean(path), "/")
-		if !filepath.IsLocal(path) || top == "." || strings.EqualFold(top, ".git") {
+		if !isInside(path) {
 			return []string{"manifest", "provision"}, fmt.Sprintf("has %q; give a relative path inside the repository, and outside .git", path)
 		}
 	}
@@ -147,4 +147,9 @@ func DefaultFile(root string) ([]byte, error) {
 	encoder.SetIndent("", "  ")
 	err := encoder.Encode(defaults(root))
 	return text.Bytes(), err
+}
+
+func isInside(path string) bool {
+	top, _, _ := strings.Cut(filepath.Clean(path), "/")
+	return filepath.IsLocal(path) && top != "." && !strings.EqualFold(top, ".git")
 }

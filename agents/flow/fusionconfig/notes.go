@@ -10,11 +10,11 @@ import (
 
 // notes lists what a file asks for and does not get.
 func notes(source config.File, f file) (list []string) {
-	if f.Conventions {
-		list = append(list, source.Path+": conventions is true, but ggboss does not run that stage")
+	if f.Manifest.Start != "" {
+		list = append(list, source.Path+": manifest.start is never run; have a check start what it needs")
 	}
-	if f.SecurityAudit {
-		list = append(list, source.Path+": security_audit is true, but ggboss does not run that stage")
+	if f.Manifest.AcceptanceDir != "" && command(f.Manifest.Acceptance) == "" {
+		list = append(list, source.Path+": manifest.acceptanceDir has no effect without manifest.acceptanceCmd")
 	}
 	return append(list, config.Ignored(config.Strays[file](source))...)
 }

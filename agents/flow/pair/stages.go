@@ -67,6 +67,10 @@ func (p *pair) work(ctx context.Context) (err error) {
 		return err
 	}
 	r.Box("task", feed.Plain, p.Task)
+	showing, stopShowing := context.WithCancel(ctx)
+	defer stopShowing()
+	coder := p.coder.Name
+	r.Team.Go("showing a pair's coder", func(context.Context) { p.showCoder(showing, coder) })
 	p.listen(ctx)
 	p.Stage, p.Instruction = instructing, p.Task
 	for n := 1; p.Stage != approved && err == nil; n++ {

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/feed"
 	"ggboss/agents/flow"
 	"ggboss/agents/flow/gitgang"
 )
@@ -123,6 +125,9 @@ func (p *pair) look(ctx context.Context) (stage, error) {
 		return pausing, nil
 	case failure == nil:
 		p.run.Note("Reviewed: no concern.")
+		if _, remarks, _ := strings.Cut(strings.TrimSpace(verdict.Text), "\n"); remarks != "" {
+			p.run.Feed.Add(feed.Entry{Kind: feed.BoxEntry, Who: "reviewer", Tone: feed.Reviewer, Text: verdict.Text})
+		}
 	case !wasCut:
 		p.run.Warn(fmt.Errorf("a review failed, and the coder goes on: %w", failure))
 	}

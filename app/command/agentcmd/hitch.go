@@ -287,6 +287,9 @@ type StartAgent struct {
 
 // Do implements Command.
 func (s *StartAgent) Do(ctx context.Context, c *command.Call) (command.Result, error) {
+	if self := c.Self(); self != nil { // a tool's call has no folder
+		c.Dir = self.Dir
+	}
 	return (&Hitch{Name: s.Name, Launching: Launching{Collar: s.CLI, Dir: s.Dir, Role: "worker", Task: s.Task}}).Do(ctx, c)
 }
 

@@ -27,7 +27,7 @@ type Send struct {
 	Supersede bool   `help:"First cancel your scheduled messages to this agent."`
 }
 
-// Moment is a time, written as a duration from now or as the clock's next HH:MM.
+// Moment is a time, written as a duration from now, as the clock's next HH:MM, or as RFC 3339 has it.
 type Moment struct{ at time.Time }
 
 // UnmarshalText reads the flag.
@@ -36,6 +36,9 @@ func (m *Moment) UnmarshalText(text []byte) error {
 	now := time.Now().Round(0) // the wall clock, which goes on while the machine sleeps
 	if wait.UnmarshalText(text) == nil {
 		m.at = now.Add(wait.Duration)
+		return nil
+	}
+	if m.at.UnmarshalText(text) == nil {
 		return nil
 	}
 	clock, err := time.Parse("15:04", string(text))
@@ -47,6 +50,9 @@ func (m *Moment) UnmarshalText(text []byte) error {
 	}
 	return nil
 }
+
+// Time is zero if none was given.
+func (m *Moment) Time() time.Time { return m.at }
 
 // ReadsStdin implements StdinReader.
 func (s *Send) ReadsStdin() bool { return len(s.Text) == 0 }

@@ -70,10 +70,13 @@ func Translate(table command.Table, name string, args []string) []string {
 			return slices.Contains(flags, flag)
 		})
 	}
+	isAlias := slices.Contains([]string{config.GGAlias, config.GangAlias, config.PanglossAlias}, name)
 	switch {
+	case isAlias && (bare && asksHelp || slices.Equal(args, []string{"help"})):
+		return []string{"help", "--as", name}
 	case name == config.PanglossAlias && row.Name == "config":
 		return append([]string{"run-config"}, rest...)
-	case name == config.PanglossAlias && bare && !asksHelp:
+	case name == config.PanglossAlias && bare:
 		return append([]string{"run"}, args...)
 	case name != config.GGAlias || unknown == nil && !bare || asksHelp:
 		return args

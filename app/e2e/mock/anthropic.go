@@ -20,6 +20,9 @@ func (x *exchange) anthropicRequest() Request {
 			if block.Type == gjson.String {
 				text = block.Str
 			}
+			if _, feedback, isSentBack := strings.Cut(text, "Stop hook feedback:"); isSentBack {
+				text = feedback
+			}
 			if block.Get("type").Str == "tool_result" {
 				request.Results = append(request.Results, block.Get("content").String())
 			} else if text = strings.TrimSpace(reminder.ReplaceAllString(text, "")); text != "" {

@@ -74,6 +74,9 @@ func (m *Models) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		x.chat()
 	case strings.Contains(path, "enerateContent"):
 		x.gemini()
+	case strings.Contains(path, "accounts/check"):
+		x.respond(http.StatusOK, `{"default_account_id":"mock","account_ordering":["mock"],"accounts":[{"id":"mock","plan_type":"plus",
+			"structure":"personal","account_routing_override":"NO_CONSTRAINT","workspace_backend_origin":"https://127.0.0.1:1"}]}`)
 	default:
 		x.respond(http.StatusOK, `{"data":[],"models":[],"input_tokens":100,"totalTokens":100}`)
 	}
