@@ -21,7 +21,7 @@ builds:
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: -s -X ggboss/app/wire.Release=v{{ .Version }} -X ggboss/app/update.source={{ envOrDefault "RELEASE_SOURCE" "" }}
+    ldflags: -s -X ggboss/app/wire.Release=v{{ .Version }} -X ggboss/app/update.source={{ envOrDefault "RELEASE_SOURCE" "" }} -X ggboss/app/update.key={{ envOrDefault "RELEASE_KEY" "" }}
 
 archives:
   - formats: [tar.gz]

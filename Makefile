@@ -29,7 +29,9 @@ $(PINNED_GORELEASER):
 
 # A snapshot needs no remote and publishes nothing.
 release: $(filter $(PINNED_GORELEASER),$(GORELEASER))
-	VERSION='$(VERSION:v%=%)' RELEASE_SOURCE='$(RELEASE_SOURCE)' $(GORELEASER) release --snapshot --clean $(ARGS)
+	$(if $(RELEASE_SOURCE),$(if $(RELEASE_KEY),,$(error A release with a source needs RELEASE_KEY; see docs/install.md)))
+	VERSION='$(VERSION:v%=%)' RELEASE_SOURCE='$(RELEASE_SOURCE)' RELEASE_KEY='$(RELEASE_KEY)' $(GORELEASER) release --snapshot --clean $(ARGS)
+	$(if $(RELEASE_KEY),minisign -S -m .dist/checksums.txt $(if $(SECRET_KEY),-s '$(SECRET_KEY)') && minisign -V -m .dist/checksums.txt -P '$(RELEASE_KEY)')
 
 run: build
 	./ggboss $(ARGS)

@@ -89,6 +89,8 @@ const (
 type Update struct {
 	// Source is a folder's URL. It overrides the one that the binary was built with.
 	Source string `toml:"source"`
+	// Key is the minisign public key that releases are signed for. It overrides the binary's own too.
+	Key string `toml:"key"`
 	// Auto has a launch look for a release in the background.
 	Auto bool `toml:"auto"`
 }

@@ -83,7 +83,7 @@ func TestHintsAreNoDraft(t *testing.T) {
 		{"codex", "› \x1b[2mAsk Codex\x1b[m", ""},
 		{"codex", "› \x1b[7mA\x1b[27;2msk Codex\x1b[m", ""},
 		{"codex", "› 世界\x1b[2m and a hint\x1b[m", "世界"},
-		{"qwen", "───\n> typed\x1b[7m \x1b[m\u200b\n───", "typed"},
+		{"gemini", "───\n> typed\x1b[7m \x1b[m\u200b\n───", "typed"},
 	} {
 		draft, found := get(t, set, test.cli).Pane.Composer.Find(draw(test.text))
 		equal(t, test.text+" is found", found, true)

@@ -13,6 +13,7 @@ func TestAnotherVendorGetsNoneOfTheMakersKeys(t *testing.T) {
 	const mine = "base = 'claude'\nenv = { ANTHROPIC_BASE_URL = 'http://localhost', ANTHROPIC_API_KEY = '{env.MINE}' }"
 	for _, name := range []string{"glm", "moonshot", "mine"} {
 		l := launch(t, "claude")
+		l.Model = "some-model"
 		l.Env = append(l.Env, "ZAI_API_KEY=theirs", "MOONSHOT_API_KEY=theirs", "MINE=theirs", "OTHER=kept")
 		for _, key := range []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "CLAUDE_CODE_OAUTH_TOKEN"} {
 			l.Env = l.Env.With(key, "of-anthropic")

@@ -11,7 +11,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/gjson"
-	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v3"
 
 	"ggboss/agents/git"
 	"ggboss/config"

@@ -46,11 +46,13 @@ func (t Table) LoadPreferences(home config.Home) (*Preferences, error) {
 			return nil, file.Blame(err, "stations", name)
 		}
 	}
-	if source := s.Config.Update.Source; source == "" {
-		s.Config.Update.Source = update.BuiltInSource()
-	} else if _, err := update.ParseSource(source); err != nil {
+	if _, err := update.ParseSource(s.Config.Update.Source); err != nil && s.Config.Update.Source != "" {
 		return nil, file.Blame(err, "update", "source")
 	}
+	if _, err := (update.Source{}).SignedFor(s.Config.Update.Key); err != nil {
+		return nil, file.Blame(err, "update", "key")
+	}
+	s.Config.Update = update.Completed(s.Config.Update)
 	s.Config.Keys.Prefix = cmp.Or(keys.Prefix, keymap.DefaultPrefix)
 	if err := s.Keys.SetPrefix(s.Config.Keys.Prefix); err != nil {
 		return nil, file.Blame(err, "keys", "prefix")

@@ -7,6 +7,7 @@ import (
 	"compress/gzip"
 	"crypto/sha256"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -16,7 +17,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"go.yaml.in/yaml/v4"
+	"aead.dev/minisign"
+	"go.yaml.in/yaml/v3"
 )
 
 // releaseRecipe is the part of .goreleaser.yaml that updates depend on. The tests'
@@ -35,10 +37,13 @@ func (s *session) releaseRecipe(version, source string) (recipe releaseRecipe) {
 	s.Helper()
 	text, err := os.ReadFile(filepath.Join(checkout, ".goreleaser.yaml"))
 	s.must(err)
-	filled := strings.NewReplacer("{{ .Version }}", version, "{{ .Os }}", runtime.GOOS, "{{ .Arch }}", runtime.GOARCH, `{{ envOrDefault "RELEASE_SOURCE" "" }}`, source).Replace(string(text))
+	filled := strings.NewReplacer("{{ .Version }}", version, "{{ .Os }}", runtime.GOOS, "{{ .Arch }}", runtime.GOARCH, `{{ envOrDefault "RELEASE_SOURCE" "" }}`, source,
+		`{{ envOrDefault "RELEASE_KEY" "" }}`, releaseKey.String()).Replace(string(text))
 	s.must(yaml.Unmarshal([]byte(filled), &recipe))
 	return recipe
 }
+
+var releaseKey, signingKey, _ = minisign.GenerateKey(rand.NewChaCha8([32]byte{1})) // that reader never fails
 
 // released holds a function for each release's binary, which builds it once.
 var released sync.Map
@@ -89,7 +94,7 @@ func (s *session) releaseServer() *releaseServer {
 		name := strings.TrimPrefix(request.URL.Path, "/releases/")
 		if strings.HasSuffix(name, ".tar.gz") {
 			r.downloads.Add(1)
-		} else {
+		} else if !strings.HasSuffix(name, ".minisig") {
 			r.checks.Add(1)
 		}
 		if handler, found := r.files.Load(name); found {
@@ -124,8 +129,13 @@ func (r *releaseServer) publish(version string, archive []byte) string {
 	name := recipe.Archives[0].Template + ".tar.gz"
 	older := r.s.releaseRecipe("0.0.1", "").Archives[0].Template + ".tar.gz"
 	r.serve(name, sends(archive))
-	r.serve(recipe.Checksum.Template, sends(fmt.Appendf(nil, "%064d  ggboss_99.0.0_plan9_arm.tar.gz\n%x  %s\n%064d  %s\n", 0, sha256.Sum256(archive), name, 0, older)))
+	r.list(recipe.Checksum.Template, fmt.Appendf(nil, "%064d  ggboss_99.0.0_plan9_arm.tar.gz\n%x  %s\n%064d  %s\n", 0, sha256.Sum256(archive), name, 0, older))
 	return name
+}
+
+func (r *releaseServer) list(name string, checksums []byte) {
+	r.serve(name+".minisig", sends(minisign.Sign(signingKey, checksums)))
+	r.serve(name, sends(checksums))
 }
 
 // publishBuild publishes the real program.

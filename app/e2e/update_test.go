@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"aead.dev/minisign"
+
 	"ggboss/app/command"
 	"ggboss/app/command/table"
 	"ggboss/app/command/teamcmd"
@@ -71,7 +73,7 @@ func TestUpdateKeepsTheBinaryWhenAReleaseIsBad(t *testing.T) {
 		s.hasVersion(oldVersion)
 	}
 	fails(server.url+"/checksums.txt", "404")
-	server.serve("checksums.txt", sends([]byte("<html>Please log in</html>")))
+	server.list("checksums.txt", []byte("<html>Please log in</html>"))
 	fails("lists no ggboss_VERSION_")
 	server.serve("checksums.txt", sends(make([]byte, 1<<20+1)))
 	fails("over the limit of 1 MiB")
@@ -251,4 +253,22 @@ func TestTheManPageHasEveryCommand(t *testing.T) {
 	for _, row := range table.All().Rows(command.Shell) {
 		s.holds("the man page", string(page), `.SS \&ggboss `+cmp.Or(row.Name, "[flags]"))
 	}
+}
+
+func TestOnlyASignedReleaseIsInstalled(t *testing.T) {
+	s, server := outdated(t)
+	server.publishBuild(newVersion)
+	server.serve("checksums.txt.minisig", http.NotFound)
+	s.try("update").exits(1).prints("checksums.txt.minisig", "404")
+	server.serve("checksums.txt.minisig", sends(minisign.Sign(signingKey, []byte("another list"))))
+	s.try("update").exits(1).prints("not signed for the release key")
+	server.publishBuild(newVersion)
+	other, _, err := minisign.GenerateKey(nil)
+	s.must(err)
+	server.configure(fmt.Sprintf("key = %q", other))
+	s.try("update").exits(1).prints("not signed for the release key")
+	server.configure(`key = "nonsense"`)
+	s.try("update").exits(1).prints("minisign public key")
+	equal(t, "the downloads", server.downloads.Load(), 0)
+	s.hasVersion(oldVersion)
 }

@@ -33,7 +33,8 @@ func Schedule(place config.Team, env config.Environment) (now func()) {
 
 func startIfDue(place config.Team, env config.Environment) error {
 	settings, err := place.Home.Load()
-	if err != nil || !Numbered() || !settings.Update.Auto || env.Get(OffVar) != "" || cmp.Or(settings.Update.Source, source) == "" {
+	wanted := Completed(settings.Update)
+	if err != nil || !Numbered() || !wanted.Auto || env.Get(OffVar) != "" || wanted.Source == "" || wanted.Key == "" {
 		return err
 	}
 	lock := flock.New(place.Home.Path(lockName))

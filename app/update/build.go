@@ -8,10 +8,11 @@ import (
 	"golang.org/x/mod/semver"
 
 	"ggboss/app/wire"
+	"ggboss/config"
 )
 
-// A release sets this with the linker's -X. There is no default.
-var source string
+// A release sets these with the linker's -X. There is no default.
+var source, key string
 
 // Version is this binary's. Where no release has set it, Go has stamped one from the git checkout.
 func Version() string {
@@ -26,5 +27,8 @@ func Version() string {
 // cannot ranks below every release, so it is replaced only when its user asks.
 func Numbered() bool { return semver.IsValid(Version()) }
 
-// BuiltInSource is the release source that this binary was built with, or "".
-func BuiltInSource() string { return source }
+// Completed fills in what the settings leave out with what this binary was built with.
+func Completed(settings config.Update) config.Update {
+	settings.Source, settings.Key = cmp.Or(settings.Source, source), cmp.Or(settings.Key, key)
+	return settings
+}

@@ -37,6 +37,9 @@ type release struct{ version, name, sum string }
 // checksum come in one file and cannot disagree while a release is being uploaded.
 func (s Source) latest(ctx context.Context) (release, error) {
 	list, err := s.fetch(ctx, checksumsName, maxChecksums)
+	if err == nil {
+		err = s.verify(ctx, list)
+	}
 	if err != nil {
 		return release{}, err
 	}

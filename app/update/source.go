@@ -9,6 +9,8 @@ import (
 	"net/netip"
 	"net/url"
 	"time"
+
+	"aead.dev/minisign"
 )
 
 const maxRedirects = 10
@@ -18,6 +20,7 @@ type Source struct {
 	folder *url.URL
 	// silence is how long a download may stand still.
 	silence time.Duration
+	key     *minisign.PublicKey
 }
 
 // ParseSource takes only a URL whose answers cannot be changed on their way here,
@@ -32,7 +35,7 @@ func ParseSource(text string) (Source, error) {
 	case folder.Scheme != "https" && !plainLoopback(folder):
 		return Source{}, fmt.Errorf("the release source %s must use https; http is only for localhost", folder)
 	}
-	return Source{folder, 30 * time.Second}, nil
+	return Source{folder: folder, silence: 30 * time.Second}, nil
 }
 
 func (s Source) String() string { return s.folder.String() }

@@ -1,11 +1,9 @@
 package chat
 
 import (
-	"slices"
 	"strings"
 
-	"github.com/alecthomas/chroma/v3"
-	"github.com/alecthomas/chroma/v3/lexers"
+	"github.com/alecthomas/chroma/v2"
 
 	"ggboss/panes/paint"
 	"ggboss/vt"
@@ -18,16 +16,16 @@ const maxHighlight = 32 << 10
 // Highlight colours code in the theme's own colours.
 func Highlight(code, language string, theme paint.Theme) []paint.Line {
 	code = strings.ReplaceAll(code, "\t", "    ")
-	tokens := slices.Values([]chroma.Token{{Type: chroma.Text, Value: code}})
+	tokens := []chroma.Token{{Type: chroma.Text, Value: code}}
 	if language != "" && len(code) <= maxHighlight {
-		if lexer := lexers.Get(language); lexer != nil {
-			if lexed, err := lexer.Tokenise(nil, code); err == nil {
-				tokens = lexed
+		if lexer := lexerFor(language); lexer != nil {
+			if lexed, err := lexer.Tokenise(&chroma.TokeniseOptions{State: "root"}, code); err == nil {
+				tokens = lexed.Tokens()
 			}
 		}
 	}
 	lines := []paint.Line{nil}
-	for token := range tokens {
+	for _, token := range tokens {
 		for i, part := range strings.Split(token.Value, "\n") {
 			if i > 0 {
 				lines = append(lines, nil)

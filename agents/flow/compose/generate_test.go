@@ -2,51 +2,49 @@ package compose
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
+	"go.yaml.in/yaml/v3"
 
 	"ggboss/config"
 )
 
 func TestComposeReadsTheGeneratedFile(t *testing.T) {
-	cli, err := findCompose(t.Context(), os.Environ())
-	if err != nil || exec.Command(cli.argv[0], append(cli.argv[1:], "version")...).Run() != nil {
-		t.Skip("Docker Compose is not installed")
-	}
-	source, err := os.ReadFile("testdata/shop.yml")
+	program := realCompose(t)
+	shop, err := os.ReadFile("testdata/shop.yml")
 	must(t, err)
-	lane := Lane{Root: t.TempDir(), Run: "R.1", ID: strings.Repeat("long", 20)}
+	lane := Lane{Root: filepath.Join(t.TempDir(), "a $b"), Run: "R.1", ID: strings.Repeat("long", 20)}
 	lane.Worktree = filepath.Join(lane.Root, ".pangloss", "w")
 	lane.Env = config.Environment{"HOME=" + os.Getenv("HOME"), "PASSWORD=hush$: 'one'", "PASSED_ON=hush-two", "RETRIES=7", "FLAGS=--key hush-three"}
-	write(t, lane.Root, "ops/shop.yml", string(source), "ops/cache.yml", "services: {cache: {image: redis, ports: ['6379:6379'], command: [serve, '${CACHE_KEY}']}}",
+	write(t, lane.Root, "ops/shop.yml", string(shop), "ops/cache.yml", "services: {cache: {image: redis, ports: ['6379:6379'], command: [serve, '${CACHE_KEY}']}}",
 		"ops/.env", "FROM_FILE=hush-four\nCACHE_KEY=hush-five\nPASSWORD=loses\nTOKEN=hush-seven\nMOTTO=hush-eight", "ops/private.env", "PRIVATE=hush-six", "ops/local.conf", "", "ops/scratch/old", "", "schema/a.sql", "")
 	write(t, lane.Worktree, "schema/a.sql", "")
 
 	c, name := Config{File: "ops/shop.yml"}.WithDefaults(), projectName(lane)
-	project, used, err := load(t.Context(), &c, lane, name)
+	cli := compose{[]string{program}, lane.Env}
+	file, err := findSource(c, lane)
+	must(t, err)
+	project, err := file.load(t.Context(), cli, &c, name)
 	must(t, err)
 	must(t, isolate(project, lane))
 	var held leases
 	defer held.release()
 	_, others, err := held.publish(project, c, 0)
 	must(t, err)
-	text, err := used.render(project)
-	must(t, err)
-	if strings.Contains(string(text), "hush") {
-		t.Errorf("a secret is in the file:\n%s", text)
+	reread := func(config any) []byte {
+		text, err := yaml.Marshal(config)
+		must(t, err)
+		output, err := cli.pipe(t.Context(), readTimeout, text, append(file.envFlags, "-f", "-", "config", "--format", "json")...)
+		must(t, err)
+		return output
 	}
-
-	elsewhere := t.TempDir()
-	write(t, elsewhere, "generated.yml", string(text))
-	cmd := exec.Command(cli.argv[0], append(cli.argv[1:], "-f", filepath.Join(elsewhere, "generated.yml"), "config", "--format", "json")...)
-	cmd.Env, cmd.Stderr = slices.Concat(lane.Env, used.env()), os.Stderr
-	output, err := cmd.Output()
-	must(t, err)
+	outline, output := reread(project.outline()), reread(project)
+	equal(t, "a secret is in the outline", strings.Contains(string(outline), "hush"), false)
+	equal(t, "the outline's volume", gjson.GetBytes(outline, "volumes.data.name").Str, name+"_data")
 	// Compose doubles each $ again in what it prints.
 	read := gjson.Parse(strings.ReplaceAll(string(output), "$$", "$"))
 	for path, want := range map[string]string{
@@ -72,7 +70,7 @@ func TestComposeReadsTheGeneratedFile(t *testing.T) {
 	} {
 		equal(t, path, read.Get(path).String(), want)
 	}
-	equal(t, "the secret", config.Environment(cmd.Env).Get(read.Get("secrets.token.environment").String()), "hush-seven")
+	equal(t, "the secret", read.Get("secrets.token.environment").String(), "TOKEN")
 	published := map[int64]bool{}
 	for _, port := range read.Get("services.@values.#.ports|@flatten").Array() {
 		equal(t, "address", port.Get("host_ip").String(), loopback)

@@ -6,82 +6,67 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/compose-spec/compose-go/v2/types"
 )
 
 // isolate takes out of a project what two copies of it would share, other than ports.
-func isolate(project *types.Project, lane Lane) error {
+func isolate(p *project, lane Lane) error {
 	// External volumes and networks become private too: a lane must not migrate the user's own data.
-	for key := range project.Volumes {
-		project.Volumes[key] = types.VolumeConfig{Name: project.Name + "_" + key}
-	}
-	for key, network := range project.Networks {
-		project.Networks[key] = types.NetworkConfig{Name: project.Name + "_" + key, Internal: network.Internal}
-	}
-	for key, secret := range project.Secrets {
-		secret.File = lane.own(secret.File)
-		project.Secrets[key] = secret
-	}
-	for key, file := range project.Configs {
-		file.File = lane.own(file.File)
-		project.Configs[key] = file
-	}
-	builds, named := map[string]*types.BuildConfig{}, map[string]string{}
-	for name, service := range project.Services {
-		if service.Build != nil && service.Image != "" {
-			builds[service.Image] = service.Build
+	for _, resources := range []map[string]resource{p.Volumes, p.Networks} {
+		for key, r := range resources {
+			resources[key] = resource{Name: p.Name + "_" + key, Internal: r.Internal}
 		}
-		named["container:"+service.ContainerName] = "service:" + name
 	}
-	for name, service := range project.Services {
-		if service.NetworkMode == "host" {
+	for _, contents := range []map[string]*content{p.Secrets, p.Configs} {
+		for _, c := range contents {
+			c.File = lane.own(c.File)
+		}
+	}
+	builds, named := map[string]*build{}, map[string]string{}
+	for name, s := range p.Services {
+		if s.Build != nil && s.Image != "" {
+			builds[s.Image] = s.Build
+		}
+		named["container:"+s.ContainerName] = "service:" + name
+	}
+	for name, s := range p.Services {
+		if s.NetworkMode == "host" {
 			return fmt.Errorf("the service %s has network_mode: host, so its ports cannot be moved for each lane; publish them with ports", name)
 		}
-		service.NetworkMode = cmp.Or(named[service.NetworkMode], service.NetworkMode)
-		for key, network := range service.Networks {
-			network = cmp.Or(network, &types.ServiceNetworkConfig{})
-			network.Ipv4Address, network.Ipv6Address = "", ""
-			if service.ContainerName != "" {
-				// Other services may reach it by that name.
-				network.Aliases = append(network.Aliases, service.ContainerName)
+		s.NetworkMode = cmp.Or(named[s.NetworkMode], s.NetworkMode)
+		for key, network := range s.Networks {
+			if s.ContainerName != "" { // other services may reach it by that name
+				s.Networks[key] = &attachment{Aliases: append(cmp.Or(network, &attachment{}).Aliases, s.ContainerName)}
 			}
-			service.Networks[key] = network
 		}
 		// Under a fixed tag, one lane would run another's code.
-		if service.Build = cmp.Or(service.Build, builds[service.Image]); service.Build != nil {
-			service.Image, service.Build.Tags = "", nil
+		if s.Build = cmp.Or(s.Build, builds[s.Image]); s.Build != nil {
+			s.Image, s.Build.Tags = "", nil
 		}
-		service.ContainerName, service.Profiles = "", nil
-		lane.movePaths(&service)
-		project.Services[name] = service
+		s.ContainerName, s.Profiles = "", nil
+		lane.movePaths(s)
 	}
 	return nil
 }
 
-func (l Lane) movePaths(service *types.ServiceConfig) {
-	if build := service.Build; build != nil {
-		build.Context = l.own(build.Context)
-		for name, path := range build.AdditionalContexts {
-			build.AdditionalContexts[name] = l.own(path)
+func (l Lane) movePaths(s *service) {
+	if s.Build != nil {
+		s.Build.Context = l.own(s.Build.Context)
+		for name, path := range s.Build.More {
+			s.Build.More[name] = l.own(path)
 		}
 	}
-	for i := range service.EnvFiles {
-		service.EnvFiles[i].Path = l.own(service.EnvFiles[i].Path)
-	}
-	for i := range service.Volumes {
-		mount := &service.Volumes[i]
-		moved, inside := l.twin(mount.Source)
-		if mount.Type != types.VolumeTypeBind || !inside {
+	for _, m := range s.Volumes {
+		moved, inside := l.twin(unescaped(m.Source))
+		if m.Type != "bind" || !inside {
 			continue
 		}
 		// An uncommitted folder that a service writes to is data, and each lane starts with none.
-		info, err := os.Stat(mount.Source)
-		input := err == nil && (!info.IsDir() || mount.ReadOnly || strings.Contains(mount.Target, "initdb"))
-		if input && l.own(mount.Source) != moved {
-			mount.ReadOnly = true
+		info, err := os.Stat(unescaped(m.Source))
+		input := err == nil && (!info.IsDir() || m.ReadOnly || strings.Contains(m.Target, "initdb"))
+		if input && l.own(m.Source) != escaped(moved) {
+			m.ReadOnly = true
 		} else {
-			mount.Source = moved
+			m.Source = escaped(moved)
 		}
 	}
 }
@@ -98,9 +83,9 @@ func (l Lane) twin(path string) (string, bool) {
 
 // own returns the lane's copy of a path, or the path itself if it has none.
 func (l Lane) own(path string) string {
-	moved, _ := l.twin(path)
+	moved, _ := l.twin(unescaped(path))
 	if _, err := os.Stat(moved); err != nil {
 		return path
 	}
-	return moved
+	return escaped(moved)
 }

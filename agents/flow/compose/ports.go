@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/compose-spec/compose-go/v2/types"
 )
 
 const (
@@ -59,34 +57,33 @@ func (l *leases) release() {
 }
 
 // publish moves every published port. It returns the database's, and a variable for each of the others.
-func (l *leases) publish(project *types.Project, c Config, index int) (db int, env []string, err error) {
+func (l *leases) publish(p *project, c Config, index int) (db int, env []string, err error) {
 	if db, err = l.take(false, c.DBPortBase+index); err != nil {
 		return 0, nil, err
 	}
-	for _, name := range project.ServiceNames() {
-		service := project.Services[name]
-		var moved []types.ServicePortConfig
+	for _, name := range p.serviceNames() {
+		service := p.Services[name]
+		var moved []port
 		if name == c.DBService {
-			moved = append(moved, types.ServicePortConfig{HostIP: loopback, Published: strconv.Itoa(db), Target: uint32(c.DBContainerPort), Protocol: "tcp"})
+			moved = append(moved, port{HostIP: loopback, Published: strconv.Itoa(db), Target: c.DBContainerPort, Protocol: "tcp"})
 		}
-		for _, port := range service.Ports {
-			if slices.ContainsFunc(moved, func(p types.ServicePortConfig) bool { return p.Target == port.Target && p.Protocol == port.Protocol }) {
+		for _, published := range service.Ports {
+			if slices.ContainsFunc(moved, func(m port) bool { return m.Target == published.Target && m.Protocol == published.Protocol }) {
 				continue
 			}
-			udp := port.Protocol == "udp"
+			udp := published.Protocol == "udp"
 			number, err := l.take(udp, 0)
 			if err != nil {
 				return 0, nil, err
 			}
-			port.HostIP, port.Published = loopback, strconv.Itoa(number)
-			variable := fmt.Sprintf("PANGLOSS_PORT_%s_%d", strings.ToUpper(strings.Join(words(name), "_")), port.Target)
+			published.HostIP, published.Published = loopback, strconv.Itoa(number)
+			variable := fmt.Sprintf("PANGLOSS_PORT_%s_%d", strings.ToUpper(strings.Join(words(name), "_")), published.Target)
 			if udp {
 				variable += "_UDP"
 			}
-			moved, env = append(moved, port), append(env, variable+"="+port.Published)
+			moved, env = append(moved, published), append(env, variable+"="+published.Published)
 		}
 		service.Ports = moved
-		project.Services[name] = service
 	}
 	return db, env, nil
 }

@@ -1,6 +1,7 @@
 package compose
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -38,6 +39,12 @@ func findCompose(ctx context.Context, env config.Environment) (compose, error) {
 }
 
 func (c compose) run(ctx context.Context, limit time.Duration, args ...string) error {
+	_, err := c.pipe(ctx, limit, nil, args...)
+	return err
+}
+
+// pipe returns the standard output. An error has only the other, since that one may be a config with its secrets.
+func (c compose) pipe(ctx context.Context, limit time.Duration, input []byte, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, c.argv[0], slices.Concat(c.argv[1:], args)...)
@@ -45,11 +52,13 @@ func (c compose) run(ctx context.Context, limit time.Duration, args ...string) e
 	cmd.Env, cmd.Dir, cmd.SysProcAttr, cmd.WaitDelay = c.env, "/", &syscall.SysProcAttr{Setsid: true}, time.Second
 	// The plugin is docker's child, and must not go on starting containers behind a teardown.
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	output, err := cmd.CombinedOutput()
+	var complaint strings.Builder
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), &complaint
+	output, err := cmd.Output()
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
-		return nil
+		return output, nil
 	}
-	said := c.env.Conceal(string(output))
+	said := c.env.Conceal(complaint.String())
 	said = strings.TrimSpace(vt.PlainLines(said[max(len(said)-keptOutput, 0):]))
-	return fmt.Errorf("docker compose: %w: %s", cmp.Or(context.Cause(ctx), err), cmp.Or(said, "no output"))
+	return nil, fmt.Errorf("docker compose: %w: %s", cmp.Or(context.Cause(ctx), err), cmp.Or(said, "no output"))
 }

@@ -8,8 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"time"
-
-	"github.com/compose-spec/compose-go/v2/types"
 )
 
 const (
@@ -20,7 +18,7 @@ const (
 
 // awaitReady waits for the database's port, and then for every service's own health check.
 // The checks are run from here, since Docker's first one may be 30 seconds away.
-func awaitReady(ctx context.Context, cli compose, r record, project *types.Project, c Config, port int) error {
+func awaitReady(ctx context.Context, cli compose, r record, p *project, c Config, port int) error {
 	limit := time.Duration(c.ReadyTimeoutMs) * time.Millisecond
 	waiting, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
@@ -47,8 +45,8 @@ func awaitReady(ctx context.Context, cli compose, r record, project *types.Proje
 	if err := await(c.DBService, func() error { return listens(port) }); err != nil {
 		return err
 	}
-	for _, name := range project.ServiceNames() {
-		check := healthCheck(project.Services[name])
+	for _, name := range p.serviceNames() {
+		check := healthCheck(p.Services[name])
 		guessed := check == nil && name == c.DBService && c.DBContainerPort == 5432
 		if guessed {
 			check = []string{"pg_isready"} // PostgreSQL listens while it still refuses sessions
@@ -83,13 +81,17 @@ func listens(port int) error {
 	return nil
 }
 
-func healthCheck(service types.ServiceConfig) []string {
-	check := service.HealthCheck
+func healthCheck(s *service) []string {
+	check := s.Health
 	switch {
 	case check == nil || check.Disable || len(check.Test) < 2:
 		return nil
 	case check.Test[0] == "CMD-SHELL":
-		return []string{"/bin/sh", "-c", check.Test[1]}
+		return []string{"/bin/sh", "-c", unescaped(check.Test[1])}
 	}
-	return check.Test[1:]
+	var argv []string
+	for _, word := range check.Test[1:] {
+		argv = append(argv, unescaped(word))
+	}
+	return argv
 }

@@ -47,7 +47,7 @@ func (r record) down(cli compose) error {
 	defer func() { _ = r.lock.Close() }()
 	err := cli.run(context.Background(), downTimeout, r.args("down", "-v", "--remove-orphans", "--rmi", "local")...)
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
-		// The file may need a variable or an env_file that is gone. Compose can go by its labels.
+		// The file may never have been written. Compose can go by its labels.
 		err = cli.run(context.Background(), downTimeout, "-p", r.project(), "down", "-v", "--remove-orphans")
 	}
 	if err != nil {

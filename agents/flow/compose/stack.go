@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"go.yaml.in/yaml/v3"
+
 	"ggboss/agents/evidence"
 	"ggboss/config"
 )
@@ -56,7 +58,15 @@ func Up(ctx context.Context, c Config, lane Lane) (_ *Stack, err error) {
 			err = errors.Join(err, s.Down())
 		}
 	}()
-	project, used, err := load(ctx, &c, lane, name)
+	file, err := findSource(c, lane)
+	if err != nil {
+		return nil, err
+	}
+	cli, err := findCompose(ctx, lane.Env)
+	if err != nil {
+		return nil, err
+	}
+	project, err := file.load(ctx, cli, &c, name)
 	if err != nil {
 		return nil, err
 	}
@@ -71,23 +81,12 @@ func Up(ctx context.Context, c Config, lane Lane) (_ *Stack, err error) {
 	if c.URLEnv != "" {
 		s.Env = append(s.Env, c.URLEnv+"="+strings.ReplaceAll(c.URLTemplate, portMark, strconv.Itoa(port)))
 	}
-	text, err := used.render(project)
-	if err != nil {
-		return nil, err
-	}
-	cli, err := findCompose(ctx, slices.Concat(lane.Env, used.env()))
-	if err != nil {
-		return nil, err
-	}
 	r, err := newRecord(lane.Records, name)
 	if err != nil {
 		return nil, err
 	}
 	s.down = sync.OnceValue(func() error { return r.down(cli) })
-	if err := os.WriteFile(r.file(), text, 0o600); err != nil {
-		return nil, err
-	}
-	if err := cli.run(ctx, upTimeout, r.args("up", "-d")...); err != nil {
+	if err := start(ctx, cli, r, project, file.envFlags); err != nil {
 		return nil, fmt.Errorf("start the stack: %w", err)
 	}
 	if err := awaitReady(ctx, cli, r, project, c, port); err != nil {
@@ -101,6 +100,22 @@ func Up(ctx context.Context, c Config, lane Lane) (_ *Stack, err error) {
 		}
 	}
 	return s, nil
+}
+
+// start gives Compose the config on its standard input, since the variables in it are filled in.
+func start(ctx context.Context, cli compose, r record, p *project, envFlags []string) error {
+	whole, err := yaml.Marshal(p)
+	if err != nil {
+		return err
+	}
+	outline, err := yaml.Marshal(p.outline())
+	if err == nil {
+		err = os.WriteFile(r.file(), outline, 0o600)
+	}
+	if err == nil {
+		_, err = cli.pipe(ctx, upTimeout, whole, slices.Concat(envFlags, []string{"-p", p.Name, "-f", "-", "up", "-d"})...)
+	}
+	return err
 }
 
 // Down removes the stack with its volumes. It may be called twice, and on nil.

@@ -56,6 +56,7 @@ func count(dir string) int {
 // standIn is a lane whose docker is testdata/docker. It returns the folder that has one entry for each running stack.
 func standIn(t *testing.T, text string) (Lane, string) {
 	t.Helper()
+	reader := realCompose(t)
 	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin")
 	testdata, _ := filepath.Abs("testdata")
 	env := config.Environment{"PATH=" + strings.Join(slices.Concat(debian, []string{os.Getenv("PATH")}), ":")}
@@ -72,7 +73,7 @@ func standIn(t *testing.T, text string) (Lane, string) {
 	must(t, os.Chmod(top, 0o755))
 	must(t, os.Chmod(engine, 0o777))
 	lane := Lane{Root: t.TempDir(), Worktree: t.TempDir(), Run: "R1", ID: "claude", Records: filepath.Join(top, "records")}
-	lane.Env = config.Environment{"PATH=" + testdata + ":" + filepath.Dir(initdb) + ":/usr/bin:/bin", "ENGINE=" + engine}
+	lane.Env = config.Environment{"PATH=" + testdata + ":" + filepath.Dir(initdb) + ":/usr/bin:/bin", "ENGINE=" + engine, "REAL_COMPOSE=" + reader}
 	write(t, lane.Root, "docker-compose.yml", text)
 	t.Cleanup(func() {
 		must(t, Reap(lane.Records, lane.Env))
@@ -201,12 +202,27 @@ func TestFilesThatCannotWork(t *testing.T) {
 		"services: {db: {image: a, network_mode: host}}": "network_mode: host",
 		"services: {db: {image: '${TAG:?name a tag}'}}":  "name a tag",
 		"services: [": "compose.yaml",
-		plainFile:     "docker is not on the PATH",
 	} {
-		lane := Lane{Root: t.TempDir(), Worktree: t.TempDir(), Records: t.TempDir()}
+		lane := Lane{Root: t.TempDir(), Worktree: t.TempDir(), Records: t.TempDir(), Env: config.Environment{"PATH=" + filepath.Dir(realCompose(t))}}
 		write(t, lane.Root, "compose.yaml", text)
 		_, err := Up(t.Context(), Config{}, lane)
 		fails(t, err, want)
 		equal(t, "records", count(lane.Records), 0)
 	}
+}
+
+func TestComposeIsNeeded(t *testing.T) {
+	lane := Lane{Root: t.TempDir()}
+	write(t, lane.Root, "compose.yaml", plainFile)
+	_, err := Up(t.Context(), Config{}, lane)
+	fails(t, err, "docker is not on the PATH")
+}
+
+func realCompose(t *testing.T) string {
+	t.Helper()
+	path, err := exec.LookPath("docker-compose")
+	if err != nil {
+		t.Skip(err)
+	}
+	return path
 }

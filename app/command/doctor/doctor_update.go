@@ -21,7 +21,7 @@ func checkUpdates(c *command.Call) []Check {
 	if err != nil {
 		return []Check{{name, CheckWarn, "none are made while " + config.FileName + " does not load", "correct that file"}}
 	}
-	address := cmp.Or(settings.Update.Source, update.BuiltInSource())
+	address := update.Completed(settings.Update).Source
 	if address == "" {
 		return []Check{{name, CheckWarn, "this build has no release source, so it fetches nothing", "to get updates, " + teamcmd.SetSource(c)}}
 	}
@@ -37,6 +37,8 @@ func checkUpdates(c *command.Call) []Check {
 		pace = "only by ggboss update, since $" + update.OffVar + " is set"
 	case !settings.Update.Auto:
 		pace = "only by ggboss update, since update.auto is false"
+	case update.Completed(settings.Update).Key == "":
+		pace = "only by ggboss update, since there is no update.key to check a signature with"
 	case !update.Numbered():
 		pace = "only by ggboss update, since this build has no version number"
 	}

@@ -1,7 +1,6 @@
 package teamcmd
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -36,13 +35,19 @@ func (u *Update) Do(ctx context.Context, c *command.Call) (command.Result, error
 	if err != nil {
 		return nil, err
 	}
-	address := cmp.Or(settings.Update.Source, update.BuiltInSource())
-	if address == "" {
+	wanted := update.Completed(settings.Update)
+	if wanted.Source == "" {
 		return nil, agents.Refuse("this build has no release source, so nothing was fetched; %s", SetSource(c))
 	}
-	source, err := update.ParseSource(address)
+	source, err := update.ParseSource(wanted.Source)
 	if err != nil {
 		return nil, fmt.Errorf("%w; %s", err, SetSource(c))
+	}
+	if source, err = source.SignedFor(wanted.Key); err != nil {
+		return nil, err
+	}
+	if wanted.Key == "" && !u.Check {
+		c.Remark("No release key is known, so only the checksum is checked. Set key under [update] to check the signature too.")
 	}
 	if u.Check {
 		outcome, err := source.Check(ctx)
