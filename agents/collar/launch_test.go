@@ -56,7 +56,9 @@ func TestEveryBuiltInWritesValidJSONForAnAwkwardPath(t *testing.T) {
 	files := 0
 	for _, c := range all {
 		l := launch(t, c.Program)
-		l.Model = "some-model"
+		if c.Name == "moonshot" {
+			l.Model = "some-model"
+		}
 		for _, key := range c.Needs {
 			l.Env = l.Env.With(key, "made-up")
 		}

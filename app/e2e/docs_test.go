@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -205,20 +206,50 @@ func TestDocsPicture(t *testing.T) {
 	s := start(t)
 	// Pane headers show folders, and those under the home are shown from ~.
 	s.env = s.env.With("TMPDIR", s.env.Get("HOME"))
-	w := s.open(desk, "demo").sees("version-route: Landed on main", "2 NEED YOU", "0 boss")
+	w := s.open(desk, "demo").sees("0 boss")
+	var frames []string
+	for beat := time.Tick(frameTime); !holdsAll(w.screen(), []string{"version-route: Landed on main", "2 NEED YOU"}); <-beat {
+		if frames = append(frames, drawingOf(w.frame())); len(frames) > mostFrames {
+			t.Fatalf("the demo has not ended:\n%s", w.screen())
+		}
+	}
 	s.run("wait", "boss", "--team", "demo", "--timeout", patience.String())
 	w.loses("> landing")
 	if strings.Contains(w.screen(), filepath.Base(filepath.Dir(s.root))) {
 		t.Fatalf("the picture would show a temporary folder:\n%s", w.screen())
 	}
-	current(t, "workspace.svg", svgOf(w.frame()))
+	current(t, "workspace.svg", filmOf(desk, append(frames, drawingOf(w.frame()))))
 }
 
 // The size of a cell in the picture, in pixels.
 const cellWidth, cellHeight = 9, 19
 
-// svgOf draws a frame as a terminal whose default colours are the theme's would.
-func svgOf(frame *vt.Frame) string {
+const frameTime, mostFrames = 1500 * time.Millisecond, 40
+
+// filmOf shows drawings in turn, at the pace that they were taken, and rests on the last. Without animation, it is that one.
+func filmOf(size vt.Size, drawings []string) string {
+	const margin, rest = 10, 5
+	width, height := size.Cols*cellWidth+2*margin, size.Rows*cellHeight+2*margin
+	beats, last := float64(len(drawings)+rest), len(drawings)-1
+	var film strings.Builder
+	for i, drawing := range drawings {
+		still, steps, times := "none", "none;inline;none", fmt.Sprintf("0;%.4f;%.4f", float64(i)/beats, float64(i+1)/beats)
+		if i == last {
+			still, steps, times = "inline", "none;inline", fmt.Sprintf("0;%.4f", float64(i)/beats)
+		}
+		fmt.Fprintf(&film, `<g display="%s"><animate attributeName="display" values="%s" keyTimes="%s" dur="%.1fs" calcMode="discrete" repeatCount="indefinite"/>`+"\n%s</g>\n",
+			still, steps, times, beats*frameTime.Seconds(), drawing)
+	}
+	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %[1]d %[2]d" font-family="'DejaVu Sans Mono',Menlo,Consolas,monospace" font-size="15">
+<rect width="%[1]d" height="%[2]d" rx="8" fill="%[3]s"/>
+<g transform="translate(%[4]d %[4]d)">
+%[5]s</g>
+</svg>
+`, width, height, hexOf(paint.Dracula().Background), margin, &film)
+}
+
+// drawingOf draws a frame as a terminal whose default colours are the theme's would.
+func drawingOf(frame *vt.Frame) string {
 	var fills, glyphs strings.Builder
 	for y, row := range frame.Rows {
 		for x := 0; x < len(row.Cells); {
@@ -238,14 +269,7 @@ func svgOf(frame *vt.Frame) string {
 			x = end
 		}
 	}
-	const margin = 10
-	width, height := frame.Size.Cols*cellWidth+2*margin, frame.Size.Rows*cellHeight+2*margin
-	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %[1]d %[2]d" font-family="'DejaVu Sans Mono',Menlo,Consolas,monospace" font-size="15">
-<rect width="%[1]d" height="%[2]d" rx="8" fill="%[3]s"/>
-<g transform="translate(%[4]d %[4]d)">
-%[5]s%[6]s</g>
-</svg>
-`, width, height, hexOf(paint.Dracula().Background), margin, &fills, &glyphs)
+	return fills.String() + glyphs.String()
 }
 
 // glyphsOf places each word by itself, so that the columns hold in any font. Rules
