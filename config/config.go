@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"reflect"
 	"slices"
 	"strings"
@@ -144,7 +143,7 @@ func (h Home) Load() (Config, error) {
 		return c, c.File.Blame(errors.New(`desktop must be "auto", "terminal" or "off"`), "alerts", "desktop")
 	}
 	c.Alerts.Push = strings.TrimSpace(c.Alerts.Push)
-	if to, err := url.Parse(c.Alerts.Push); c.Alerts.Push != "" && (err != nil || to.Host == "" || to.Scheme != "https" && to.Scheme != "http") {
+	if scheme, rest, _ := strings.Cut(c.Alerts.Push, "://"); c.Alerts.Push != "" && (rest == "" || Word(scheme) != "https" && Word(scheme) != "http") {
 		return c, c.File.Blame(errors.New("push must be a whole address, which begins with https:// or http://"), "alerts", "push")
 	}
 	return c, nil

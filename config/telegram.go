@@ -2,7 +2,8 @@ package config
 
 import (
 	"errors"
-	"regexp"
+	"strconv"
+	"strings"
 )
 
 // TelegramFile is in the home, and holds a TelegramAccount.
@@ -21,11 +22,10 @@ type TelegramAccount struct {
 	UserID   int64  `json:"userId"`
 }
 
-var botToken = regexp.MustCompile(`^\d+:[\w-]+$`)
-
 // Check refuses what cannot be an account. It never repeats the token.
 func (a TelegramAccount) Check() error {
-	if !botToken.MatchString(a.BotToken) {
+	bot, secret, _ := strings.Cut(a.BotToken, ":")
+	if _, err := strconv.ParseUint(bot, 10, 63); err != nil || secret == "" || strings.ContainsFunc(secret, func(r rune) bool { return !NameRune(r) }) {
 		return errors.New("that is not a bot token; @BotFather gives one that looks like 123456:ABC-def")
 	}
 	if a.UserID <= 0 {

@@ -95,3 +95,13 @@ func (r Repo) Messages(ctx context.Context, from, to string) ([]string, error) {
 	}
 	return messages, err
 }
+
+// SubjectsWith lists those of the last commits whose messages match a pattern, one to a line.
+func (r Repo) SubjectsWith(ctx context.Context, commit, pattern string) (string, error) {
+	return r.run(ctx, "log", "--no-show-signature", "--max-count=30", "--no-merges", "-i", "-E", "--grep="+pattern, "--format=%s", commit, "--")
+}
+
+// TextAt returns a file as a commit has it. Of a link, that is only its target's name.
+func (r Repo) TextAt(ctx context.Context, commit, path string) (string, error) {
+	return r.run(ctx, "cat-file", "blob", commit+":"+path)
+}

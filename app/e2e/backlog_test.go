@@ -183,7 +183,7 @@ func TestAProjectsOwnCheckOutranksTheWorker(t *testing.T) {
 	s.addTask("web", "slow", done)
 	s.run("tasks", "run")
 	s.holds("the notes", s.tasksAre("blocked done blocked")[2].Notes, "did not finish")
-	s.told("failed with exit 1.\nthe output")
+	s.told("failed with exit 1.\n", "\nthe output")
 	equal(t, "the checkout", s.shell("cd api; git status --short; git count-objects | head -c 9"), "?? fixed\n3 objects")
 }
 

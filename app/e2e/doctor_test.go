@@ -40,6 +40,8 @@ func TestDoctorTellsSubscriptionsFromKeys(t *testing.T) {
 	s.standIn("gemini", "exit 1")
 	s.write("../home/.gemini/settings.json", `{"security":{"auth":{"selectedType":"oauth-personal"}}}`)
 	s.write("../home/.gemini/oauth_creds.json", `{"refresh_token":"sk-made-up"}`)
+	s.holds("a personal account", s.diagnosed(0)["gemini login"], "no longer serves")
+	s.env = s.env.With("GOOGLE_CLOUD_PROJECT", "of-work")
 	rows = s.diagnosed(0)
 	for _, cli := range []string{"claude", "codex", "gemini"} {
 		s.holds(cli, rows[cli]+rows[cli+" login"], "ok: 1.2.3", "ok: subscription")

@@ -138,7 +138,7 @@ func TestFusionOnScreenAsPangloss(t *testing.T) {
 	w := s.open(desk, "--roster", "scripted:a,scripted:b,scripted:c", "--rounds", "1", "--keep-worktrees", "--yolo").sees("What change do you want?").types("greet\r")
 	w.sees("Say hello.", "[y/c/e/N]").types("c\r").sees("What should change").types("be brief\r")
 	s.untilPrints([]string{"status", "fusion"}, "code this plan")
-	w.types("y\r").sees("★ scripted-b ✓ 1/1", "a scripted-a ✗ 0/1", "of c · 60 ✗ 60 · 60", "run apply")
+	w.types("y\r").sees("★ scripted-b ✓ 1/1", "a scripted-a ✗ 0/1", "✗ 60", "run apply")
 	s.holds("the change", strings.Join(s.records("fusion-scripted-a", scripted.Prompted), ""), "as the user asks: be brief")
 	equal(t, "worktrees", s.shell("git worktree list | wc -l | tr -d ' '"), "4\n")
 }

@@ -127,9 +127,10 @@ func TestALargeUntrackedFileIsNotCopiedForEachTask(t *testing.T) {
 	}
 	s.run("tasks", "run")
 	s.tasksAre("done done done done")
-	if stored := sizeOf(s.home.Path()) + sizeOf(s.path("api/.git")); stored > size*3/2 {
-		t.Errorf("%d MiB are stored for a file of %d MiB", stored>>20, size>>20)
-	}
+	s.until("one copy at most", func() (any, bool) { // a new copy is whole before the one that it replaces goes
+		stored := sizeOf(s.home.Path()) + sizeOf(s.path("api/.git"))
+		return fmt.Sprint(stored>>20, " MiB"), stored <= size*3/2
+	})
 }
 
 // BenchmarkANewTask is the server's CPU time for one task, from its adding to its verdict, beside few finished tasks and many.

@@ -17,11 +17,14 @@ import (
 	"ggboss/agents/git"
 	"ggboss/agents/scheduler"
 	"ggboss/agents/team"
+	"ggboss/app/away"
 	"ggboss/app/command"
 	"ggboss/config"
 	"ggboss/panes/diff"
 	"ggboss/vt"
 )
+
+func (*host) Reach() *away.Reach { return &away.Reach{} }
 
 type host struct {
 	command.Host

@@ -13,7 +13,6 @@ import (
 
 	"ggboss/agents"
 	"ggboss/agents/flow"
-	"ggboss/agents/git"
 	"ggboss/config"
 )
 
@@ -78,7 +77,7 @@ func (f *fusion) documents(ctx context.Context) string {
 	var all strings.Builder
 	for name := range strings.FieldsSeq(`AGENTS.md CLAUDE.md GEMINI.md CONVENTIONS.md CONTRIBUTING.md STYLE.md STYLEGUIDE.md .cursorrules
 		.github/CONTRIBUTING.md .github/copilot-instructions.md docs/CONTRIBUTING.md docs/conventions.md docs/style.md .editorconfig`) {
-		if text, err := f.run.Repo.Do(ctx, git.Call{Args: []string{"cat-file", "blob", f.Base + ":" + name}}); err == nil {
+		if text, err := f.run.Repo.TextAt(ctx, f.Base, name); err == nil {
 			fmt.Fprintf(&all, "\n\n# %s\n\n%s", name, agents.Clip(text, mostDocument))
 		}
 	}
@@ -86,9 +85,7 @@ func (f *fusion) documents(ctx context.Context) string {
 }
 
 func (f *fusion) reviewFixes(ctx context.Context) string {
-	log, _ := f.run.Repo.Do(ctx, git.Call{Args: []string{ // with no history, the documents serve
-		"log", "--no-show-signature", "-n", "30", "--no-merges", "-i", "-E", "--grep", "review|feedback|nit:|style|lint", "--format=- %s", f.Base, "--",
-	}})
+	log, _ := f.run.Repo.SubjectsWith(ctx, f.Base, "review|feedback|nit:|style|lint") // with no history, the documents serve
 	if strings.TrimSpace(log) == "" {
 		return ""
 	}
