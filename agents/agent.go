@@ -326,6 +326,8 @@ type Agent struct {
 	Conversation Conversation `json:"conversation,omitzero"`
 	// Earlier has the transcripts of the conversations that it had before.
 	Earlier []string `json:"earlier,omitempty"`
+	// TakesOver is set from a switch to another CLI until its first turn there. Each launch meanwhile gets the handover.
+	TakesOver bool `json:"takesOver,omitempty"`
 	// Prompted is set once the conversation has had a turn. Before that, no CLI can resume it.
 	Prompted bool  `json:"prompted,omitempty"`
 	Usage    Usage `json:"usage,omitzero"`

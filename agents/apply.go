@@ -120,6 +120,7 @@ func (a *Agent) applyLife(e Event) {
 	switch {
 	case e.Type == AgentChanged && e.Spec != nil:
 		if e.Spec.Collar != a.Collar { // one CLI cannot resume another's conversation
+			a.TakesOver = a.TakesOver || a.Prompted
 			a.Conversation, a.Prompted, a.Usage = Conversation{}, false, Usage{}
 		}
 		a.Spec = *e.Spec
@@ -162,6 +163,7 @@ func (a *Agent) applyTurn(e Event) {
 	switch {
 	case e.Type == TurnStarted:
 		a.Turn, a.Prompted = &Turn{Number: 1, Started: e.At, Active: e.At}, true
+		a.TakesOver = false
 		if a.Last != nil {
 			a.Turn.Number = a.Last.Number + 1
 		}

@@ -90,8 +90,12 @@ func (e Environment) Editing(path string) []string {
 	return []string{"/bin/sh", "-c", e.Editor() + ` "$1"`, "sh", path}
 }
 
-// ShimsFolder is where a team keeps the scripts that stand in for the CLIs in its shells. They run TypedCommand.
-const ShimsFolder, TypedCommand = "cli-shims", "typed"
+const (
+	// ShimsFolder is where a team keeps the scripts that stand in for the CLIs in its shells.
+	ShimsFolder = "cli-shims"
+	// TypedCommand is what those scripts run.
+	TypedCommand = "typed"
+)
 
 // WithoutShims takes every team's off the PATH.
 func (e Environment) WithoutShims() Environment {

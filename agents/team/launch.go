@@ -167,7 +167,7 @@ func (t *Team) launch(m *member, fresh bool, fault error) {
 	if err = cmp.Or(fault, err); err == nil && !fresh && agent.Prompted && p.collar != nil && p.collar.Resumes(agent.Kind) && !p.collar.RunsHeadless(agent.Spec) {
 		p.Resume, p.resumed, err = agent.Conversation.ID, agent.Conversation, transcriptKept(agent)
 	}
-	if p.Env = t.environment(m, agent.Spec, id); was.Collar != agent.Collar && was.Prompted && !fresh && agent.Kind != agents.BossKind {
+	if p.Env = t.environment(m, agent.Spec, id); agent.TakesOver && !fresh && agent.Kind != agents.BossKind {
 		p.Brief += t.handover(name)
 	}
 

@@ -49,7 +49,6 @@ func (t *Team) handover(name agents.Name) string {
 	const keptTurns, each = 6, 8000
 	var state agents.Team
 	var told []string
-	var cli string
 	err := journal.ReadAll(t.Place.Log(), func(e agents.Event, _ []byte) {
 		state = agents.Apply(state, e)
 		agent := state.Agent(name)
@@ -57,11 +56,8 @@ func (t *Team) handover(name agents.Name) string {
 		case agent == nil:
 			told = nil
 		case e.Agent != name:
-		case e.Type == agents.AgentLaunched:
-			if e.Fresh && agent.Collar == cli {
-				told = nil
-			}
-			cli = agent.Collar
+		case e.Type == agents.AgentLaunched && e.Fresh && !agent.TakesOver:
+			told = nil
 		case e.Type == agents.TurnEnded && agent.Last != nil && !agent.Last.IsRefusedResume():
 			told = append(told[max(len(told)-keptTurns+1, 0):], retold(agent.Last, each))
 		}

@@ -145,7 +145,7 @@ func TestRealBehavioursInAPane(t *testing.T) {
 }
 
 func TestRealBehaviourAsTheBoss(t *testing.T) {
-	withEveryCLI(t, func(t *testing.T, l lab, cli string) {
+	withEveryCLI(t, func(_ *testing.T, l lab, cli string) {
 		if cli == "pi" {
 			l.try("--project", "api", "--boss-model", cli, "--worker-model", "scripted", "--detach")
 			l.untilPrints([]string{"status", "boss"}, "cannot be the boss")

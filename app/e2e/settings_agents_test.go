@@ -61,14 +61,17 @@ func TestRealClaudesWeeklyLimitIsALimitAndCodexTakesOver(t *testing.T) {
 	l.write("../home/.claude/.credentials.json", claudeSubscription)
 	l.run("hitch", "w", "-c", "claude", "-d", "api")
 	reset := time.Now().Add(80 * time.Hour)
-	limit := func(prompt string) attention.Item {
+	limit := func(prompt string) {
 		l.models.LimitUntil.Store(reset.Unix())
 		l.try("send", "w", "--wait", prompt).exits(1)
 		l.run("status", "w").prints("limited (resumes " + reset.Format("Jan 2 15:04"))
-		return l.waitsFor(attention.Limit)
+		l.waitsFor(attention.Limit)
 	}
 	limit("first")
-	l.shows("w", "Stop and wait") // the menu opens only once
+	l.until("the limit's menu, or the hint that Claude Code sometimes shows instead", func() (any, bool) {
+		screen := l.run("capture", "w").stdout
+		return screen, strings.Contains(screen, "Stop and wait") || strings.Contains(screen, "/upgrade to increase")
+	})
 	l.models.LimitUntil.Store(0)
 	l.run("resume", "w")
 	l.asked("The usage limit has reset")

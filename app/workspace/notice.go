@@ -30,11 +30,12 @@ type notice struct {
 func (w *Workspace) say(title, text string, isError bool) {
 	text, w.dirty = strings.TrimSpace(text), true
 	fits := !strings.Contains(text, "\n") && len(paint.Line{}.Add(text, vt.Style{})) < w.remote.size.Cols
-	if title == "report" && !isError {
+	switch {
+	case title == "report" && !isError:
 		w.dialog = reportPage("Report", text)
-	} else if !fits && title != "" && w.dialog == nil {
+	case !fits && title != "" && w.dialog == nil:
 		w.dialog = dialog.NewPage(title, text)
-	} else if text != "" {
+	case text != "":
 		w.notice = notice{text, isError, time.Now().Add(noticeTime)}
 	}
 }

@@ -51,7 +51,7 @@ func show(t testing.TB, text string, cols int) shown {
 }
 
 func (s shown) rows() (rows []string) {
-	cols, height := s.SimulationScreen.Size()
+	cols, height := s.Size()
 	s.Draw(s.SimulationScreen, panes.Rect{W: cols, H: height}, paint.Dracula())
 	for y := range height {
 		var row strings.Builder

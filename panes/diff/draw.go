@@ -36,7 +36,7 @@ func (v *Viewer) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme) {
 		v.drawFiles(screen, theme)
 	}
 	v.drawn.code, v.drawn.hasSides = area, (area.W >= sidesFrom) != v.flipsSides
-	v.painter.prepare(v.Patch, theme)
+	v.prepare(v.Patch, theme)
 	theme.Draw(screen, area, v.codeRows()...)
 }
 

@@ -84,6 +84,8 @@ func (p *Pane) waiting(c *clock) (agents.Reading, bool) {
 	switch {
 	case w.dialog != nil && w.dialog.State == agents.Limited && p.turn.limit != nil:
 		return *p.turn.limit, true
+	case p.turn.limit != nil && p.turn.limit.State == agents.Limited && signal.state == agents.Blocked && !c.passed(signal.at, redrawTime):
+		return *p.turn.limit, true // the limit's own menu is announced before it is drawn
 	case signal.state == agents.Blocked && signal.kind == "auth":
 		reading = signal.reading(agents.Blocked, cmp.Or(signal.message, "asks you to log in"))
 		reading.Cause = agents.LoggedOut

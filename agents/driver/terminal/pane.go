@@ -188,6 +188,7 @@ func (p *Pane) look(now time.Time) time.Duration {
 		p.host.ReportReading(reading)
 		p.remember()
 	}
+	p.dismissDialog(&c)
 	if hold := p.hold(&c); hold != p.lastHold {
 		p.lastHold = hold
 		p.host.Wake()

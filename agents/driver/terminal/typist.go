@@ -93,19 +93,24 @@ func (p *Pane) Hold() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.witnesses.stopped = p.witnesses.stopped || proc.Stopped(p.PID())
-	p.dismissDialog()
+	p.witnesses.messageWaits = true
 	if p.look(time.Now()) > 0 {
 		pty.Nudge(p.news) // the monitor keeps the timer
 	}
 	return p.lastHold
 }
 
-// dismissDialog clears the way for a message, where the collar says how.
-func (p *Pane) dismissDialog() {
-	if w := &p.witnesses; w.dialog != nil && w.dialog.Dismiss != "" && time.Since(w.dismissedAt) > answerTime {
-		w.dismissedAt = time.Now()
-		_ = p.Write([]byte(w.dialog.Dismiss)) // an ended program's state says so
+// dismissDialog clears the way for a message, where the collar says how. It tries
+// until the dialog has gone, since one that has only just opened ignores keys.
+func (p *Pane) dismissDialog(c *clock) {
+	w := &p.witnesses
+	w.messageWaits = w.messageWaits && !p.safe()
+	if !w.messageWaits || w.dialog == nil || w.dialog.Dismiss == "" || !c.passed(w.dismissedAt, answerTime) {
+		return
 	}
+	w.dismissedAt = c.now
+	c.passed(w.dismissedAt, answerTime)   // sets the timer for the next try
+	_ = p.Write([]byte(w.dialog.Dismiss)) // an ended program's state says so
 }
 
 func (p *Pane) hold(c *clock) string {

@@ -46,6 +46,8 @@ type witnesses struct {
 	// dialog is the rule that the screen matches while it has no composer.
 	dialog      *collar.Rule
 	dismissedAt time.Time
+	// messageWaits is set from when the courier asks for the composer until that is there.
+	messageWaits bool
 
 	// asked is the call that the latest permission hook named, until it is answered.
 	asked   *agents.Tool

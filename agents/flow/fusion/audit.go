@@ -126,7 +126,8 @@ func (f *fusion) secure(ctx context.Context, last *verdict) (*verdict, *Audit, e
 		if err != nil {
 			return last, audit, err
 		}
-		if mended.Winner.Commit == last.Winner.Commit || mended.fault() != nil {
+		isBroken := mended.fault() != nil // the caller reports that
+		if isBroken || mended.Winner.Commit == last.Winner.Commit {
 			return mended, audit, nil
 		}
 		last = mended

@@ -72,6 +72,7 @@ func orderHere(ctx context.Context, c *command.Call, order site.Order) (site.Rep
 	return site.Here{Home: c.Place.Home, Env: c.Env, Store: store}.Do(ctx, order)
 }
 
+// BookOf returns the lanes of the team that a call is for.
 func BookOf(c *command.Call) (lane.Book, error) {
 	if running := c.Scheduler(); running != nil {
 		return running.Book(), nil
