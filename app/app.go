@@ -39,7 +39,7 @@ func Main(argv []string) int {
 }
 
 func run(argv []string) (wire.Reply, error) {
-	argv = append(argv[:1:1], teamcmd.Translate(table.All(), filepath.Base(argv[0]), argv[1:])...)
+	argv = append(argv[:1:1], teamcmd.Translate(table.All(), config.CalledAs(argv[0]), argv[1:])...)
 	invocation, err := table.All().Parse(argv[1:], command.Shell)
 	if err != nil {
 		return command.Render(nil, err, false), nil

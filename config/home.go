@@ -42,7 +42,17 @@ const (
 	GangAlias     = "gang"
 	GGAlias       = "gg"
 	PanglossAlias = "pangloss"
+	// GitGangAlias is the same as GGAlias.
+	GitGangAlias = "gitgang"
 )
+
+// CalledAs returns the name that a program's path stands for.
+func CalledAs(path string) string {
+	if name := filepath.Base(path); name != GitGangAlias {
+		return name
+	}
+	return GGAlias
+}
 
 // GangTeam is the default team as gang.
 const GangTeam = "gangline"

@@ -3,20 +3,13 @@ package collar
 import (
 	"slices"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 )
 
-// Typed lists the commands that start a CLI with a pane, each once. It skips the patterns, as Markers does.
+// Typed lists the commands that start a CLI with a pane, each once.
 func (s Set) Typed() (programs []string) {
-	for _, name := range s.Names() {
-		files, _ := s.files(name) // a broken collar is reported when it is used
-		for _, file := range files {
-			var only struct{ Program string }
-			_ = toml.Unmarshal(file.Text, &only)
-			if isWord(only.Program) && !slices.Contains(programs, only.Program) {
-				programs = append(programs, only.Program)
-			}
+	for _, cli := range s.outlines() {
+		if isWord(cli.Program) && !slices.Contains(programs, cli.Program) {
+			programs = append(programs, cli.Program)
 		}
 	}
 	return programs

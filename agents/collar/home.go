@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"ggboss/config"
 )
@@ -29,7 +30,14 @@ func (h *Home) build(original, run string, merges []string) (string, error) {
 	if h.Direct {
 		root = folder
 	}
-	if err := os.MkdirAll(folder, 0o700); err != nil {
+	if err := HandBack(run); err != nil {
+		return "", err
+	}
+	if err := errors.Join(os.RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
+		return "", err
+	}
+	const clockStep = 20 * time.Millisecond // a file's time may lag by this much
+	if err := (standIn{folder, original, h.Settings, time.Now().Add(-clockStep)}).save(run); err != nil {
 		return "", err
 	}
 	for _, name := range h.Create { // or the CLI would make them here, and its history would not be shared
@@ -43,7 +51,6 @@ func (h *Home) build(original, run string, merges []string) (string, error) {
 	}
 	for _, entry := range entries {
 		if link := filepath.Join(folder, entry.Name()); entry.Name() != h.Settings {
-			_ = os.Remove(link) // a file that the CLI saved by rename has replaced its link
 			if err := os.Symlink(filepath.Join(original, entry.Name()), link); err != nil && !errors.Is(err, os.ErrExist) {
 				return "", err
 			}

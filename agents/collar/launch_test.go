@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -148,4 +149,31 @@ func TestAStandInHomeLeavesTheUsersFilesAlone(t *testing.T) {
 		equal(t, "the user's settings", after[test.own+"/settings.json"], settings)
 		equal(t, "the user's files", len(after), 2)
 	}
+}
+
+func TestWhatACLISavesInItsStandInHomeIsHandedBack(t *testing.T) {
+	l := launch(t, "gemini")
+	own := filepath.Join(l.Env.Get("HOME"), ".gemini")
+	for _, name := range []string{"settings.json", "login.json", "GEMINI.md"} {
+		write(t, filepath.Join(own, name), "{}")
+		must(t, os.Chtimes(filepath.Join(own, name), time.Time{}, time.Now().Add(-time.Hour)))
+	}
+	cmd, err := get(t, userSet(t), "gemini").Command(l)
+	must(t, err)
+	standIn := filepath.Join(config.Environment(cmd.Env).Get("GEMINI_CLI_HOME"), ".gemini")
+	for _, name := range []string{"settings.json", "settings.json.bak", "login.json", "GEMINI.md", "skills/new/SKILL.md"} {
+		_ = os.Remove(filepath.Join(standIn, name)) // as a save by renaming does
+		write(t, filepath.Join(standIn, name), "the CLI's")
+	}
+	write(t, filepath.Join(own, "GEMINI.md"), "the user's")
+
+	must(t, HandBack(l.Run))
+	after := tree(t, own)
+	equal(t, "the settings", after["settings.json"], "{}")
+	equal(t, "a file that was replaced", after["login.json"], "the CLI's")
+	equal(t, "a new file", after["skills/new/SKILL.md"], "the CLI's")
+	equal(t, "a file that both changed", after["GEMINI.md"], "the user's")
+	aside, _ := filepath.Glob(filepath.Join(own, clashFolder, "GEMINI.md.*"))
+	equal(t, "the copies of that one", len(aside), 1)
+	equal(t, "the files", len(after), 5)
 }

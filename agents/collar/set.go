@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -60,17 +61,42 @@ func (s Set) All() ([]*Collar, error) {
 	return all, errors.Join(errs...)
 }
 
-// Markers lists what every CLI leaves in its tools' environment. It skips the
-// patterns, because each launch pays for this.
-func (s Set) Markers() []string {
-	var markers []string
-	for _, name := range s.Names() {
-		files, _ := s.files(name) // a broken collar is reported when it is used
-		for _, file := range files {
-			var only struct{ Unset []string }
-			_ = toml.Unmarshal(file.Text, &only)
-			markers = append(markers, only.Unset...)
+// outline is what every launch needs to know of every collar. Reading no more than this spares it their patterns.
+type outline struct {
+	Program string
+	Unset   []string
+}
+
+func outlineOf(text []byte) (o outline) {
+	_ = toml.Unmarshal(text, &o) // a broken collar is reported when it is used
+	return o
+}
+
+//nolint:gochecknoglobals // the embedded files never change
+var builtinOutlines = sync.OnceValue(func() (all []outline) {
+	paths, _ := fs.Glob(builtin, "builtin/*.toml") // the pattern is valid
+	for _, path := range paths {
+		text, _ := builtin.ReadFile(path)
+		all = append(all, outlineOf(text))
+	}
+	return all
+})
+
+func (s Set) outlines() []outline {
+	all := slices.Clone(builtinOutlines())
+	paths, _ := fs.Glob(os.DirFS(s.Home.Path("collars")), "[^.]*.toml")
+	for _, path := range paths {
+		if file, err := config.ReadFile(s.Home.Path("collars", path)); err == nil && file.CheckSettingsSize() == nil {
+			all = append(all, outlineOf(file.Text))
 		}
+	}
+	return all
+}
+
+// Markers lists what every CLI leaves in its tools' environment.
+func (s Set) Markers() (markers []string) {
+	for _, cli := range s.outlines() {
+		markers = append(markers, cli.Unset...)
 	}
 	return markers
 }
@@ -85,6 +111,9 @@ func (s Set) Get(typed string) (*Collar, error) {
 	name, found := s.named(typed)
 	if found {
 		return s.load(name)
+	}
+	if name == "" { // a plain program's, for which no collar need be read
+		return nil, agents.Refuse("no collar is named; ggboss collar list shows them")
 	}
 	all, _ := s.All()
 	var known []string
@@ -122,7 +151,7 @@ func (s Set) files(name string) ([]config.File, error) {
 		files = append(files, config.File{Path: "the built-in collar " + name, Text: text})
 	}
 	if file, err := config.ReadFile(s.Path(name)); err == nil {
-		if err := file.CheckSettingsSize(); err != nil { // Markers parses it too
+		if err := file.CheckSettingsSize(); err != nil {
 			return files, err
 		}
 		files = append(files, file)

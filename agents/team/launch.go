@@ -213,9 +213,6 @@ func (t *Team) launch(m *member, fresh bool, fault error) {
 
 // SkipsWithoutYolo reports whether an agent's arguments or collar leave it no permission prompts.
 func (t *Team) SkipsWithoutYolo(spec agents.Spec) bool {
-	if spec.Collar == "" {
-		return false
-	}
 	cli, err := t.Collars.Get(spec.Collar)
 	return err == nil && cli.SkipsWithoutYolo(spec) // the launch reports a collar that cannot be read
 }

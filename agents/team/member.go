@@ -264,6 +264,13 @@ func endAll(drivers ...driver.Driver) error {
 	return errors.Join(errs...)
 }
 
+func removeFolder(run string) error {
+	if err := collar.HandBack(run); err != nil {
+		return err
+	}
+	return os.RemoveAll(run)
+}
+
 // Drop stops an agent and all that it started, and takes it off the roster. A run's seats go with it.
 func (t *Team) Drop(name agents.Name) error {
 	m, _, err := t.member(name)
@@ -277,7 +284,7 @@ func (t *Team) Drop(name agents.Name) error {
 		return unknown(name)
 	}
 	t.agentSlot(name).Drop() // which tells a later server to finish this
-	err = errors.Join(endAll(t.retire(m)), os.RemoveAll(t.folder(t.State().Agent(name).Spec)))
+	err = errors.Join(endAll(t.retire(m)), removeFolder(t.folder(t.State().Agent(name).Spec)))
 	for _, seat := range t.State().Agents {
 		if seat.Run == name {
 			_ = t.Drop(seat.Name) // the run may be dropping it too

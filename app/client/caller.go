@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 
@@ -34,7 +33,7 @@ func (f failure) Unwrap() error { return f.error }
 // NewCaller reads this process's circumstances. team is the one that its arguments name, if any.
 func NewCaller(argv []string, team string) (Caller, error) {
 	env, fallback := config.Environment(os.Environ()).Without(config.AliasVar), config.DefaultTeam
-	switch name := filepath.Base(argv[0]); name {
+	switch name := config.CalledAs(argv[0]); name {
 	case config.GGAlias, config.PanglossAlias:
 		env = env.With(config.AliasVar, name)
 	case config.GangAlias:

@@ -96,6 +96,7 @@ func Main(args []string) (err error) {
 	s.team.Go("pushing alerts", s.reach.Push)
 	s.team.Go("keeping the curfew", s.team.KeepCurfew)
 	go s.accept(s.listener)
+	go s.team.Collars.Markers() // read once, while the first launch is still on its way
 	s.await(stops, knocks)
 	return nil
 }

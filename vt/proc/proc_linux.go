@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"bytes"
 	"os"
 	"strconv"
 	"strings"
@@ -23,14 +22,18 @@ func list() ([]process, error) {
 }
 
 func inspect(pid int) process {
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	stat := read(pid, "stat")
 	// The name, in brackets, may hold anything. Then: state, parent, group, session, and later the start.
 	const startField, tick = 20, 10 * time.Millisecond
-	fields := strings.SplitN(string(stat[bytes.LastIndexByte(stat, ')')+1:]), " ", startField+2)
+	fields := strings.SplitN(stat[strings.LastIndexByte(stat, ')')+1:], " ", startField+2)
 	if len(fields) <= startField {
 		return process{pid: pid, dead: true}
 	}
 	p := process{pid: pid, stopped: fields[1] == "T" || fields[1] == "t", dead: fields[1] == "Z" || fields[1] == "X"}
+	const kernelThread = 0x200000
+	if flags, _ := strconv.Atoi(fields[7]); flags&kernelThread != 0 { // it is in no tree, and half of the list
+		return process{pid: pid, dead: true}
+	}
 	p.parent, _ = strconv.Atoi(fields[2])
 	p.session, _ = strconv.Atoi(fields[4])
 	ticks, _ := strconv.Atoi(fields[startField])
@@ -46,8 +49,24 @@ func sinceOrigin() time.Duration {
 }
 
 func environment(pid int) []string {
-	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ") // another user's is unreadable, and not ours
-	return strings.Split(string(data), "\x00")
+	return strings.Split(read(pid, "environ"), "\x00") // another user's is unreadable, and not ours
+}
+
+// read returns a process's file, or nothing. Each command pays for several, and os.ReadFile adds calls for the poller.
+func read(pid int, name string) (text string) {
+	fd, err := unix.Open("/proc/"+strconv.Itoa(pid)+"/"+name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = unix.Close(fd) }()
+	var piece [8 << 10]byte
+	for {
+		n, _ := unix.Read(fd, piece[:])
+		if n <= 0 {
+			return text
+		}
+		text += string(piece[:n])
+	}
 }
 
 func peer(fd int) int {

@@ -41,7 +41,7 @@ func (a *Alias) Do(_ context.Context, c *command.Call) (command.Result, error) {
 	}
 	dir := c.Env.Folder(c.Dir, a.Dir)
 	var links Links
-	for _, name := range []string{config.GGAlias, config.GangAlias, config.PanglossAlias} {
+	for _, name := range []string{config.GGAlias, config.GitGangAlias, config.GangAlias, config.PanglossAlias} {
 		link := filepath.Join(dir, name)
 		target, _ := os.Readlink(link)
 		if _, err := os.Lstat(link); err == nil && target != self && filepath.Base(target) != "ggboss" {

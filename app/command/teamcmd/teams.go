@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/collar"
 	"ggboss/agents/git"
 	"ggboss/agents/journal"
 	"ggboss/agents/team"
@@ -158,6 +159,12 @@ func stopWithoutServer(place config.Team, removal command.Removal) error {
 func Remove(place config.Team, removal command.Removal) error {
 	if socket, err := place.Socket(); err == nil {
 		_ = os.Remove(socket) // a server that exited in good order has left none
+	}
+	launched, _ := os.ReadDir(place.Path("agents")) // a team that had no agent has no such folder
+	for _, agent := range launched {
+		if err := collar.HandBack(place.Path("agents", agent.Name())); err != nil {
+			return err
+		}
 	}
 	if removal == command.RemoveAll {
 		return os.RemoveAll(place.Path())
