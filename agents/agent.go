@@ -326,6 +326,8 @@ type Agent struct {
 	Conversation Conversation `json:"conversation,omitzero"`
 	// Earlier has the transcripts of the conversations that it had before.
 	Earlier []string `json:"earlier,omitempty"`
+	// Formerly is its name before the last renaming.
+	Formerly Name `json:"formerly,omitempty"`
 	// TakesOver is set from a switch to another CLI until its first turn there. Each launch meanwhile gets the handover.
 	TakesOver bool `json:"takesOver,omitempty"`
 	// Prompted is set once the conversation has had a turn. Before that, no CLI can resume it.
@@ -434,3 +436,6 @@ func (a *Agent) Settled() bool {
 func (a *Agent) Busy() bool {
 	return a.Turn != nil || a.State == Working || a.State == Running || a.Queued() > 0 && !a.State.Ended()
 }
+
+// FromCurfew is the sender of the word that the team's curfew has passed.
+func FromCurfew() Sender { return Sender{Name: "curfew", Origin: FromSystem} }

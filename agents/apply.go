@@ -82,7 +82,7 @@ func (t Team) renamed(old, name Name) Team {
 	for i, was := range t.Agents {
 		a := *was
 		if a.Name == old {
-			a.Folder = cmp.Or(a.Folder, string(old))
+			a.Folder, a.Formerly = cmp.Or(a.Folder, string(old)), old
 		}
 		for _, named := range []*Name{&a.Name, &a.StartedBy, &a.Beside} {
 			if *named == old && old != "" {

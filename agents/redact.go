@@ -14,7 +14,7 @@ const (
 )
 
 // Redacted returns an event that is fit to be logged. What a CLI has said is cut to size, and the
-// keys in its environment are concealed. A person's own message stays as they wrote it.
+// keys in its environment are concealed. A person's own message or task stays as they wrote it.
 func (e Event) Redacted(env config.Environment) Event {
 	fit := func(most int, texts ...*string) {
 		for _, text := range texts {
@@ -49,7 +49,8 @@ func (e Event) Redacted(env config.Environment) Event {
 			fit(maxField, &question.Choices[i])
 		}
 	}
-	if detach(&e.Message) && (e.Message.From.Origin == FromAgent || e.Message.From.Origin == FromSystem) {
+	isTaskText := e.Message != nil && e.Message.Task != "" && !e.Message.Continues && e.Message.From.Origin == FromSystem
+	if !isTaskText && detach(&e.Message) && (e.Message.From.Origin == FromAgent || e.Message.From.Origin == FromSystem) {
 		e.Message.Text = env.Conceal(e.Message.Text)
 	}
 	return e

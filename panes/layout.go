@@ -25,6 +25,24 @@ type View struct {
 	Known []agents.Name `json:"known,omitempty"`
 }
 
+// Renamed gives a pane's place and focus to its new name.
+func (v View) Renamed(old, name agents.Name) View {
+	v.Tabs, v.Known = slices.Clone(v.Tabs), slices.Clone(v.Known)
+	named := []*agents.Name{&v.Focus, &v.Staged, &v.Under}
+	for i := range v.Known {
+		named = append(named, &v.Known[i])
+	}
+	for _, each := range named {
+		if *each == old {
+			*each = name
+		}
+	}
+	for i, tab := range v.Tabs {
+		v.Tabs[i].Root = tab.Root.replacing(old, &Node{Pane: name})
+	}
+	return v
+}
+
 // Places reports whether the user has put a pane on a tab.
 func (v View) Places(name agents.Name) bool {
 	return slices.ContainsFunc(v.Tabs, func(tab Tab) bool { return tab.Root.Has(name) })

@@ -97,14 +97,16 @@ type Pane struct {
 	Resting Pattern `toml:"resting"`
 	Titles  []Rule  `toml:"titles"`
 	// Footers stand in for titles. They are matched against the screen's last rows.
-	Footers  []Rule        `toml:"footers"`
-	Choices  []KeyedChoice `toml:"choices"`
-	Screens  []Rule        `toml:"screens"`
-	Error    Pattern       `toml:"error"`
-	Composer Composer      `toml:"composer"`
-	Paste    Paste         `toml:"paste"`
-	Keys     Keys          `toml:"keys"`
-	Trust    Trust         `toml:"trust"`
+	Footers []Rule        `toml:"footers"`
+	Choices []KeyedChoice `toml:"choices"`
+	Screens []Rule        `toml:"screens"`
+	Error   Pattern       `toml:"error"`
+	// Refused finds why one of the user's hooks has turned a prompt down.
+	Refused  Pattern  `toml:"refused"`
+	Composer Composer `toml:"composer"`
+	Paste    Paste    `toml:"paste"`
+	Keys     Keys     `toml:"keys"`
+	Trust    Trust    `toml:"trust"`
 }
 
 // Milestone is a step in a CLI's start.

@@ -94,3 +94,8 @@ func resetTime(text string, now time.Time) (_ time.Time, precision time.Duration
 func LoggedOut(failure string, witness agents.Witness) agents.Reading {
 	return agents.Reading{State: agents.Blocked, Witness: witness, Cause: agents.LoggedOut, Evidence: "its CLI has no valid login", Detail: "logged out: " + vt.Plain(failure)}
 }
+
+// RefusedByHook is the error of a turn that one of the user's own hooks has kept from the model.
+func RefusedByHook(reason string) string {
+	return strings.TrimSuffix("a hook of yours has refused the prompt: "+strings.TrimSpace(reason), ": ")
+}

@@ -166,6 +166,9 @@ func (s *Scheduler) examine(ctx context.Context, v *verdict) {
 		return
 	}
 	v.remedy, seen.Remedy = seen.Remedy, ""
+	if slices.ContainsFunc(h.turn.Messages, isCurfew) { // it was told to stop
+		v.remedy = ""
+	}
 	if in.Purpose == evidence.ForChat {
 		v.remedy = ""
 		if card.Status == "" {
@@ -180,6 +183,8 @@ func (s *Scheduler) examine(ctx context.Context, v *verdict) {
 	h.work.learn(card.Summary, seen, w.Guard)
 	h.work.Waits, card.Evidence = len(seen.Awaits) > 0 || rules.fault != "", seen
 }
+
+func isCurfew(m agents.Message) bool { return m.From == agents.FromCurfew() }
 
 // lossNote says what has become of the user's uncommitted work, and where, or is "".
 func lossNote(worker agents.Spec, seen *evidence.Evidence) string {

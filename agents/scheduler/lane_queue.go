@@ -167,11 +167,11 @@ func (s *Scheduler) takeOutcome(l *lane.Lane, t *backlog.Task, outcome site.Outc
 	case site.Landed:
 		l.Enter(lane.Landed, outcome.Reason)
 		l.Landed, l.WasThere, l.Ending = outcome.Commit, outcome.WasThere, lane.HasLanded
-		s.tell(*l, strings.TrimSpace(LandedText(*l)+" "+outcome.Reason))
+		s.announce(*l, strings.TrimSpace(LandedText(*l)+" "+outcome.Reason))
 	case site.Proposed:
 		l.Enter(lane.Proposed, "")
 		t.Set(t.Status, "Its pull request is "+outcome.URL)
-		s.tell(*l, "Pushed to its pull request, "+outcome.URL)
+		s.announce(*l, "Pushed to its pull request, "+outcome.URL)
 	case site.Waits:
 		l.Enter(lane.Queued, outcome.Reason)
 		l.Awaits, l.Ticket.IsWaiting = outcome.Awaits, len(outcome.Awaits) == 0
@@ -224,7 +224,7 @@ func (s *Scheduler) sendLaneBack(l *lane.Lane, t *backlog.Task, outcome site.Out
 	l.Returns, l.Behind = l.Returns+1, outcome.Commit
 	s.post(l, t, "Your change cannot land yet: "+l.Setback)
 	t.Set(t.Status, agents.Clip(l.Note, longestNotes))
-	s.tell(*l, l.Note)
+	s.announce(*l, l.Note)
 }
 
 // post puts a message of ggboss's own in a lane's outbox.

@@ -30,7 +30,7 @@ func (s *Scheduler) poll(ctx context.Context, l lane.Lane) error {
 		case news.Merged != "":
 			l.Enter(lane.Landed, "")
 			l.Landed, l.Ending = news.Merged, lane.HasLanded
-			s.tell(*l, LandedText(*l)+" That is on origin; git pull brings it here.")
+			s.announce(*l, LandedText(*l)+" That is on origin; git pull brings it here.")
 		case l.IsQueued():
 		case news.IsClosed:
 			l.Enter(lane.Review, "")

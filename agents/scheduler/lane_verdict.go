@@ -62,7 +62,7 @@ func isAside(l lane.Lane, v *verdict) bool {
 	turn, card := v.turn, v.card
 	isAccepted := slices.Contains([]lane.Stage{lane.Review, lane.Queued, lane.Landing, lane.Proposed}, l.Stage)
 	takesBack := card.Status == evidence.Blocked || card.Status == evidence.Partial
-	isNoWarning := func(m agents.Message) bool { return !m.Now || m.From != Sender() }
+	isNoWarning := func(m agents.Message) bool { return (!m.Now || m.From != Sender()) && !isCurfew(m) }
 	onlyWarned := len(turn.Messages) > 0 && !slices.ContainsFunc(turn.Messages, isNoWarning)
 	return card.Evidence.Tree == l.Tree && len(v.report.Lost) == 0 && (onlyWarned || isAccepted && !takesBack)
 }

@@ -253,3 +253,11 @@ func (s *Scheduler) tell(l lane.Lane, texts ...string) {
 		}
 	}
 }
+
+// announce is tell for what a user who is away wants to know too.
+func (s *Scheduler) announce(l lane.Lane, text string) {
+	s.tell(l, text)
+	if s.helpers.News != nil {
+		s.helpers.News(fmt.Sprintf("%s: %s", l.Name, text))
+	}
+}

@@ -43,6 +43,8 @@ type Helpers struct {
 	// Chime is called when a worker has finished, and again when all is at rest.
 	Chime     func(allClear bool)
 	Workflows Workflows
+	// News, if set, is told how each landing has ended. It must not block.
+	News func(text string)
 }
 
 // Listener is told what the scheduler does.

@@ -63,10 +63,13 @@ func fusionResult(folder fusion.Folder) (Result, error) {
 		Branches: []string{winner.WinnerBranch}, Base: request.Base, BaseBranch: request.BaseBranch,
 		Title: cmp.Or(request.Text, winner.WinnerBranch), Body: string(plan),
 	}
-	if !winner.Green {
+	switch {
+	case !winner.Green:
 		result.Doubt = "Its checks did not pass."
-	} else if winner.Rejected {
+	case winner.Rejected:
 		result.Doubt = "Its reviews rejected it."
+	case folder.AuditFault() != nil:
+		result.Doubt = "It did not pass its security audit."
 	}
 	return result, nil
 }

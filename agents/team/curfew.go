@@ -64,7 +64,7 @@ func (t *Team) callCurfew() (wait time.Duration) {
 			continue
 		}
 		id := agents.MessageID(fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendln(nil, curfew.At.UnixNano(), agent.Name))))
-		_, err := t.SendOnce(id, agent.Name, agents.Message{From: agents.Sender{Name: "curfew", Origin: agents.FromSystem}, Text: text, Now: agent.Kind == ""})
+		_, err := t.SendOnce(id, agent.Name, agents.Message{From: agents.FromCurfew(), Text: text, Now: agent.Kind == ""})
 		t.logged("tell of the curfew", err)
 	}
 	curfew.IsTold = true

@@ -7,6 +7,7 @@
 package away
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ import (
 	"ggboss/agents/team"
 	"ggboss/config"
 	"ggboss/vt"
+	"ggboss/vt/pty"
 )
 
 const (
@@ -30,6 +32,8 @@ const (
 	firstRetry, lastRetry = 500 * time.Millisecond, time.Minute
 	// settleTime keeps back an item that passes at once, as a dialog does that a hook answers.
 	settleTime = 500 * time.Millisecond
+	// drawTime is for a dialog whose choices may yet be drawn.
+	drawTime = 3 * time.Second
 )
 
 // Reach is a team's way to its user.
@@ -42,6 +46,36 @@ type Reach struct {
 
 	typed   atomic.Pointer[time.Time]
 	serving sync.Mutex
+
+	mu sync.Mutex
+	// seen has when each waiting item was first seen. An item's own time may be that of an earlier question.
+	seen map[attention.ID]time.Time
+	// news waits for the bot, which listener wakes.
+	news     []string
+	listener chan struct{}
+}
+
+// Announce has the bot pass a text on, if one is being served.
+func (r *Reach) Announce(text string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.listener != nil {
+		r.news = append(r.news, text)
+		pty.Nudge(r.listener)
+	}
+}
+
+func (r *Reach) listen(wake chan struct{}) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.news, r.listener = nil, wake
+}
+
+func (r *Reach) takeNews() (news []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	news, r.news = r.news, nil
+	return news
 }
 
 // Typed notes that the user is at the desk.
@@ -69,8 +103,13 @@ func (r *Reach) pending(sent map[attention.ID]bool) (due []attention.Item, next 
 			delete(sent, id)
 		}
 	}
+	seen := r.see(items)
 	for _, item := range items {
-		wait := max(r.untilAway(), min(settleTime-time.Since(item.Since), settleTime))
+		settles := settleTime
+		if item.Kind == attention.Permission && len(item.Choices) == 0 {
+			settles = drawTime
+		}
+		wait := max(r.untilAway(), settles-time.Since(seen[item.ID]))
 		switch {
 		case sent[item.ID]:
 		case wait <= 0:
@@ -80,6 +119,17 @@ func (r *Reach) pending(sent map[attention.ID]bool) (due []attention.Item, next 
 		}
 	}
 	return due, next
+}
+
+func (r *Reach) see(items []attention.Item) map[attention.ID]time.Time {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	seen := map[attention.ID]time.Time{}
+	for _, item := range items {
+		seen[item.ID] = cmp.Or(r.seen[item.ID], time.Now())
+	}
+	r.seen = seen
+	return seen
 }
 
 // maxRemembered is how many ended items stay known. One may be missing for a moment, as while a new server takes over.

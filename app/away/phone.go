@@ -84,6 +84,8 @@ func (r *Reach) Serve(ctx context.Context, account config.TelegramAccount, env c
 	if r.Team.Keeper.Slot(phoneSlot).Recall(&p.ledger); p.Bot != p.api.ID() || p.User != account.UserID {
 		p.ledger = ledger{Bot: p.api.ID(), User: account.UserID, Relayed: time.Now(), Told: map[attention.ID]bool{}, About: map[int]attention.ID{}}
 	}
+	r.listen(p.wake)
+	defer r.listen(nil)
 	if b := r.Boss(); b != nil {
 		defer b.Chat.Watch(p.wake)()
 	}
@@ -127,6 +129,11 @@ func (p *phone) change(edit func()) {
 func (p *phone) pass(ctx context.Context) (next time.Duration, err error) {
 	p.change(func() {
 		p.relayChat()
+		for _, text := range p.takeNews() {
+			if p.isRead() {
+				p.say(text)
+			}
+		}
 		var due []attention.Item
 		due, next = p.pending(p.Told)
 		for _, item := range due {
@@ -225,6 +232,9 @@ func buttons(item attention.Item) (rows [][]models.InlineKeyboardButton) {
 	return rows
 }
 
+// isRead reports whether the user is more likely at the phone than at the desk.
+func (p *phone) isRead() bool { return p.untilAway() <= 0 || p.Wrote.After(p.lastTyped()) }
+
 // relayChat passes on the boss's chat, unless the user is reading it at the desk.
 func (p *phone) relayChat() {
 	const longestAnswer, longestNote = 1500, 300
@@ -232,7 +242,7 @@ func (p *phone) relayChat() {
 	if b == nil {
 		return
 	}
-	isWanted := p.untilAway() <= 0 || p.Wrote.After(p.lastTyped())
+	isWanted := p.isRead()
 	for _, entry := range b.Chat.WholeSince(p.Relayed) {
 		p.Relayed = entry.At
 		text := p.conceal(entry.Text) // before it is cut, which could halve a key

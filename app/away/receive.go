@@ -67,6 +67,7 @@ func (p *phone) receive(ctx context.Context, _ *bot.Bot, update *models.Update) 
 	var answer string
 	switch {
 	case press != nil && press.From.ID == owner:
+		p.change(func() { p.Wrote = time.Now() })
 		answer = p.pressed(ctx, id, press)
 	case message != nil && message.From != nil && message.From.ID == owner && message.Chat.ID == owner:
 		p.change(func() { p.Wrote = time.Now() })

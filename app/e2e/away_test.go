@@ -171,6 +171,7 @@ func TestALaneIsSentBackAndLandedByPhone(t *testing.T) {
 	p.gets("has been answered or has changed")
 	s.laneIs("greet", lane.Review)
 	p.Press(owner, second.Buttons["Land it on main"])
+	p.gets("greet: Landed on main")
 	s.tasksAre("done")
 	equal(t, "what has landed", s.shell("git show --format= --name-only main"), "hello.txt\nmore.txt\n")
 }

@@ -54,6 +54,9 @@ func TestNoLaneEditsItsWayPastTheAcceptanceTests(t *testing.T) {
 	s.model("a", "Distil this", "<<fail:it is cached>>", "acceptance tests", suiteOf("accept/more.sh", "true"), planning, aPlan)
 	again := s.fuseStaged("two").exits(1).prints("pass without the change")
 	equal(t, "the guide is made again", strings.Contains(again.stdout+again.stderr, "no guide"), false)
+
+	s.model("a", "acceptance tests", suiteOf("accept/broken.sh", "if then fi ("), planning, aPlan)
+	s.fuseStaged("three").exits(1).prints("did not run")
 }
 
 func TestAGraveFindingIsMendedOrFailsTheRun(t *testing.T) {
@@ -79,4 +82,22 @@ func TestAGraveFindingIsMendedOrFailsTheRun(t *testing.T) {
 	s.fuseStaged("unmended").exits(1).prints("FAILS the audit", "it evals its input")
 	models(says("no"), says(`{"findings":[{"issue":"it evals","risk":"high"}]}`))
 	s.fuseStaged("unread").exits(1).prints("no security audit")
+	s.run("run", "apply", "unmended").prints("did not pass its security audit")
+}
+
+func TestOneSloppyAuditIsNoPass(t *testing.T) {
+	s := start(t)
+	s.stagedRepo(`"security_audit": true, "max_security_rounds": 0, "manifest": {"test": "test -e hello.txt"}`)
+	audits := func(byA string) {
+		for name, audit := range map[string]string{"a": byA, "b": says(`{"findings":[]}`)} {
+			s.model(name, "Merge these findings", says("no"), "You cannot change anything. Read the code first", aPlan, "Review one attempt", rates(90, true, ""),
+				coding, "<<sh:touch hello.txt>>", auditing, audit)
+		}
+	}
+	audits(says(`{"findings":[{"severity":"Severe","detail":"it evals"},{"severity":"nit","detail":"a long line"}]}`))
+	s.fuseStaged("words").exits(1).prints("high: it evals", "low: a long line")
+	audits(says("It runs its input, which is critical."))
+	s.fuseStaged("prose").exits(1).prints("the security audit by scripted-a could not be read")
+	audits("<<fail:no quota>>")
+	s.fuseStaged("absent").exits(0).prints("No audit came from", "scripted-a")
 }

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"ggboss/agents"
+	"ggboss/agents/attention"
+	"ggboss/agents/lane"
 	"ggboss/app/scripted"
 )
 
@@ -68,4 +70,37 @@ func TestEachOldNameHasItsOwnHelp(t *testing.T) {
 		s.holds("the help of "+name, help, words...)
 		equal(t, "it has the backlog", strings.Contains(help, "backlog"), false)
 	}
+}
+
+func TestARenamedPaneKeepsTheFocus(t *testing.T) {
+	s := start(t)
+	s.hitch("first")
+	s.run("hitch", "old", "--", "sh", "-c", "cat > typed")
+	w := s.open(desk, "attach", "--focus", "old").sees("old")
+	s.run("rename", "old", "newer")
+	w.sees("newer").types("for it\r")
+	s.until("the keys in that pane", func() (any, bool) { return s.read("typed"), s.read("typed") == "for it\n" })
+}
+
+func TestACurfewLeavesATasksQuestionOpen(t *testing.T) {
+	s := start(t)
+	s.laneRepo("")
+	s.addLane("ask", says(`Which database?\nStatus: BLOCKED`))
+	s.runTasks()
+	asked := s.waitsFor(attention.Question)
+	s.run("curfew", "1s")
+	s.shows("ask", "[gang:ggboss:curfew#")
+	s.run("wait", "ask")
+	s.run("inbox", "answer", string(asked.ID), "--text", "<<write:db.txt sqlite>>"+done)
+	s.laneIs("ask", lane.Review)
+	equal(t, "the prompts", len(s.records("ask", scripted.Prompted)), 3)
+}
+
+func TestAKeyThatYouWriteInATaskReachesItsAgent(t *testing.T) {
+	s := start(t)
+	s.env = s.env.With("MY_API_KEY", "made-up-0123456789")
+	s.laneRepo("")
+	s.addLane("key", "Use made-up-0123456789."+done)
+	s.runTasks()
+	s.shows("key", "made-up-0123456789")
 }

@@ -54,6 +54,26 @@ func TestRealVimModesAndOwnKeysWork(t *testing.T) {
 	}
 }
 
+func TestRealHooksThatRefuseAPromptAreReported(t *testing.T) {
+	t.Parallel()
+	const hooks = `[{"hooks":[{"type":"command","command":"if grep -q FORBIDDEN; then echo not that word >&2; exit 2; fi"}]}]`
+	for name, cli := range map[string]string{"claude": "claude", "gemini": "gemini", "boss": "claude"} {
+		t.Run(name, func(t *testing.T) {
+			l := startLab(t)
+			for file, event := range map[string]string{"../home/.claude/settings.json": "UserPromptSubmit", "../home/.gemini/settings.json": "BeforeAgent"} {
+				l.write(file, strings.Replace(l.read(file), `"hooks":{`, `"hooks":{"`+event+`":`+hooks+",", 1))
+			}
+			if name == cli {
+				l.run("hitch", name, "-c", cli, "-d", "api")
+			} else {
+				l.run("--project", "api", "--detach")
+			}
+			l.try("send", name, "--wait", "this is FORBIDDEN").exits(1).prints("a hook of yours has refused the prompt: not that word")
+			equal(t, "the next answer", l.answer(name, "<<say:allowed>>"), "allowed")
+		})
+	}
+}
+
 func TestRealClaudesWeeklyLimitIsALimitAndCodexTakesOver(t *testing.T) {
 	t.Parallel()
 	l := startLab(t)

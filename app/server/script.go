@@ -35,6 +35,7 @@ func newScript(conn *wire.Conn, asJSON bool) *script {
 
 func (s *script) print(kind wire.Kind, text string) {
 	_ = s.conn.SetWriteDeadline(time.Now().Add(stallTime))
+	defer func() { _ = s.conn.SetWriteDeadline(time.Time{}) }() // a workspace may follow on this connection
 	if s.conn.Send(kind, []byte(strings.TrimRight(vt.PlainLines(text), "\n")+"\n")) != nil {
 		_ = s.conn.Close() // half a frame may have gone
 	}

@@ -202,7 +202,7 @@ func (s *Server) StartScheduler(options scheduler.Options) *scheduler.Scheduler 
 
 func (s *Server) helpers() scheduler.Helpers {
 	call := func() *command.Call { return &command.Call{Table: table.All(), Place: s.place, Team: s.team, Host: s} }
-	return scheduler.Helpers{Chime: s.shared.Chime, Workflows: runcmd.InLanes{Call: call}}
+	return scheduler.Helpers{Chime: s.shared.Chime, Workflows: runcmd.InLanes{Call: call}, News: s.reach.Announce}
 }
 
 // schedulerWith returns the team's scheduler, and what starts it if it is new. The caller holds s.bossMu.

@@ -23,6 +23,7 @@ func (w *Workspace) arrange() {
 	}
 	w.theme.Depth = w.depth
 	w.members = panes.Team{Members: w.listMembers(), RosterRows: w.remote.size.Rows}
+	w.followRenamings()
 	w.keepFocus()
 	w.works = w.readWorks()
 	if w.taskCounts, w.taskRows = w.upcoming(); w.taskCounts != "" {
@@ -79,6 +80,14 @@ func (w *Workspace) hostOf(pane *agents.Agent) (host *agents.Agent) {
 }
 
 func (w *Workspace) exists(name agents.Name) bool { return w.members.Member(name).Name != "" }
+
+func (w *Workspace) followRenamings() {
+	for _, agent := range w.team.Agents {
+		if agent.Formerly != "" && !w.exists(agent.Formerly) {
+			w.view = w.view.Renamed(agent.Formerly, agent.Name)
+		}
+	}
+}
 
 // keepFocus moves the focus only off a pane that is gone.
 func (w *Workspace) keepFocus() {

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
 	"ggboss/agents"
+	"ggboss/agents/driver"
 )
 
 // thinkingTokens is the budget for models that take one. Adaptive models ignore it.
@@ -132,6 +134,10 @@ func resultEnding(result gjson.Result) agents.Ending {
 	switch reason := result.Get("terminal_reason").Str; {
 	case reason == "aborted_streaming" || reason == "aborted_tools":
 		return agents.Ending{Outcome: agents.Interrupted}
+	case result.Get("prompt_ending.kind").Str == "blocked_by_hook":
+		notice, _, _ := strings.Cut(result.Get("result").Str, "Original prompt:")
+		_, reason, _ := strings.Cut(notice, "]: ") // after the hook's command
+		return failed(errors.New(driver.RefusedByHook(reason)))
 	case result.Get("is_error").Bool(): // an API failure still has the subtype "success"
 		return failed(errors.New(cmp.Or(result.Get("result").Str, result.Get("errors.0").Str, result.Get("subtype").Str)))
 	}

@@ -156,8 +156,18 @@ func (p *Pane) followTurn(c *clock) {
 		p.splitInterrupted()
 	case p.rested() && c.passed(signal.at, grace):
 		p.deliverAccepted()
-		p.endTurn(agents.Ending{Outcome: unhookedOutcome(signal), Error: t.lastError})
+		p.endTurn(p.unhookedEnding(signal))
 	}
+}
+
+// unhookedEnding is for a turn that has come to rest with no hook to say why.
+func (p *Pane) unhookedEnding(rest signal) agents.Ending {
+	t := &p.turn
+	refusal := p.collar.Pane.Refused.Last(flowed(&p.frame))
+	if isUntouched := t.heardAt.Sub(t.began) < redrawTime && !p.typist.interruptAt.After(t.began); isUntouched && refusal != "" {
+		return agents.Ending{Outcome: agents.Errored, Error: driver.RefusedByHook(refusal)}
+	}
+	return agents.Ending{Outcome: unhookedOutcome(rest), Error: t.lastError}
 }
 
 func unhookedOutcome(rest signal) agents.Outcome {

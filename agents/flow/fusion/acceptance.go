@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -76,7 +77,7 @@ func (f *fusion) agreeOnSuite(ctx context.Context, plan Plan) (*Suite, error) {
 			}
 			f.save("acceptance.json", suite)
 			task = "Rewrite these acceptance tests." + suite.markdown() + "\n\n"
-			if fault := suite.fault(); fault != nil {
+			if fault := suite.fault(f.Settings.Manifest.AcceptanceDir); fault != nil {
 				if faults++; faults > 1 {
 					return nil, fmt.Errorf("%w; see %s, and check acceptanceCmd and acceptanceDir", fault, f.folder.path("acceptance.json"))
 				}
@@ -189,12 +190,15 @@ func (f *fusion) commitSuite(ctx context.Context, tree *worktree.Tree, suite Sui
 }
 
 // fault says why a suite's run on the base proves nothing.
-func (s Suite) fault() error {
+func (s Suite) fault(dir string) error {
 	const cannotRun, notFound = 126, 127
+	// Shells and Python exit with a failed test's status when the suite's own file is missing or has a syntax error.
+	broken := regexp.MustCompile(strings.ReplaceAll(
+		`(?i)can(no|')t open (file )?\S*DIR/|DIR/\S+: ((line )?\d+: )?syntax error|DIR/\S+", line \d+\n.*\n.*\n(E +)?SyntaxError`, "DIR", regexp.QuoteMeta(dir)))
 	switch run := s.OnBase; {
 	case run.Exit == 0:
 		return errors.New("the acceptance tests pass without the change")
-	case run.Exit < 0 || run.Exit == cannotRun || run.Exit == notFound || run.Report == evidence.ReportsNoTests:
+	case run.Exit < 0 || run.Exit == cannotRun || run.Exit == notFound || run.Report == evidence.ReportsNoTests || broken.MatchString(run.Output):
 		return fmt.Errorf("the acceptance tests did not run: `%s` %s", run.Command, run.Outcome())
 	}
 	return nil
@@ -233,6 +237,7 @@ func (f *fusion) restoreSuite(ctx context.Context, tree *worktree.Tree, work wor
 	if err != nil || !slices.ContainsFunc(changed, func(path string) bool { return strings.HasPrefix(path+"/", dir+"/") }) {
 		return work, false, err
 	}
+	f.run.Warn(fmt.Errorf("a lane has changed the agreed tests in %s/, which is undone", dir))
 	if err := tree.Borrow(ctx, f.suite.Commit, []string{dir}); err != nil {
 		return work, true, err
 	}

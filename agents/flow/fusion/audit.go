@@ -29,6 +29,20 @@ func severities() []Severity { return []Severity{"none", "info", "low", "medium"
 func (s Severity) rank() int     { return slices.Index(severities(), s) }
 func (s Severity) isGrave() bool { return s.rank() >= Severity("high").rank() }
 
+// severityOf reads a model's word. One that is unknown counts as grave, since it may be.
+func severityOf(word Severity) Severity {
+	word = config.Word(word)
+	switch {
+	case word.rank() >= 0:
+		return word
+	case word == "moderate" || word == "warning":
+		return "medium"
+	case slices.Contains([]Severity{"minor", "nit", "trivial", "note", "informational"}, word):
+		return "low"
+	}
+	return "high"
+}
+
 // Finding is one fault that an auditor has seen.
 type Finding struct {
 	Severity       Severity `json:"severity"`
@@ -45,6 +59,9 @@ type Audit struct {
 	Passed   bool      `json:"passed"`
 	Summary  string    `json:"summary"`
 	Auditors []string  `json:"auditors"`
+	// Unread are the lanes whose answer made no sense, and so may have held a finding. Absent are those that gave none.
+	Unread []string `json:"unread,omitempty"`
+	Absent []string `json:"absent,omitempty"`
 }
 
 // readAudit counts the findings as plain text too, so that one in another shape is not taken for none.
@@ -62,9 +79,7 @@ func (a *Audit) check(listed int) error {
 		return errors.New("each finding needs a severity and a detail")
 	}
 	for i, finding := range a.Findings {
-		if a.Findings[i].Severity = config.Word(finding.Severity); a.Findings[i].Severity.rank() < 0 {
-			return errors.New("a severity is low, medium, high or critical")
-		}
+		a.Findings[i].Severity = severityOf(finding.Severity)
 	}
 	return nil
 }
@@ -80,7 +95,8 @@ func highest(findings []Finding) Severity {
 func (a *Audit) lines(all bool) (lines []string) {
 	for _, f := range a.Findings {
 		if all || f.Severity.isGrave() {
-			lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s, %s: %s %s", f.Severity, f.Location, f.Detail, f.Recommendation)))
+			heading := strings.TrimSuffix(fmt.Sprintf("%s, %s", f.Severity, f.Location), ", ")
+			lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s: %s %s", heading, f.Detail, f.Recommendation)))
 		}
 	}
 	return lines
@@ -92,13 +108,15 @@ func (a *Audit) fault() error {
 		return nil
 	case len(a.Auditors) == 0:
 		return errors.New("no security audit of the winner could be read")
+	case !a.Highest.isGrave():
+		return fmt.Errorf("the security audit by %s could not be read", strings.Join(a.Unread, ", "))
 	}
 	return fmt.Errorf("the security audit has found a fault of %s severity", a.Highest)
 }
 
 func (a *Audit) text() string {
 	if a.Passed {
-		return fmt.Sprintf("The security audit passes, by %s.", strings.Join(a.Auditors, ", ")) + flow.Bullets("Findings", a.lines(true))
+		return fmt.Sprintf("The security audit passes, by %s.", strings.Join(a.Auditors, ", ")) + flow.Bullets("No audit came from", a.Absent) + flow.Bullets("Findings", a.lines(true))
 	}
 	return fmt.Sprintf("It FAILS the audit: %v.", a.fault()) + flow.Bullets("Findings", a.lines(true))
 }
@@ -134,7 +152,7 @@ func (f *fusion) secure(ctx context.Context, last *verdict) (*verdict, *Audit, e
 	}
 }
 
-// audit has every lane read the winner. One that no lane could make is not kept, so a resumed run tries again.
+// audit has every lane read the winner. One that could not be read is not kept, so a resumed run tries again.
 func (f *fusion) audit(ctx context.Context, winner *Outcome) (*Audit, error) {
 	f.phase("auditing")
 	dir, patch, err := f.viewWithDiff(ctx, "audited", winner.Commit)
@@ -145,16 +163,30 @@ func (f *fusion) audit(ctx context.Context, winner *Outcome) (*Audit, error) {
 	f.eachLane(func(l *lane) {
 		name := fmt.Sprintf("r%d/audit-%s", f.round, l.ID)
 		prompt := fmt.Sprintf("Audit this change for faults of security.\n%s\n\n%s", auditShape, flow.Excerpt(patch, mostAudit))
-		report, err := step(ctx, f, name, func() (Audit, error) { return ask(ctx, f, l, name, prompt, dir, readAudit) })
-		if err == nil {
+		hasAnswered := false
+		read := func(answer string) (Audit, error) {
+			hasAnswered = true
+			return readAudit(answer)
+		}
+		report, err := step(ctx, f, name, func() (Audit, error) { return ask(ctx, f, l, name, prompt, dir, read) })
+		switch {
+		case err == nil:
 			reports[l.index] = report
-		} else if ctx.Err() == nil {
-			f.run.Warn(fmt.Errorf("the audit by %s is dropped: %w", l.ID, err))
+			return
+		case hasAnswered:
+			reports[l.index].Unread = []string{l.ID}
+		default:
+			reports[l.index].Absent = []string{l.ID}
+		}
+		if ctx.Err() == nil {
+			f.run.Warn(fmt.Errorf("there is no audit by %s: %w", l.ID, err))
 		}
 	})
 	audit := &Audit{Findings: []Finding{}, Auditors: []string{}}
 	for i, report := range reports {
-		if report.Findings != nil {
+		if report.Findings == nil {
+			audit.Unread, audit.Absent = append(audit.Unread, report.Unread...), append(audit.Absent, report.Absent...)
+		} else {
 			audit.Auditors, audit.Findings = append(audit.Auditors, f.lanes[i].ID), append(audit.Findings, report.Findings...)
 			audit.Summary = cmp.Or(audit.Summary, report.Summary)
 		}
@@ -163,8 +195,8 @@ func (f *fusion) audit(ctx context.Context, winner *Outcome) (*Audit, error) {
 		f.mergeFindings(ctx, audit, dir)
 	}
 	audit.Highest = highest(audit.Findings)
-	audit.Passed = len(audit.Auditors) > 0 && !audit.Highest.isGrave()
-	if len(audit.Auditors) == 0 {
+	audit.Passed = len(audit.Auditors) > 0 && len(audit.Unread) == 0 && !audit.Highest.isGrave()
+	if !audit.Passed && !audit.Highest.isGrave() {
 		return audit, audit.fault()
 	}
 	return audit, context.Cause(ctx)

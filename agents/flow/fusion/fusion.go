@@ -100,10 +100,12 @@ func (r Result) winnerText() string {
 		standing = "its checks FAIL"
 	case r.Rejected:
 		standing = "the reviews REJECT it"
+	case r.Audit.fault() != nil:
+		standing = "it FAILS the security audit"
 	case !r.Evidence.Checked():
 		standing = "nothing has checked it"
 	}
-	if r.Converged {
+	if r.Converged && r.Audit.fault() == nil {
 		ending = "converged"
 	}
 	return fmt.Sprintf("%s wins, and %s. Rounds: %d, %s. It is on the branch %s, and is not merged yet.\n\n%s",

@@ -57,3 +57,10 @@ func (f Folder) checkOwn(ctx context.Context, repo git.Repo) error {
 	}
 	return err
 }
+
+// AuditFault says why the run's last security audit has not passed, if it had one.
+func (f Folder) AuditFault() error {
+	var result final
+	_ = f.read(finalFile, &result) // Winner reports a file that cannot be read
+	return result.SecurityAudit.fault()
+}

@@ -118,6 +118,9 @@ func (f *fusion) askReview(ctx context.Context, step string, l *lane, e exhibit)
 		if o.Score == nil || *o.Score < 0 || *o.Score > 100 {
 			return errors.New("overall_score must be a number from 0 to 100")
 		}
+		if *o.Score < 1 { // a share, as models often give
+			*o.Score *= 100
+		}
 		return nil
 	}))
 	if err != nil {

@@ -107,7 +107,7 @@ func (s *Serve) Do(ctx context.Context, c *command.Call) (command.Result, error)
 	}
 	err = c.Host.Reach().Serve(ctx, account, c.Env, func(line string) { c.Remark(line) })
 	if ctx.Err() != nil {
-		return nil, nil //nolint:nilerr // it was told to end
+		return command.Say("The team has stopped, and so has its bot."), nil //nolint:nilerr // or its caller has left, and reads nothing
 	}
 	return nil, err
 }
