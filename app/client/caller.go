@@ -61,6 +61,7 @@ func (c Caller) Run(mayStart bool) (wire.Reply, error) {
 	}
 	var keyboard keyboard
 	for losses := 0; ; {
+		c.Lends = c.Terminal != wire.Size{} && keyboard.conn.Load() == nil // a reader that has begun cannot be withdrawn
 		conn, reply, err := ask(context.Background(), c.Place, c.Request, dial)
 		if losses > 0 && errors.Is(err, ErrNotRunning) {
 			err = errEnded
@@ -70,13 +71,13 @@ func (c Caller) Run(mayStart bool) (wire.Reply, error) {
 		}
 		began := time.Now()
 		if reply.Attach {
-			reply, err = relay(conn, &keyboard)
+			reply, err = relay(conn, &keyboard, reply.Borrows)
 		}
 		if time.Since(began) > steadyTime {
 			losses = 0
 		}
 		switch _ = conn.Close(); {
-		case errors.Is(err, errDetached) && losses < maxTries && !keyboard.gone.Load():
+		case errors.Is(err, errDetached) && losses < maxTries && !keyboard.gone.Load() && terminalSize() != wire.Size{}:
 			losses++
 			dial, c.Argv, c.Terminal = Dial, []string{"attach"}, terminalSize()
 		case err == nil && reply.Suspend:

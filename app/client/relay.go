@@ -60,7 +60,7 @@ func (k *keyboard) forward() {
 
 // relay gives the terminal to the server until the workspace ends, and restores
 // it on every way out.
-func relay(conn *wire.Conn, keys *keyboard) (reply wire.Reply, err error) {
+func relay(conn *wire.Conn, keys *keyboard, isLent bool) (reply wire.Reply, err error) {
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT)
 	defer close(signals)
@@ -76,8 +76,10 @@ func relay(conn *wire.Conn, keys *keyboard) (reply wire.Reply, err error) {
 		}
 		_ = term.Restore(syscall.Stdin, cooked)
 	}()
-	keys.conn.Store(conn)
-	keys.once.Do(func() { go keys.forward() })
+	if !isLent {
+		keys.conn.Store(conn)
+		keys.once.Do(func() { go keys.forward() })
+	}
 	var signalled atomic.Bool
 	go func() {
 		for received := syscall.SIGWINCH; ; { // the size may have changed since the request
@@ -85,7 +87,7 @@ func relay(conn *wire.Conn, keys *keyboard) (reply wire.Reply, err error) {
 				_ = conn.SendJSON(wire.ResizeFrame, terminalSize())
 			} else {
 				signalled.Store(true)
-				_ = conn.Close()
+				leave(conn, isLent)
 			}
 			next, open := <-signals
 			if received, _ = next.(syscall.Signal); !open {
@@ -96,7 +98,7 @@ func relay(conn *wire.Conn, keys *keyboard) (reply wire.Reply, err error) {
 	for {
 		kind, payload, err := conn.Receive()
 		switch {
-		case err != nil && signalled.Load():
+		case (err != nil || kind == wire.ReplyFrame) && signalled.Load():
 			return wire.Reply{Exit: wire.ExitFailed, Stderr: "ggboss: detached by a signal; the team runs on\n"}, nil
 		case err != nil:
 			return reply, errDetached
@@ -111,6 +113,16 @@ func relay(conn *wire.Conn, keys *keyboard) (reply wire.Reply, err error) {
 			return reply, fmt.Errorf("write to the terminal: %w", err)
 		}
 	}
+}
+
+// leave ends the relay. A server that has the terminal gets a moment to let go, or its last frame could land on the shell.
+func leave(conn *wire.Conn, isLent bool) {
+	if !isLent {
+		_ = conn.Close()
+		return
+	}
+	_ = conn.SetReadDeadline(time.Now().Add(time.Second))
+	_ = conn.Send(wire.InputFrame, nil) // a broken connection ends the relay too
 }
 
 // suspend stops this job as Ctrl+Z would, and returns when it is continued.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"testing"
 
 	"ggboss/keymap"
 	"ggboss/vt"
@@ -165,4 +166,16 @@ func (w *window) ends(code int) *window {
 	equal(w, "the terminal's modes", w.frame().Modes, vt.InputModes{})
 	equal(w, "the cursor's visibility", w.frame().Cursor.Visible, true)
 	return w
+}
+
+// A terminal that the server cannot open, as on macOS or after su, is relayed by the client.
+func TestATerminalIsRelayedWhereItCannotBeLent(t *testing.T) {
+	s := start(t)
+	s.run("hitch", "pane", "--", "sh", "-c", "echo ready; while read -r line; do echo got $line; done")
+	w := s.openWith(desk, vt.DefaultPalette(), "/bin/sh", "-c", `"$0" attach --focus pane </dev/tty; echo left with $?; exec cat`, s.program)
+	w.sees("ready").types("one\r").sees("got one")
+	s.crash()
+	s.run("keys", "pane", "b", "Enter")
+	w.sees("got b").types("two\r").sees("got two")
+	w.types("\x02d").sees("Detached", "left with 0")
 }

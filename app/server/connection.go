@@ -146,7 +146,12 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 		}
 		return reply
 	}
-	if err := conn.SendJSON(wire.ReplyFrame, wire.Reply{Attach: true}); err != nil {
+	client := workspace.Client{Conn: conn, Size: vt.Size(request.Terminal)}
+	if request.Lends {
+		client.Terminal = proc.OpenTerminal(proc.Peer(conn.Socket.(*net.UnixConn)))
+		defer func() { _ = client.Terminal.Close() }()
+	}
+	if err := conn.SendJSON(wire.ReplyFrame, wire.Reply{Attach: true, Borrows: client.Terminal != nil}); err != nil {
 		return command.Render(nil, err, false)
 	}
 	if !request.Again {
@@ -156,7 +161,7 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 		s.sshAgent.follow(request.Env)
 		call.Env = s.sshAgent.share(call.Env)
 	}
-	return workspace.Run(s.stopping, s.shared, conn, vt.Size(request.Terminal), *call)
+	return workspace.Run(s.stopping, s.shared, client, *call)
 }
 
 // showRefusal puts a failed call of the boss's in the chat. A message that was not sent shows its own receipt there.

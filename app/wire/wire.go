@@ -91,6 +91,8 @@ type Request struct {
 	Tool bool `json:"tool,omitempty"`
 	// Terminal is the size of the caller's terminal, if it has one.
 	Terminal Size `json:"terminal,omitzero"`
+	// Lends lets the server read and write that terminal itself, which spares each key two trips through the client.
+	Lends bool `json:"lends,omitempty"`
 }
 
 // Reply is what the client is to print and exit with.
@@ -104,6 +106,8 @@ type Reply struct {
 	ReadStdin int64 `json:"readStdin,omitempty"`
 	// Attach says that the connection now carries the terminal.
 	Attach bool `json:"attach,omitempty"`
+	// Borrows takes up Lends. The client then sends only resizes, the first once the terminal is raw, and an empty input frame to leave.
+	Borrows bool `json:"borrows,omitempty"`
 	// Suspend asks the client to stop itself, and to attach again when continued.
 	Suspend bool `json:"suspend,omitempty"`
 	// Then asks the client to give this command line next, and to start a server for it if need be.

@@ -6,7 +6,6 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -38,7 +37,7 @@ const frameRest = 16 * time.Millisecond
 type Workspace struct {
 	shared *Shared
 	viewer *viewer
-	conn   *wire.Conn
+	client Client
 	// call is the pattern for the commands given here.
 	call  command.Call
 	depth vt.Depth
@@ -96,23 +95,28 @@ type leaving struct {
 func (leaving) Error() string { return "detached" }
 
 // Run shows the workspace on a connection until it is left, and returns the client's last reply.
-func Run(ctx context.Context, shared *Shared, conn *wire.Conn, size vt.Size, call command.Call) wire.Reply {
+func Run(ctx context.Context, shared *Shared, client Client, call command.Call) wire.Reply {
 	if call.FromPane() { // whatever can type into that pane could answer this team's prompts
 		return command.Render(nil, agents.Refuse("a workspace does not open inside a pane; run ggboss attach --team %s in another terminal", call.Place.Name), false)
 	}
 	stopping := ctx
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	w := newWorkspace(shared, size, call)
-	w.conn, w.end = conn, end
+	w := newWorkspace(shared, client.Size, call)
+	w.client, w.end = client, end
 	if err := w.open(*call.Attach); err != nil {
 		return command.Render(nil, err, false)
 	}
-	go w.guarded(w.read)
+	if client.Terminal != nil && w.receive() { // its first frame says that the terminal is raw
+		go w.guarded(w.readTerminal)
+	}
+	go w.guarded(w.readFrames)
 	go w.guarded(func() { w.work(stopping, ctx) })
 	w.guarded(func() { w.pump(ctx) })
-	_ = conn.SetWriteDeadline(time.Now().Add(time.Second))
-	_ = conn.Send(wire.OutputFrame, w.close()) // a client that is gone has restored its own terminal
+	if restoring := w.close(); !errors.Is(context.Cause(ctx), errClientGone) { // that one has restored its own terminal
+		client.stopWritesAt(time.Now().Add(time.Second))
+		_ = client.write(restoring)
+	}
 
 	left, detached := errors.AsType[leaving](context.Cause(ctx))
 	switch name := call.Place.Name; {
@@ -233,23 +237,6 @@ func (w *Workspace) memory() memory {
 	return now
 }
 
-func (w *Workspace) read() {
-	for {
-		kind, payload, err := w.conn.Receive()
-		if err != nil {
-			w.end(err)
-			_ = w.conn.SetWriteDeadline(time.Now()) // a write to a dead client must not hold the pump
-			return
-		}
-		var size vt.Size
-		if kind == wire.InputFrame {
-			w.locked(func() { w.feed(payload) })
-		} else if kind == wire.ResizeFrame && json.Unmarshal(payload, &size) == nil && size != (vt.Size{}) {
-			w.locked(func() { w.resize(size.Clamped()) })
-		}
-	}
-}
-
 func (w *Workspace) resize(size vt.Size) {
 	if size != w.remote.size {
 		w.remote.size = size
@@ -310,8 +297,8 @@ func (w *Workspace) pump(ctx context.Context) {
 		if frame, next = w.frame(frame[:0], chrome); next > 0 {
 			due.Reset(next)
 		}
-		if drawn = time.Now(); len(frame) > 0 && w.conn.Send(wire.OutputFrame, frame) != nil {
-			w.end(errors.New("the client is gone"))
+		if drawn = time.Now(); len(frame) > 0 && w.client.write(frame) != nil {
+			w.end(errClientGone)
 		}
 	}
 }

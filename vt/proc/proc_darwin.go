@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"os"
 	"strings"
 	"time"
 
@@ -53,3 +54,6 @@ func peer(fd int) int {
 	pid, _ := unix.GetsockoptInt(fd, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
 	return pid
 }
+
+// OpenTerminal returns nil, since macOS shows no other process's descriptors.
+func OpenTerminal(int) *os.File { return nil }

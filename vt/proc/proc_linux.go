@@ -75,3 +75,19 @@ func peer(fd int) int {
 	}
 	return 0
 }
+
+// OpenTerminal opens anew the pty that is a process's standard input and output. It returns nil if there is
+// none, or if it is another user's, as after su.
+func OpenTerminal(pid int) *os.File {
+	const ptyMajor = 136
+	input := "/proc/" + strconv.Itoa(pid) + "/fd/0"
+	var in, out unix.Stat_t
+	if unix.Stat(input, &in) != nil || unix.Stat("/proc/"+strconv.Itoa(pid)+"/fd/1", &out) != nil {
+		return nil
+	}
+	if in.Mode&unix.S_IFMT != unix.S_IFCHR || unix.Major(in.Rdev) != ptyMajor || in.Rdev != out.Rdev || in.Dev != out.Dev {
+		return nil
+	}
+	terminal, _ := os.OpenFile(input, os.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK, 0)
+	return terminal
+}

@@ -33,11 +33,13 @@ func startAlike(t *trial, panes int, first, then string) {
 }
 
 // memory stays just under the history limit, at which tmux drops a tenth.
-func memory(t *trial) {
-	startAlike(t, manyPanes, script(printText("history"), sayReady), hold)
-	t.drain(restTime)
-	t.record("memory", t.mebibytes())
-	t.checkPane(manyPanes-1, readyMark, historyLines)
+func memory(panes int) func(*trial) {
+	return func(t *trial) {
+		startAlike(t, panes, script(printText("history"), sayReady), hold)
+		t.drain(restTime)
+		t.record(fmt.Sprint("memory.", panes), t.mebibytes())
+		t.checkPane(panes-1, readyMark, historyLines)
+	}
 }
 
 func idle(t *trial) {

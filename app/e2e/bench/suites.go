@@ -11,28 +11,29 @@ func suites() []suite {
 	type trials = []func(*trial)
 	return []suite{
 		{"flood", trials{flood("plain"), flood("sgr"), flood("cjk")}, []row{
-			{"Flood CPU, 5 MB plain (ms)", median("flood.plain"), atMost(0.7)},
-			{"Flood CPU, 5 MB SGR (ms)", median("flood.sgr"), atMost(0.5)},
-			{"Flood CPU, 5 MB CJK (ms)", median("flood.cjk"), atMost(0.25)},
+			{"Flood CPU, 5 MB plain (ms)", median("flood.plain"), atMost(0.27)},
+			{"Flood CPU, 5 MB SGR (ms)", median("flood.sgr"), atMost(0.24)},
+			{"Flood CPU, 5 MB CJK (ms)", median("flood.cjk"), atMost(0.08)},
 		}},
 		{"echo", trials{echo("echo.busy", 8), echo("echo.idle", 0)}, []row{
-			{"Key echo p50, 8 hidden panes flooding (ms)", median("echo.busy"), atMost(0.5)},
+			{"Key echo p50, 8 hidden panes flooding (ms)", median("echo.busy"), atMost(0.25)},
 			{"Key echo p99, 8 hidden panes flooding (ms)", quantile("echo.busy", 0.99), target{}},
 			{"Output of those 8 panes (MB/s)", median("echo.busy.moved"), atLeast(1.5)},
-			{"Key echo p50, idle (ms)", median("echo.idle"), atMost(2)},
+			{"Key echo p50, idle (ms)", median("echo.idle"), atMost(1.2)},
 		}},
-		{"memory", trials{memory}, []row{
-			{"Memory, 32 panes of 10,000 lines (MiB PSS)", median("memory"), atMost(0.6)},
+		{"memory", trials{memory(1), memory(manyPanes)}, []row{
+			{"Memory, one pane of 10,000 lines (MiB PSS)", median("memory.1"), atMost(2.5)},
+			{"Memory, 32 panes of 10,000 lines (MiB PSS)", median("memory.32"), atMost(0.3)},
 		}},
 		// A start is short and gives one sample, so a round takes several.
 		{"start", trials{coldStart, coldStart, coldStart, coldStart, coldStart}, []row{
-			{"Cold start to first frame (ms)", median("start"), atMost(2)},
+			{"Cold start to first frame (ms)", median("start"), atMost(1.5)},
 		}},
 		{"control", trials{control}, []row{
-			{"One control command, capture (ms)", median("capture"), atMost(2)},
+			{"One control command, capture (ms)", median("capture"), atMost(1.4)},
 		}},
 		{"hook", trials{hook}, []row{
-			{"One hook call (ms)", median("hook"), target{}},
+			{"One hook call (ms)", median("hook"), atMost(1.4)},
 		}},
 		{"idle", trials{idle}, []row{
 			{"Idle CPU, 32 panes (ms/s)", median("idle"), ownAtMost(0.1)},
