@@ -121,7 +121,7 @@ func TestALargeUntrackedFileIsNotCopiedForEachTask(t *testing.T) {
 	s := start(t)
 	s.noFollowUps()
 	s.boss()
-	s.shell(fmt.Sprintf("head -c %d /dev/urandom > api/data.bin", size))
+	s.shell(fmt.Sprintf("head -c %d /dev/urandom > whole; mv whole api/data.bin", size)) // half of it would be a small file to the worker's first snapshot
 	for i := range 4 {
 		s.addTask("api", strconv.Itoa(i), "<<sh:echo more | tee -a data.bin>><<say:Changed: data.bin\nStatus: DONE>>")
 	}
