@@ -18,6 +18,9 @@ const (
 // A pane of a grid is at least this big, with its header. In less, the CLIs cut their own dialogs.
 var agentPane, smallPane = vt.Size{Cols: 48, Rows: 18}, vt.Size{Cols: 32, Rows: 10}
 
+// roomyPane is what a large screen is used for, before more panes go abreast.
+var roomyPane = vt.Size{Cols: 80, Rows: 30}
+
 func (m Member) readable() vt.Size {
 	if m.Small {
 		return smallPane
@@ -100,6 +103,13 @@ func (p *planner) grids(members []Member, chat agents.Name) (pages []*Node) {
 	groups := p.groups(members)
 	if len(members) <= cols*rows { // four make a square, not three and one
 		needed := (len(members) + cols - 1) / cols
+		isNarrow := func(rows int) bool {
+			abreast := (len(members) + rows - 1) / rows
+			return abreast > 2 && cols*agentPane.Cols/abreast < roomyPane.Cols
+		}
+		for isNarrow(needed) && p.area.H/(needed+1) >= roomyPane.Rows {
+			needed++
+		}
 		widest := len(slices.MaxFunc(groups, func(a, b []*Node) int { return len(a) - len(b) }))
 		cols = min(max((len(members)+needed-1)/needed, widest), cols)
 	}
