@@ -78,6 +78,6 @@ bench-lanes:
 docs:
 	go test ./app/e2e -count 1 -run '^TestDocs' -update
 
-# About 40 minutes. SOAK=Kills runs one part.
+# About 45 minutes. SOAK=Kills runs one part.
 soak:
 	go test -timeout 90m -run '^$$' -bench '^BenchmarkSoak$(SOAK)' -benchtime 1x ./app/e2e $(ARGS)
