@@ -177,3 +177,11 @@ func TestWhatACLISavesInItsStandInHomeIsHandedBack(t *testing.T) {
 	equal(t, "the copies of that one", len(aside), 1)
 	equal(t, "the files", len(after), 5)
 }
+
+func TestGeminisStandInHomeHasTheUsersSharedSkills(t *testing.T) {
+	l := launch(t, "gemini")
+	write(t, filepath.Join(l.Env.Get("HOME"), ".agents/skills/own/SKILL.md"), "mine")
+	cmd, err := get(t, userSet(t), "gemini").Command(l)
+	must(t, err)
+	equal(t, "the skill", read(t, config.Environment(cmd.Env).Get("GEMINI_CLI_HOME"), ".agents/skills/own/SKILL.md"), "mine")
+}

@@ -255,7 +255,7 @@ func (s *Scheduler) release(worker *agents.Agent, rules rules) {
 	for _, t := range s.heldBy(worker.Name, backlog.Consent) {
 		answered := t.Evidence == nil || rules.verify != "" || rules.consent.MayRun(t.Evidence.Awaits) != consent.Unasked
 		if answered && !again(t.ID) {
-			s.problem(s.block(t.ID, "", "Its last turn is no longer known. Check it, then run it again or mark it done."))
+			s.problem(s.block(t.ID, "", "Its last turn is no longer known. Check it, then run it again or accept it."))
 		}
 	}
 	if rules.fault != "" {

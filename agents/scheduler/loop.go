@@ -235,7 +235,7 @@ func (s *Scheduler) blockPlanned(action Action) error {
 	case Unconfirmed:
 		return s.block(action.Task, "", "Its message was unverified, so it may not have arrived; look at the worker's pane.")
 	case NoWorker:
-		return s.block(action.Task, "", "Its worker was dropped before it was finished. Check it, then run it again or mark it done.")
+		return s.block(action.Task, "", "Its worker was dropped before it was finished. Check it, then run it again or accept it.")
 	case NoLane:
 		return s.block(action.Task, "", "Its lane is no longer known. Run it again in a new one, or mark it done.")
 	default:

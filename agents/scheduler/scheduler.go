@@ -314,7 +314,7 @@ func (s *Scheduler) blockLeftovers() {
 		s.sent[task.ID] = true // so that it is blocked later, if it cannot be now
 		const text = "%s: %q was in progress when the team stopped. It is blocked until you have checked it."
 		s.show(feed.Entry{Kind: feed.NoticeEntry, Text: fmt.Sprintf(text, task.Project, task.Title)})
-		s.problem(s.block(task.ID, backlog.Stopped, "It was in progress when its team stopped. Check it, then run it again or mark it done."))
+		s.problem(s.block(task.ID, backlog.Stopped, "It was in progress when its team stopped. Check it, then run it again or accept it."))
 	}
 }
 

@@ -31,3 +31,23 @@ func TestEveryLoginShellFindsTheBridge(t *testing.T) {
 		})
 	}
 }
+
+// The first link would otherwise be the master of all others, and its end would be theirs.
+func TestALinkUsesTheUsersControlMasterButIsNeverOne(t *testing.T) {
+	if _, err := exec.LookPath("ssh"); err != nil {
+		t.Skip("OpenSSH is not installed")
+	}
+	settings := filepath.Join(t.TempDir(), "config")
+	if err := os.WriteFile(settings, []byte("ControlMaster auto\nControlPath /shared-socket\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	resolved, err := exec.Command("ssh", append([]string{"-G", "-F", settings}, sshArgs("box", "main")...)...).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, line := range []string{"controlmaster false\n", "controlpath /shared-socket\n"} {
+		if !strings.Contains(string(resolved), line) {
+			t.Errorf("ssh's settings lack %q:\n%s", line, resolved)
+		}
+	}
+}
