@@ -144,9 +144,8 @@ func (f *fusion) secure(ctx context.Context, last *verdict) (*verdict, *Audit, e
 		if err != nil {
 			return last, audit, err
 		}
-		isBroken := mended.fault() != nil // the caller reports that
-		if isBroken || mended.Winner.Commit == last.Winner.Commit {
-			return mended, audit, nil
+		if mended.Winner.Commit == last.Winner.Commit || mended.fault() != nil {
+			return mended, audit, nil //nolint:nilerr // the caller reports a winner's fault
 		}
 		last = mended
 	}
