@@ -295,3 +295,10 @@ func TestAReadOnlyHomeIsNamedAndStaysReadable(t *testing.T) {
 	s.try("tasks", "add", "api", "lost").exits(1).prints("read-only file system")
 	s.run("tasks").prints("kept")
 }
+
+func TestACommandThatOvertakesATeamsStarterStopsNothing(t *testing.T) {
+	s := start(t)
+	s.shell(fmt.Sprintf("%q %s %q main 3>/dev/null >/dev/null 2>&1 &", s.program, client.ServerRole, s.home))
+	s.untilPrints([]string{"status", "nobody"}, "there is no agent")
+	s.try("status", "nobody").prints("there is no agent")
+}

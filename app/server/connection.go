@@ -116,7 +116,7 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 		return s.forward(call.Caller, request, invocation)
 	}
 	call.HasTerminal = call.HasTerminal && !invocation.JSON
-	serial := s.commands.Add(1)
+	isStarter := invocation.Needs == command.NewTeam && !s.hasStarter.Swap(true) // another command may get here ahead of it
 	s.active.Add(1)
 	defer s.active.Add(-1)
 	result, err := s.do(conn, invocation, call)
@@ -130,7 +130,7 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 		}
 		return wire.Reply{Then: request.Argv}
 	}
-	if first := serial == 1; first && (err != nil || call.Passing) {
+	if isStarter && (err != nil || call.Passing) {
 		s.passing.Store(true)
 	} else if err == nil && invocation.Needs == command.NewTeam && !call.Passing {
 		s.passing.Store(false)
@@ -141,7 +141,7 @@ func (s *Server) answer(conn *wire.Conn, request wire.Request) wire.Reply {
 	}
 	if err != nil || call.Attach == nil {
 		reply := command.Render(result, err, invocation.JSON)
-		if serial == 1 && invocation.Needs == command.NewTeam {
+		if isStarter {
 			reply.Stderr += teamcmd.NoteStranded(call)
 		}
 		return reply

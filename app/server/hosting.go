@@ -18,7 +18,7 @@ func (s *Server) host(conn *wire.Conn, request wire.Request) error {
 	if request.Env.Get(config.CollarVar) != "" { // a link can start anything, unasked
 		return agents.Refuse("an agent may not open a link to this team")
 	}
-	s.commands.Add(1)
+	s.hasStarter.Store(true)
 	s.active.Add(1)
 	s.hub.Serve(s.stopping, conn, request.Env)
 	if s.active.Add(-1) == 0 && len(s.team.State().Agents) == 0 {

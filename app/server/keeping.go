@@ -87,7 +87,7 @@ func (s *Server) inherit() (err error) {
 		return err
 	}
 	s.listener, _ = listener.(*net.UnixListener)
-	s.commands.Store(1) // so no command is taken for the one that started the team
+	s.hasStarter.Store(true) // so no command is taken for the one that started the team
 	if err := s.openTeam(team.Inherit); err != nil {
 		return err
 	}

@@ -53,8 +53,10 @@ type Server struct {
 	// stopping ends when the team is told to stop.
 	stopping context.Context
 	stop     func()
-	// commands counts those given so far, and active those not yet answered.
-	commands, active atomic.Int64
+	// hasStarter is set once the command that started the team has come.
+	hasStarter atomic.Bool
+	// active counts the commands that are not yet answered.
+	active atomic.Int64
 	// passing is set while nobody has asked for the team to stay.
 	passing atomic.Bool
 	clients sync.WaitGroup
