@@ -163,8 +163,8 @@ func TestRealBehaviourInAWorkflow(t *testing.T) {
 	withEveryCLI(t, func(_ *testing.T, l lab, cli string) {
 		l.dir = l.path("api")
 		l.model("mock-r", "", "<<sh:echo work | tee made.txt>>"+says("I made it."))
-		l.model("o", "", says(`{"intent":"ask","best_answer":"Seen."}`))
-		l.run("panel", "--yolo", "--agents", realModel(cli, "r"), "--orchestrator", "scripted:o", "--json", "swordfish").prints("Seen.", "I made it")
+		l.model("o", "I made it", says(`{"intent":"ask","best_answer":"Seen."}`), "", says(`{"intent":"ask","best_answer":"Its answer is missing."}`))
+		l.run("panel", "--yolo", "--agents", realModel(cli, "r"), "--orchestrator", "scripted:o", "--json", "swordfish").prints("Seen.")
 		l.holds("its branch", l.shell("git log --all --name-only --format="), "made.txt")
 	})
 }

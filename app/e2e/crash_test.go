@@ -299,6 +299,9 @@ func TestAReadOnlyHomeIsNamedAndStaysReadable(t *testing.T) {
 func TestACommandThatOvertakesATeamsStarterStopsNothing(t *testing.T) {
 	s := start(t)
 	s.shell(fmt.Sprintf("%q %s %q main 3>/dev/null >/dev/null 2>&1 &", s.program, client.ServerRole, s.home))
-	s.untilPrints([]string{"status", "nobody"}, "there is no agent")
+	s.until("the server's first refusal", func() (any, bool) {
+		said := s.try("status", "nobody").stderr
+		return said, strings.Contains(said, "there is no agent")
+	})
 	s.try("status", "nobody").prints("there is no agent")
 }
