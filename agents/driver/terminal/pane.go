@@ -283,9 +283,9 @@ func (p *Pane) notice(notices []vt.Notice, before int) {
 
 // Draft returns what is typed in the composer, if one is on screen.
 func (p *Pane) Draft() (draft string, found bool) {
-	p.check(func() bool {
+	_ = p.await(context.Background(), 4*redrawTime, func() bool { // a box that is being drawn again is waited for
 		draft, found = p.witnesses.draft, p.witnesses.composer
-		return true
+		return found || p.collar == nil
 	})
 	return draft, found
 }
