@@ -42,6 +42,9 @@ func HandBack(run string) error {
 	if text, _ := os.ReadFile(filepath.Join(run, standInFile)); json.Unmarshal(text, &s) != nil {
 		return nil //nolint:nilerr // most CLIs have no stand-in
 	}
+	if _, err := os.Lstat(s.Folder); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	err := fs.WalkDir(os.DirFS(s.Folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch isLink := err == nil && entry.Type() == fs.ModeSymlink; {
 		case err != nil || entry.IsDir() || strings.HasPrefix(name, s.Settings) || strings.HasSuffix(name, ".lock"):
@@ -53,7 +56,7 @@ func HandBack(run string) error {
 		}
 		return nil
 	})
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
 		return fmt.Errorf("what the CLI saved is kept in %s, since it cannot be moved: %w", s.Folder, err)
 	}
 	return nil
