@@ -30,8 +30,6 @@ type Composer struct {
 	Placeholder Pattern `toml:"placeholder"`
 	// Chip matches what stands for a long paste.
 	Chip Pattern `toml:"chip"`
-	// Noise matches a row that the CLI has printed past its own drawing. It counts as empty.
-	Noise Pattern `toml:"noise"`
 }
 
 // Known reports whether the collar describes one. Without it, only the user types in the pane.
@@ -72,7 +70,7 @@ func (c Composer) extent(frame *vt.Frame, first int) (rows []vt.Row, framed bool
 		if frame.Cursor.Visible && y == frame.Cursor.Y && c.Prompt.Matches(vt.Text(frame.Rows[y].Cells)) {
 			continue // an empty last line of the draft, which may look like the frame
 		}
-		if c.Below.Matches(text) || c.Below.Regexp == nil && y > frame.Cursor.Y && (text == "" || c.Noise.Matches(text)) {
+		if c.Below.Matches(text) || c.Below.Regexp == nil && y > frame.Cursor.Y && text == "" {
 			return frame.Rows[first:y], true
 		}
 	}

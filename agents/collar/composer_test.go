@@ -113,13 +113,3 @@ func TestScreenRulesOnRealScreens(t *testing.T) {
 		equal(t, cli+"'s error where there is none", pattern.Last(screen(t, cli+"/draft")), "")
 	}
 }
-
-func TestAStrayLineUnderCodexsInputBoxIsNoDraft(t *testing.T) {
-	terminal := vt.New(vt.Size{Cols: 80, Rows: 5}, vt.Options{})
-	terminal.Feed([]byte("› \r\n   waiting up to 30s before retrying startup initialization\r\n  its footer\x1b[1;3H"))
-	var frame vt.Frame
-	terminal.Snapshot(&frame)
-	draft, found := get(t, userSet(t), "codex").Pane.Composer.Find(&frame)
-	equal(t, "the box is found", found, true)
-	equal(t, "the draft", draft, "")
-}

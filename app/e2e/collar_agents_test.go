@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -203,5 +204,17 @@ func TestRealCLIsPassTheirCollarCheck(t *testing.T) {
 func TestRealCLIsListTheirModels(t *testing.T) {
 	eachCLI(t, func(_ *testing.T, l lab, cli string) {
 		l.run("models", "-c", cli).prints(map[string]string{"claude": "claude-haiku", "codex": "gpt-", "gemini": "flash"}[cli])
+	})
+}
+
+func TestRealStrayOutputInTheInputBoxHoldsNoMessage(t *testing.T) {
+	withEveryCLI(t, func(t *testing.T, l lab, cli string) {
+		l.run("hitch", "w", "-c", cli, "-d", "api")
+		terminal := "/dev/" + strings.TrimSpace(l.shell(fmt.Sprint("ps -o tty= -p ", l.status("w").PID)))
+		for _, stray := range []string{"state db backfill is running", "waiting up to 30s before retrying" + strings.Repeat(".", 40)} {
+			l.wait("w", agents.Idle)
+			l.must(os.WriteFile(terminal, []byte("\x1b7"+stray+"\x1b8"), 0))
+			equal(t, "the answer", l.answer("w", "<<say:heard>>"), "heard")
+		}
 	})
 }

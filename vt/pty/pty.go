@@ -203,9 +203,7 @@ func (p *Process) Resize(size vt.Size) {
 		return
 	}
 	p.Terminal.Resize(size)
-	_ = p.raw.Control(func(fd uintptr) { // fails once hung up, when nobody is left to tell
-		_ = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(size.Cols), Row: uint16(size.Rows)})
-	})
+	p.tellSize(size)
 	p.Wake()
 	if p.resized.CompareAndSwap(false, true) { // once for a whole drag
 		time.AfterFunc(resizeRest, func() {
@@ -213,6 +211,25 @@ func (p *Process) Resize(size vt.Size) {
 			p.tape.checkpoint(p.Terminal)
 		})
 	}
+}
+
+// Narrow tells the program that it has one column less, until restore is called. The emulator keeps its size.
+func (p *Process) Narrow() (restore func()) {
+	tell := func(less int) {
+		p.resizeMu.Lock()
+		defer p.resizeMu.Unlock()
+		size := p.Size()
+		size.Cols -= less
+		p.tellSize(size)
+	}
+	tell(1)
+	return func() { tell(0) }
+}
+
+func (p *Process) tellSize(size vt.Size) {
+	_ = p.raw.Control(func(fd uintptr) { // fails once hung up, when nobody is left to tell
+		_ = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(size.Cols), Row: uint16(size.Rows)})
+	})
 }
 
 // Follow gives a reader the state of the terminal, as output, and then all further

@@ -189,6 +189,7 @@ func (p *Pane) look(now time.Time) time.Duration {
 		p.remember()
 	}
 	p.dismissDialog(&c)
+	p.doubtDraft(&c)
 	if hold := p.hold(&c); hold != p.lastHold {
 		p.lastHold = hold
 		p.host.Wake()
@@ -284,8 +285,9 @@ func (p *Pane) notice(notices []vt.Notice, before int) {
 // Draft returns what is typed in the composer, if one is on screen.
 func (p *Pane) Draft() (draft string, found bool) {
 	_ = p.await(context.Background(), 4*redrawTime, func() bool { // a box that is being drawn again is waited for
-		draft, found = p.witnesses.draft, p.witnesses.composer
-		return found || p.collar == nil
+		w := &p.witnesses
+		draft, found = w.draft, w.composer
+		return found || p.collar == nil || w.dialog != nil || time.Since(w.composerSince) > 4*redrawTime
 	})
 	return draft, found
 }

@@ -244,6 +244,9 @@ func (p *Pane) paste(ctx context.Context, d driver.Delivery) error {
 	// The last space keeps a final \ or @word from taking the Enter.
 	err := p.pasteText(ctx, d.Text+" ", func() bool { return p.shows(d.Message, true) })
 	p.update(func() { t.unseen = errors.Is(err, errUnseen) })
+	if errors.Is(err, errUnseen) {
+		go p.repaint() // stray text may hide it from the next try too
+	}
 	return err
 }
 

@@ -43,6 +43,9 @@ type witnesses struct {
 	// composerSince is when the composer last came or went.
 	composerSince time.Time
 	draft         string
+	// emptyAt is when the composer was last seen empty, and doubted whether its draft has been repainted since.
+	emptyAt time.Time
+	doubted bool
 	// dialog is the rule that the screen matches while it has no composer.
 	dialog      *collar.Rule
 	dismissedAt time.Time
