@@ -47,7 +47,7 @@ func HandBack(run string) error {
 	}
 	err := fs.WalkDir(os.DirFS(s.Folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch isLink := err == nil && entry.Type() == fs.ModeSymlink; {
-		case err != nil || entry.IsDir() || strings.HasPrefix(name, s.Settings) || strings.HasSuffix(name, ".lock"):
+		case err != nil || entry.IsDir() || strings.HasPrefix(name, s.Settings) || isCLIsLock(name):
 			return err
 		case isLink && filepath.Dir(name) != ".":
 			return s.moveLink(name)
@@ -61,6 +61,9 @@ func HandBack(run string) error {
 	}
 	return nil
 }
+
+// isCLIsLock tells the locks on the CLI's own files from deeper ones, such as an extension's yarn.lock.
+func isCLIsLock(name string) bool { return filepath.Dir(name) == "." && filepath.Ext(name) == ".lock" }
 
 func (s standIn) moveFile(name string) error {
 	from, to := filepath.Join(s.Folder, name), filepath.Join(s.Original, name)

@@ -161,7 +161,7 @@ func TestWhatACLISavesInItsStandInHomeIsHandedBack(t *testing.T) {
 	cmd, err := get(t, userSet(t), "gemini").Command(l)
 	must(t, err)
 	standIn := filepath.Join(config.Environment(cmd.Env).Get("GEMINI_CLI_HOME"), ".gemini")
-	for _, name := range []string{"settings.json", "settings.json.bak", "login.json", "GEMINI.md", "skills/new/SKILL.md"} {
+	for _, name := range []string{"settings.json", "settings.json.bak", "login.json", "GEMINI.md", "skills/new/SKILL.md", "skills/new/yarn.lock", "login.json.lock"} {
 		_ = os.Remove(filepath.Join(standIn, name)) // as a save by renaming does
 		write(t, filepath.Join(standIn, name), "the CLI's")
 	}
@@ -175,7 +175,22 @@ func TestWhatACLISavesInItsStandInHomeIsHandedBack(t *testing.T) {
 	equal(t, "a file that both changed", after["GEMINI.md"], "the user's")
 	aside, _ := filepath.Glob(filepath.Join(own, clashFolder, "GEMINI.md.*"))
 	equal(t, "the copies of that one", len(aside), 1)
-	equal(t, "the files", len(after), 5)
+	equal(t, "the files", len(after), 6)
+	equal(t, "a skill's lock file", after["skills/new/yarn.lock"], "the CLI's")
+}
+
+func TestAHandBackThatIsCutShortFails(t *testing.T) {
+	l := launch(t, "gemini")
+	own := filepath.Join(l.Env.Get("HOME"), ".gemini")
+	cmd, err := get(t, userSet(t), "gemini").Command(l)
+	must(t, err)
+	standIn := filepath.Join(config.Environment(cmd.Env).Get("GEMINI_CLI_HOME"), ".gemini")
+	write(t, filepath.Join(standIn, "new/memory.md"), "the CLI's")
+	must(t, os.MkdirAll(own, 0o700))
+	must(t, os.Symlink(filepath.Join(own, "gone/for/good"), filepath.Join(own, "new")))
+
+	equal(t, "a failure", HandBack(l.Run) != nil, true)
+	equal(t, "the file", read(t, standIn, "new/memory.md"), "the CLI's")
 }
 
 func TestGeminisStandInHomeHasTheUsersSharedSkills(t *testing.T) {

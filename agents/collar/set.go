@@ -31,13 +31,21 @@ type Set struct{ Home config.Home }
 // Names lists every collar, the three main ones first.
 func (s Set) Names() []string {
 	names := Usual()
-	ours, _ := fs.Glob(builtin, "builtin/*.toml") // the patterns are valid
-	theirs, _ := fs.Glob(os.DirFS(s.Home.Path("collars")), "[^.]*.toml")
-	for _, path := range slices.Concat(ours, theirs) {
+	for _, path := range slices.Concat(builtinFiles(), s.usersFiles()) {
 		if name := strings.TrimSuffix(filepath.Base(path), ".toml"); !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
+	return names
+}
+
+func builtinFiles() []string {
+	paths, _ := fs.Glob(builtin, "builtin/*.toml") // the pattern is valid
+	return paths
+}
+
+func (s Set) usersFiles() []string {
+	names, _ := fs.Glob(os.DirFS(s.Home.Path("collars")), "[^.]*.toml") // the pattern is valid
 	return names
 }
 
@@ -74,8 +82,7 @@ func outlineOf(text []byte) (o outline) {
 
 //nolint:gochecknoglobals // the embedded files never change
 var builtinOutlines = sync.OnceValue(func() (all []outline) {
-	paths, _ := fs.Glob(builtin, "builtin/*.toml") // the pattern is valid
-	for _, path := range paths {
+	for _, path := range builtinFiles() {
 		text, _ := builtin.ReadFile(path)
 		all = append(all, outlineOf(text))
 	}
@@ -84,8 +91,7 @@ var builtinOutlines = sync.OnceValue(func() (all []outline) {
 
 func (s Set) outlines() []outline {
 	all := slices.Clone(builtinOutlines())
-	paths, _ := fs.Glob(os.DirFS(s.Home.Path("collars")), "[^.]*.toml")
-	for _, path := range paths {
+	for _, path := range s.usersFiles() {
 		if file, err := config.ReadFile(s.Home.Path("collars", path)); err == nil && file.CheckSettingsSize() == nil {
 			all = append(all, outlineOf(file.Text))
 		}

@@ -226,3 +226,21 @@ func TestAHostThatCannotBeUsedSaysWhy(t *testing.T) {
 	far.write("../home/.profile", "PATH=/nowhere")
 	s.try("hitch", "e", "--host", "box", "-c", "scripted").exits(1).prints("box has no ggboss")
 }
+
+func TestAMessageThatWaitsOnAHostOutlastsItsReboot(t *testing.T) {
+	s, far, n := startApart(t)
+	s.hitch("near")
+	s.hitchOn(far)
+	s.send(agents.Delivered, "a", "<<hang:go>><<sh:ggboss send near held >sent>>")
+	n.cut()
+	s.untilPrints([]string{"status", "a"}, "the link to box is down")
+	far.write("go", "")
+	far.hosting().wait("a", agents.Idle)
+	far.holds("its receipt", far.read("sent"), "queued", "link")
+	far.hosting().reboot("a")
+
+	n.mend()
+	s.wait("a", agents.Exited)
+	s.run("resume", "a")
+	s.holds("the message", s.given("near", scripted.Prompted, 1)[0], "[gang:a#", "] held [")
+}

@@ -42,6 +42,20 @@ func TestALaneIsSearchedAndDiscardedFromItsDiff(t *testing.T) {
 	s.until("the lane to go", func() (any, bool) { return s.lanes(), len(s.lanes()) == 0 })
 }
 
+func TestUnsentCommentsOutlastTheTeam(t *testing.T) {
+	s := start(t)
+	s.laneRepo("")
+	s.addLane("Count", "<<sh:seq 3 | tee numbers>>"+done)
+	s.runTasks()
+	s.laneIs("count", lane.Review)
+	s.attach(desk, "count").presses("C-b", "v").sees("numbers", "+3").types("c").types("count to four\r").sees("▎ count to four")
+	s.run("down", "main")
+
+	s.runTasks()
+	s.laneIs("count", lane.Review)
+	s.attach(desk, "count").presses("C-b", "v").sees("▎ count to four", "s send 1")
+}
+
 func TestTheMorningReport(t *testing.T) {
 	s := start(t)
 	s.laneRepo("land = 'auto'\nmax_follow_ups = 0")

@@ -22,12 +22,16 @@ type Hub struct {
 	mu     sync.Mutex
 	links  map[agents.Name]*link
 	outbox map[agents.Name][]wire.Request
+	// unreadable keeps an outbox that could not be read from being replaced.
+	unreadable error
 }
 
 // NewHub starts with the messages that an earlier server held.
 func NewHub(t *team.Team) *Hub {
 	h := &Hub{team: t, links: map[agents.Name]*link{}, outbox: map[agents.Name][]wire.Request{}}
-	t.Keeper.Slot(outboxSlot).Recall(&h.outbox)
+	if err := h.readOutbox(); err != nil {
+		t.Log.Error("read the messages that wait for a link", "error", err)
+	}
 	return h
 }
 
@@ -65,6 +69,9 @@ func (h *Hub) admit(o hello, env config.Environment) (after int64, _ *refusal) {
 		return 0, &refusal{agents.Failed, fmt.Sprintf("an earlier %s still works there; wait, or stop it there with ggboss --team %s drop %[1]s", name, h.team.Place.Name)}
 	case there != nil:
 		_ = h.team.Drop(name) // if it stays, hitching says so
+	}
+	if o.After == 0 && o.Earlier.ID == "" {
+		h.forgetOutbox(name)
 	}
 	o.Spec.Host, o.Spec.Guest, o.Spec.Kind, o.Spec.Role, o.Spec.Dir = "", true, "", "", env.Folder(env.Get("HOME"), o.Spec.Dir)
 	if err := h.team.Hitch(team.Hitch{Spec: o.Spec, Env: env, Launch: o.Launch, Earlier: o.Earlier, Brief: func() string { return o.Brief }}); err != nil {

@@ -9,10 +9,12 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/team"
 	"ggboss/app/wire"
+	"ggboss/config"
 	"ggboss/vt/keeper"
 )
 
-const outboxSlot keeper.Key = "outbox"
+// format1Slot is where the first format of the keeper's notes has the outbox.
+const format1Slot keeper.Key = "outbox"
 
 // ErrHeld says that a guest's message waits for its link.
 var ErrHeld = errors.New("the link to the team is down; it goes out when that is back")
@@ -46,9 +48,43 @@ func (h *Hub) route(caller agents.Name, request wire.Request, holds bool, tried 
 	case len(held) >= team.MaxInbox:
 		return nil, agents.Refuse("%d messages already wait for the link to the team; try again later", len(held))
 	}
-	h.outbox[caller] = append(h.outbox[caller], request)
-	h.team.Keeper.Slot(outboxSlot).Remember(h.outbox)
+	before := h.outbox[caller]
+	h.outbox[caller] = append(before, request)
+	if err := h.saveOutbox(); err != nil {
+		h.outbox[caller] = before
+		return nil, fmt.Errorf("the link to the team is down, and the message cannot be kept: %w", err)
+	}
 	return nil, ErrHeld
+}
+
+// outboxPath is outside the team's folder, which goes when its last guest has.
+func (h *Hub) outboxPath() string { return h.team.Place.Home.Path("outbox", h.team.Place.Name+".json") }
+
+func (h *Hub) readOutbox() error {
+	file, err := config.ReadOptional(h.outboxPath())
+	if err == nil {
+		err = file.DecodeJSON(&h.outbox)
+	}
+	if err != nil {
+		h.unreadable = fmt.Errorf("%w; move the file away and run ggboss restart", err)
+		return err
+	}
+	old := h.team.Keeper.Slot(format1Slot)
+	if !old.Recall(&h.outbox) {
+		return nil
+	}
+	if err := h.saveOutbox(); err != nil {
+		return err
+	}
+	old.Drop()
+	return nil
+}
+
+func (h *Hub) saveOutbox() error {
+	if h.unreadable != nil {
+		return h.unreadable
+	}
+	return config.WriteJSON(h.outboxPath(), h.outbox)
 }
 
 func (h *Hub) flush(name agents.Name, l *link) {
@@ -70,11 +106,21 @@ func (h *Hub) next(name agents.Name, given string) (_ wire.Request, held bool) {
 	defer h.mu.Unlock()
 	if waiting := h.outbox[name]; len(waiting) > 0 && waiting[0].ID == given {
 		h.outbox[name] = waiting[1:]
-		h.team.Keeper.Slot(outboxSlot).Remember(h.outbox)
+		_ = h.saveOutbox() // at worst it is given twice
 	}
 	if len(h.outbox[name]) == 0 {
 		delete(h.outbox, name)
 		return wire.Request{}, false
 	}
 	return h.outbox[name][0], true
+}
+
+// forgetOutbox is for a new agent, which must not speak for a dropped one that had its name.
+func (h *Hub) forgetOutbox(name agents.Name) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(h.outbox[name]) > 0 {
+		delete(h.outbox, name)
+		_ = h.saveOutbox() // the next write tries again
+	}
 }

@@ -18,7 +18,6 @@ import (
 	"ggboss/panes/chat"
 	"ggboss/panes/dialog"
 	"ggboss/panes/diff"
-	"ggboss/vt/keeper"
 )
 
 const diffTime = time.Minute
@@ -101,7 +100,7 @@ func (w *Workspace) lastWorkOf(worker *agents.Agent) *backlog.Task {
 
 func (w *Workspace) folderSubject(agent *agents.Agent, base git.Snapshot, since string) subject {
 	return subject{
-		key: "agent " + string(agent.Name), title: fmt.Sprintf("%s, %s", agent.Name, since), none: fmt.Sprintf("%s has changed nothing %s.", agent.Name, since),
+		key: fmt.Sprintf("agent %s in %s", agent.Name, agent.Dir), title: fmt.Sprintf("%s, %s", agent.Name, since), none: fmt.Sprintf("%s has changed nothing %s.", agent.Name, since),
 		read: func(ctx context.Context, call *command.Call) (string, error) {
 			return w.shared.team.Folder(agent.Name, call.Env).Diff(ctx, base)
 		},
@@ -214,7 +213,7 @@ func (w *Workspace) readPatch(s subject, then func(*diff.Patch)) {
 }
 
 func (w *Workspace) showDiff(s subject, patch *diff.Patch) {
-	viewer := &diff.Viewer{Patch: patch, Title: s.title, Evidence: s.evidence, Notes: w.shared.notesOn(s.key), HasEnded: s.send == nil}
+	viewer := &diff.Viewer{Patch: patch, Title: s.title, Evidence: s.evidence, Notes: w.shared.reviews.on(s.key), HasEnded: s.send == nil}
 	viewer.Actions = reviewActions{w, s, viewer}
 	for _, offer := range []struct {
 		applies       bool
@@ -229,32 +228,6 @@ func (w *Workspace) showDiff(s subject, patch *diff.Patch) {
 	w.arrange()
 }
 
-// notesOn outlast the pane, the client and the server, so that no comment is lost with any.
-func (s *Shared) notesOn(key string) *diff.Notes {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.notes[key] == nil {
-		s.notes[key] = diff.NewNotes()
-		s.notes[key].Changed = s.keepNotes
-	}
-	return s.notes[key]
-}
-
-const notesSlot keeper.Key = "review"
-
-func (s *Shared) keepNotes() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.team.Keeper.Slot(notesSlot).Remember(s.notes)
-}
-
-func (s *Shared) recallNotes() {
-	s.team.Keeper.Slot(notesSlot).Recall(&s.notes)
-	for _, notes := range s.notes {
-		notes.Changed = s.keepNotes
-	}
-}
-
 // reviewActions carries out the diff pane's keys.
 type reviewActions struct {
 	w       *Workspace
@@ -265,6 +238,12 @@ type reviewActions struct {
 func (a reviewActions) Show(d dialog.Dialog) { a.w.dialog = d }
 func (a reviewActions) Tell(text string)     { a.w.tell("%s", text) }
 func (a reviewActions) Reload()              { a.w.readPatch(a.subject, a.viewer.Replace) }
+
+func (a reviewActions) KeepNotes() {
+	if err := a.w.shared.reviews.save(a.subject.key); err != nil {
+		a.w.complain(fmt.Errorf("your comments are not saved, and would end with the server: %w", err))
+	}
+}
 
 // leave goes back, unless the user has gone elsewhere already.
 func (a reviewActions) leave() {
@@ -307,6 +286,7 @@ func (a reviewActions) send(text string, sent, refused func()) {
 				return
 			}
 			a.leave()
+			a.KeepNotes()
 		})
 	})
 }

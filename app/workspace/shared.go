@@ -24,7 +24,6 @@ import (
 	"ggboss/app/sound"
 	"ggboss/config"
 	"ggboss/panes"
-	"ggboss/panes/diff"
 	"ggboss/vt"
 	"ggboss/vt/keeper"
 	"ggboss/vt/pty"
@@ -45,6 +44,7 @@ type Shared struct {
 	settings atomic.Pointer[command.Preferences]
 	radio    sound.Radio
 	palette  atomic.Pointer[vt.Palette]
+	reviews  *reviews
 
 	mu sync.Mutex
 	// clients has the one last typed in last.
@@ -52,7 +52,6 @@ type Shared struct {
 	left    memory
 	prompts []string
 	deleted []deleted
-	notes   map[string]*diff.Notes
 	// lastEnv is that of the client that attached last. It tells which desktop the user sits at.
 	lastEnv config.Environment
 	// seen has when each agent's latest turn that someone has looked at ended.
@@ -86,7 +85,7 @@ type want struct{ shown, hidden vt.Size }
 
 // NewShared reads the settings. If they are broken, the defaults hold and each workspace says why.
 func NewShared(home config.Home, host command.Host, log *slog.Logger) *Shared {
-	s := &Shared{home: home, host: host, log: log, seen: map[agents.Name]time.Time{}, notes: map[string]*diff.Notes{}}
+	s := &Shared{home: home, host: host, log: log, seen: map[agents.Name]time.Time{}}
 	s.radio.Changed = s.refresh
 	s.settings.Store(command.DefaultPreferences())
 	s.palette.Store(new(vt.DefaultPalette()))
@@ -99,7 +98,7 @@ func (s *Shared) Serve(ctx context.Context, t *team.Team) {
 	if s.team = t; t.Keeper.Slot(viewSlot).Recall(&s.left) {
 		s.left.at = time.Now()
 	}
-	s.recallNotes()
+	s.reviews = readReviews(t.Place)
 	t.Go("raising alerts", s.watchCalls)
 	t.Go("closing panes", s.closePanes)
 	if err := s.home.Watch(ctx, map[string]func(){config.FileName: s.reload}); err != nil {

@@ -16,6 +16,8 @@ type Actions interface {
 	// Show opens a dialog over the pane.
 	Show(dialog.Dialog)
 	Tell(text string)
+	// KeepNotes follows each change to the notes.
+	KeepNotes()
 	Reload()
 	SendBack()
 	Land()
@@ -158,7 +160,9 @@ func (v *Viewer) actOnLines(action string) {
 		}})
 	case "viewed":
 		f := v.files[v.fileAt(v.cursor)]
-		if v.Notes.setViewed(f, !v.Notes.hasViewed(f)); v.Notes.hasViewed(f) {
+		v.Notes.setViewed(f, !v.Notes.hasViewed(f))
+		v.Actions.KeepNotes()
+		if v.Notes.hasViewed(f) {
 			v.jump(fileLine, 1)
 		}
 	case "comment":
@@ -167,7 +171,10 @@ func (v *Viewer) actOnLines(action string) {
 			return
 		}
 		at := v.spot(v.newest(v.cursor))
-		v.Actions.Show(dialog.NewWriter(at.String(), "your comment", at.Code, v.Notes.comment(at), func(text string) { v.Notes.setComment(at, text) }))
+		v.Actions.Show(dialog.NewWriter(at.String(), "your comment", at.Code, v.Notes.comment(at), func(text string) {
+			v.Notes.setComment(at, text)
+			v.Actions.KeepNotes()
+		}))
 	default:
 		v.Scroll(dialog.Travel(action, max(v.drawn.code.H-1, 1), len(v.lines)))
 	}

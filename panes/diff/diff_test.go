@@ -41,7 +41,7 @@ type shown struct {
 func show(t testing.TB, text string, cols int) shown {
 	t.Helper()
 	patch, err := Parse(text)
-	s := shown{tcell.NewSimulationScreen(""), &Viewer{Patch: patch, Notes: NewNotes()}}
+	s := shown{tcell.NewSimulationScreen(""), &Viewer{Patch: patch, Notes: NewNotes(), Actions: &keptCount{}}}
 	if err != nil || s.Init() != nil {
 		t.Fatal(err)
 	}
@@ -90,9 +90,21 @@ func TestChangedLinesAreTintedAndChangedWordsMarked(t *testing.T) {
 	}
 }
 
+// keptCount counts how often the notes are to be kept.
+type keptCount struct {
+	Actions
+	times int
+}
+
+func (k *keptCount) KeepNotes() { k.times++ }
+
 func TestAViewedMarkGoesWhenTheFileChanges(t *testing.T) {
-	s := show(t, sample, 120)
+	s, kept := show(t, sample, 120), &keptCount{}
+	s.Actions = kept
 	s.Act("viewed")
+	if kept.times != 1 {
+		t.Errorf("the mark was kept %d times", kept.times)
+	}
 	if row := s.rows()[0]; !strings.HasPrefix(row, "✓ a.go") {
 		t.Errorf("the file is listed as %q", row)
 	}

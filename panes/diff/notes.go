@@ -40,9 +40,6 @@ func (s spot) String() string {
 // Notes is what the user has made of one piece of work: comments not yet sent, and the files that they have viewed.
 // Any number of clients may share it.
 type Notes struct {
-	// Changed, if set, is called after each change.
-	Changed func()
-
 	mu       sync.Mutex
 	comments map[spot]string
 	viewed   map[string]uint32
@@ -58,7 +55,6 @@ func (n *Notes) comment(at spot) string {
 }
 
 func (n *Notes) setComment(at spot, text string) {
-	defer n.tell()
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.comments[at] = strings.TrimSpace(text); n.comments[at] == "" {
@@ -88,7 +84,6 @@ func (n *Notes) Message() (text string, sent func()) {
 		text += "\n" + comments[at]
 	}
 	return text, func() {
-		defer n.tell()
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		maps.DeleteFunc(n.comments, func(at spot, comment string) bool { return comments[at] == comment })
@@ -104,17 +99,10 @@ func (n *Notes) hasViewed(f file) bool {
 }
 
 func (n *Notes) setViewed(f file, viewed bool) {
-	defer n.tell()
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.viewed[f.path] = f.sum; !viewed {
 		delete(n.viewed, f.path)
-	}
-}
-
-func (n *Notes) tell() {
-	if n.Changed != nil {
-		n.Changed()
 	}
 }
 
