@@ -44,16 +44,14 @@ func TestALaneIsSearchedAndDiscardedFromItsDiff(t *testing.T) {
 
 func TestUnsentCommentsOutlastTheTeam(t *testing.T) {
 	s := start(t)
-	s.laneRepo("")
-	s.addLane("Count", "<<sh:seq 3 | tee numbers>>"+done)
-	s.runTasks()
-	s.laneIs("count", lane.Review)
-	s.attach(desk, "count").presses("C-b", "v").sees("numbers", "+3").types("c").types("count to four\r").sees("▎ count to four")
+	s.boss()
+	s.run("send", "api", "--wait", "<<sh:seq 3 | tee numbers>>")
+	s.attach(desk, "api").presses("C-b", "v").sees("numbers", "+3").types("c").types("count to four\r").sees("▎ count to four")
 	s.run("down", "main")
 
-	s.runTasks()
-	s.laneIs("count", lane.Review)
-	s.attach(desk, "count").presses("C-b", "v").sees("▎ count to four", "s send 1")
+	s.run("continue", "--detach")
+	s.wait("api", agents.Idle)
+	s.attach(desk, "api").presses("C-b", "v").sees("▎ count to four", "s send 1")
 }
 
 func TestTheMorningReport(t *testing.T) {
