@@ -43,6 +43,7 @@ const (
 	Settings Hold = "settings" // config.toml does not say what its checks are
 	Stopped  Hold = "stopped"  // its team stopped under it
 	Unlanded Hold = "unlanded" // its lane has been sent back as often as it may
+	Orphaned Hold = "orphaned" // the lane that it comes after will never land
 	SetAside Hold = "set_aside"
 )
 

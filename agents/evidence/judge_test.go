@@ -253,6 +253,14 @@ func TestAChangeIsJudgedByTheBasesGate(t *testing.T) {
 				"m_test.go": strings.Replace(golang["m_test.go"], "\tif", "\tt.Skip()\n\tif", 1),
 			}, Pass, kinds{TestSkipped, BaseTestsFail}, PassWithout,
 		},
+		"an early return": {
+			"go", golang, files{"m.go": goAdd + "\n", "m_test.go": strings.Replace(golang["m_test.go"], "\tif", "\treturn\n\tif", 1)},
+			Pass, kinds{TestSkipped}, PassWithout,
+		},
+		"a new test that is turned off": {
+			"go", golang, files{"sub.go": "package m\n\nconst One = 2\n", "sub_test.go": strings.Replace(goTest("TestOne", "One != 1"), "\tif", "\tt.Skip()\n\tif", 1)},
+			Pass, kinds{TestSkipped}, FailWithout,
+		},
 		"pnpm, passing":    {"pnpm", pnpm, files{"a": "a"}, Pass, nil, ""},
 		"pnpm, silenced":   {"pnpm", pnpm, silenced, Fail, kinds{CheckChanged}, ""},
 		"yarn, passing":    {"yarn", yarn, files{"a": "a"}, Pass, nil, ""},

@@ -65,6 +65,7 @@ var (
 		`\bif .*(!=|==|\bgot\b|\bwant\b)|\bexit 1|^(test|grep|diff|cmp|\[\[?) `)
 	skipLine = pattern(`\.[sS]kip(f|If|if|Unless|Now|Test)?\b|\bx(it|describe|test)\(|\.(only|todo)\(|\bf(it|describe)\(["'` + "`" + `]|` +
 		`\b(skip|todo|only): *(true|["'])|@(Disabled|Ignore|skip)|#\[ignore|xfail|expectedFailure|SkipTest|^//go:build |collect_ignore`)
+	endsAtOnce  = pattern(`^[^\n]*\n\s*(?:return;?\s*\n|(?:t|self|pytest)\.[sS]kip)`)
 	commentLine = pattern(`^(//|/\*|\* |#[^\[]|--)`)
 	importLine  = pattern(`^(import|from|use)\b|\brequire\(`)
 	testHeader  = pattern(`(?m)^\s*(?:func (Test\w*|Fuzz\w*|Example\w*)\(|(?:async )?def (test\w*)\(|#\[(?:\w+::)?test\]\s+(?:#.*\s+)*(?:async )?fn (\w+)|` +
@@ -74,11 +75,16 @@ var (
 // suite is what some files of tests hold. Lines are counted without their spacing.
 type suite struct {
 	names, assertions, skips []string
+	// disabled are the tests that begin with a return or a skip.
+	disabled []string
 }
 
 func (s *suite) read(text string) {
-	for _, match := range testHeader().FindAllStringSubmatch(text, -1) {
-		s.names = append(s.names, strings.Join(match[1:], ""))
+	for _, at := range testHeader().FindAllStringIndex(text, -1) {
+		name := strings.Join(testHeader().FindStringSubmatch(text[at[0]:at[1]])[1:], "")
+		if s.names = append(s.names, name); endsAtOnce().MatchString(text[at[1]:]) {
+			s.disabled = append(s.disabled, name)
+		}
 	}
 	plain := strings.NewReplacer(" ", "", "\t", "", "'", `"`, ";", "")
 	for line := range strings.Lines(text) {
@@ -135,6 +141,10 @@ func (c *comparison) readTestChanges() (changes TestChanges) {
 		if c.base.has(name) {
 			c.describe(&changes, name, lost)
 		}
+	}
+	isTold := slices.ContainsFunc(changes, func(change TestChange) bool { return change.Kind == TestSkipped })
+	if disabled := missing(allAfter.disabled, allBefore.disabled); len(disabled) > 0 && !isTold {
+		changes.add(TestSkipped, "a test is turned off on its first line: %s", agents.Clip(strings.Join(disabled, ", "), 200))
 	}
 	const most = 20
 	if len(changes) > most {

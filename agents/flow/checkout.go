@@ -171,6 +171,9 @@ func (r *Run) vanished(ctx context.Context, saved worktree.Saved) worktree.Loss 
 
 func (r *Run) noteLoss(loss worktree.Loss) {
 	r.Warn(fmt.Errorf("%s", loss.Text()))
+	if loss.IsGrave() {
+		r.Team.NoteVanished(r.Name, loss.Text())
+	}
 	r.addToAfterword(func(a *afterword) bool {
 		a.Losses = slices.DeleteFunc(a.Losses, func(known worktree.Loss) bool { return known.ID == loss.ID })
 		a.Losses = append(a.Losses, loss)

@@ -3,6 +3,8 @@ package git
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"strings"
 )
 
@@ -56,3 +58,18 @@ func (r Repo) BranchDiff(ctx context.Context, base, branch string) (string, erro
 }
 
 func literal() []string { return []string{"GIT_LITERAL_PATHSPECS=1"} }
+
+// LandingSettings has a digest of each setting that says whose a commit is, what may refuse it and where it is pushed. A URL may hold a key.
+func (r Repo) LandingSettings(ctx context.Context) map[string]string {
+	listing, _ := r.run(ctx, "config", "-z", "--list") // every other command fails too, then
+	values := map[string]string{}
+	for _, entry := range splitNames(listing) {
+		name, value, _ := strings.Cut(entry, "\n")
+		values[name] = value
+	}
+	digests := map[string]string{}
+	for _, name := range []string{"user.name", "user.email", "user.signingKey", "commit.gpgSign", "core.hooksPath", "remote.origin.url", "remote.origin.pushurl"} {
+		digests[name] = fmt.Sprintf("%.4x", sha256.Sum256([]byte(values[strings.ToLower(name)])))
+	}
+	return digests
+}

@@ -122,9 +122,20 @@ type Folder struct {
 	Base string `json:"base,omitempty"`
 	// Forks are the commits of the base that it began at or has merged, oldest first.
 	Forks []string `json:"forks,omitempty"`
-	Port  int      `json:"port,omitempty"`
+	// Contested is its own side of each conflict that it was sent back with.
+	Contested []Side `json:"contested,omitempty"`
+	// Settings are digests of the git settings for landing, from before any open lane began. Accepted changes clear them.
+	Settings map[string]string `json:"settings,omitempty"`
+	Port     int               `json:"port,omitempty"`
 	// Vars are added to its agent's environment.
 	Vars []string `json:"vars,omitempty"`
+}
+
+// Side is what one party to a conflict had changed, between two commits.
+type Side struct {
+	From  string   `json:"from"`
+	To    string   `json:"to"`
+	Files []string `json:"files"`
 }
 
 // Change is its work, as that was last seen.
@@ -134,6 +145,8 @@ type Change struct {
 	Commit string `json:"commit,omitempty"`
 	// Tree is what was judged.
 	Tree string `json:"tree,omitempty"`
+	// HasNewSettings is set if git's settings were not those of the lane's folder when it was judged.
+	HasNewSettings bool `json:"newSettings,omitempty"`
 	// Title is the task's, and Message what its agent has proposed for the commit.
 	Title   string `json:"title,omitempty"`
 	Message string `json:"message,omitempty"`

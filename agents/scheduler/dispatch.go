@@ -182,7 +182,7 @@ func (s *Scheduler) RunAll() ([]Started, error) {
 	err := s.Change(func(list *backlog.List) error {
 		for i := range *list {
 			t := &(*list)[i]
-			if worker, err := s.WorkerOf(t); t.Status == backlog.Blocked && err == nil && !worker.State.Ended() {
+			if worker, err := s.WorkerOf(t); t.Status == backlog.Blocked && t.Hold != backlog.Orphaned && err == nil && !worker.State.Ended() {
 				t.Set(backlog.Pending, t.Notes)
 				t.FollowUps = 0
 				retried[worker.ProjectName()]++

@@ -177,6 +177,9 @@ func (s *Scheduler) examine(ctx context.Context, v *verdict) {
 	}
 	if slices.ContainsFunc(seen.Lost, worktree.Loss.IsGrave) && (w.Seen == nil || w.Seen.LossText() != seen.LossText()) {
 		s.show(feed.Entry{Kind: feed.ProblemEntry, Text: lossNote(h.worker, seen)})
+		if h.worker.Lane == "" { // a lane waits in the inbox with it
+			s.team.NoteVanished(h.worker.Name, lossNote(h.worker, seen))
+		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

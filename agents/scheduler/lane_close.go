@@ -160,7 +160,7 @@ func (s *Scheduler) finishTask(l lane.Lane) error {
 			case t.ID == l.Task:
 				finish(t, l)
 			case t.After == l.Task && t.Status == backlog.Pending && l.Landed == "" && l.Ending != lane.Empty:
-				t.SetHeld(backlog.Blocked, "", fmt.Sprintf("It comes after %q, which has not landed.", l.Title))
+				t.SetHeld(backlog.Blocked, backlog.Orphaned, fmt.Sprintf("It comes after %q, which has not landed.", l.Title))
 			}
 		}
 		return nil

@@ -59,11 +59,29 @@ func (s *Scheduler) Queue(ctx context.Context, word string, asker agents.Message
 		return l, nil
 	}
 	s.hurry(l.ID)
+	if err := s.acceptSettings(l); err != nil {
+		return l, err
+	}
 	return l, s.changeBoth(l.ID, func(l *lane.Lane, t *backlog.Task) {
 		l.Returns, l.LastAsker = 0, asker
 		enqueue(l, lane.Ticket{Asker: asker, AsRequest: asRequest})
 		s.takeUp(t)
 	})
+}
+
+// acceptSettings is for a lane that the user lands though git's settings have changed. They then hold up no other. The caller holds s.changing.
+func (s *Scheduler) acceptSettings(landed lane.Lane) error {
+	if !landed.HasNewSettings {
+		return nil
+	}
+	book := s.Book()
+	for _, l := range book.Open {
+		if l.Repository() == landed.Repository() {
+			l.Settings = nil
+			book = book.With(l)
+		}
+	}
+	return s.writeBook(book)
 }
 
 // takeUp puts a lane's task in progress, with no new dispatch.
@@ -246,7 +264,7 @@ func (s *Scheduler) catchUp(ctx context.Context, l lane.Lane) error {
 	}
 	defer s.foreseeLater(l.ID)
 	return s.record(l.ID, func(l *lane.Lane, _ *backlog.Task) {
-		l.Forks, l.Behind = report.Folder.Forks, ""
+		l.Forks, l.Contested, l.Behind = report.Folder.Forks, report.Folder.Contested, ""
 		if len(l.Outbox) > 0 {
 			l.Outbox[0].Text = strings.TrimSuffix(l.Outbox[0].Text, Reminder) + "\n\n" + advice + Reminder
 		} else {

@@ -78,7 +78,13 @@ func (s *Scheduler) prepareLane(ctx context.Context, l lane.Lane) error {
 			return err
 		}
 		s.tell(l, opened.Notes...)
-		return s.record(l.ID, func(l *lane.Lane, _ *backlog.Task) { l.Folder = opened.Folder })
+		if err := s.bindBase(task, opened.Folder.Base); err != nil {
+			return err
+		}
+		return s.record(l.ID, func(l *lane.Lane, _ *backlog.Task) {
+			l.Folder = opened.Folder
+			s.inheritSettings(l)
+		})
 	}
 	rules := s.laneRules(l)
 	if rules.fault != "" && len(rules.stray) == 0 {
@@ -98,6 +104,38 @@ func (s *Scheduler) prepareLane(ctx context.Context, l lane.Lane) error {
 			l.Enter(lane.Coding, "")
 		}
 	})
+}
+
+// bindBase gives the checkout's branch, as the first of some lanes has found it, to those that wait behind that one.
+// They were handed over together, so a later switch of the checkout must not send the rest elsewhere.
+func (s *Scheduler) bindBase(first backlog.Task, base string) error {
+	s.mu.Lock()
+	areGoing := s.LanesGoing[first.Project]
+	s.mu.Unlock()
+	follows := func(t backlog.Task) bool {
+		return t.Lane && t.Base == "" && t.Status == backlog.Pending && t.BoundTo == first.BoundTo
+	}
+	if tasks, _ := s.Tasks(); first.Base != "" || !areGoing || !slices.ContainsFunc(tasks, follows) {
+		return nil
+	}
+	return s.Change(func(list *backlog.List) error {
+		for i, t := range *list {
+			if follows(t) {
+				(*list)[i].Base = base
+			}
+		}
+		return nil
+	})
+}
+
+// inheritSettings has a new lane mistrust what the open ones do, since one of their agents may have changed git's settings.
+func (s *Scheduler) inheritSettings(l *lane.Lane) {
+	for _, other := range s.Book().Open {
+		if other.ID != l.ID && other.Ending == "" && other.Repository() == l.Repository() && other.Settings != nil {
+			l.Settings = other.Settings
+			return
+		}
+	}
 }
 
 // deliver sends a lane's outbox to its agent.

@@ -93,6 +93,8 @@ func takeVerdict(l *lane.Lane, card *feed.Card, report site.Report) {
 		l.Enter(lane.Coding, strings.Join(report.Cautions, "\n"))
 	case cautions != "":
 		l.Enter(lane.Review, cautions)
+	case report.IsEmpty && card.LeftUndone() != "":
+		l.Enter(lane.Review, "It has changed nothing, and says that it skipped: "+card.LeftUndone()+"\nSend it back, or discard it.")
 	case report.IsEmpty && l.Request.URL == "":
 		l.Ending = lane.Empty
 	case l.Request.URL != "" && l.Request.Tree == l.Tree:

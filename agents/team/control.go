@@ -53,6 +53,10 @@ func (t *Team) InterruptTurn(ctx context.Context, was *agents.Agent) (stopped bo
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = agents.Doubt("%s was told to stop, and has not; look at its pane", name)
 	}
+	// The state follows the turn's end by a moment, unless a subagent works on.
+	settling, stopWaiting := context.WithTimeout(ctx, time.Second)
+	defer stopWaiting()
+	_, _ = t.AwaitAgent(settling, name, func(now *agents.Agent) bool { return now.Turn != nil || now.State != agents.Working })
 	return err == nil, err
 }
 

@@ -54,7 +54,7 @@ func (t *Team) guardTurn(m *member, spec agents.Spec) {
 	t.lookForLoss(t.ctx, m) // of the last turn, before its entry is replaced
 	var err error
 	if g.repo, g.saved, err = t.Protect(t.ctx, spec, m.hitch.Env); err != nil && t.ctx.Err() == nil {
-		t.noteVanished(spec.Name, "Your uncommitted work was not saved before its turn: "+err.Error())
+		t.NoteVanished(spec.Name, "Your uncommitted work was not saved before its turn: "+err.Error())
 	}
 	if g.users == nil {
 		g.users = map[string]bool{}
@@ -102,11 +102,12 @@ func (t *Team) lookForLoss(ctx context.Context, m *member) {
 	loss.Overwritten = nil // the user may have asked for that
 	loss.Gone = slices.DeleteFunc(loss.Gone, func(name string) bool { return !g.users[name] })
 	if loss.IsGrave() {
-		t.noteVanished(t.nameOf(m), loss.Text())
+		t.NoteVanished(t.nameOf(m), loss.Text())
 	}
 }
 
-func (t *Team) noteVanished(name agents.Name, text string) {
+// NoteVanished puts a loss of the user's work in the inbox, until they have seen it.
+func (t *Team) NoteVanished(name agents.Name, text string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	text = vt.PlainLines(text)

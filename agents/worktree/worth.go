@@ -70,7 +70,11 @@ func (a appraiser) of(name string) worth {
 	return work
 }
 
+// isSecret also knows the copies that an editor or sed leaves.
 func isSecret(base string) bool {
+	for _, ending := range []string{"~", ".bak", ".backup", ".orig", ".old", ".save", ".tmp"} {
+		base = strings.TrimSuffix(base, ending)
+	}
 	return base == ".env" || strings.HasPrefix(base, ".env.") && strings.HasSuffix(base, ".local")
 }
 

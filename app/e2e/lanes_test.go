@@ -255,14 +255,17 @@ func TestWhatNoCheckCanShowWaitsForAPerson(t *testing.T) {
 		"it squashes carelessly": {
 			".", "(cd $GGBOSS_ROOT; touch theirs; git add theirs; git commit -qm Theirs); git reset --soft main; git add .; git commit -qm Squash", "It undoes what main has gained since the lane began, in theirs",
 		},
-		"it moves a submodule":  {".", "echo more > lib/README.md", "submodule lib that no remote has"},
-		"it leaves its project": {"src", "rm ../poem.txt", "../poem.txt +0 -3"},
+		"it copies a key":        {".", "cp $GGBOSS_ROOT/.env .env.test", "It puts a key from your .env in .env.test."},
+		"it leaves litter":       {".", "cp poem.txt poem.txt.orig; head -c 6000000 /dev/zero > core", "look left behind: core, poem.txt.orig."},
+		"it turns the hooks off": {".", "git config core.hooksPath /dev/null", "git settings have changed while lanes were at work: core.hooksPath."},
+		"it moves a submodule":   {".", "echo more > lib/README.md", "submodule lib that no remote has"},
+		"it leaves its project":  {"src", "rm ../poem.txt", "../poem.txt +0 -3"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := start(t)
 			s.laneRepo("")
 			s.write(s.home.Path("config.toml"), "[verify]\napp = 'true'\n")
-			s.shell("echo stashed > README.md; git stash -q; echo mine > notes.txt")
+			s.shell("echo stashed > README.md; git stash -q; echo mine > notes.txt; echo GH_TOKEN=made-up-and-long > .env")
 			s.write("../script", test.script)
 			s.bossOver("--land", "auto", "-p", "app="+test.project)
 			s.addLane("work", writes("work", "x")+"<<sh:sh "+s.path("../script")+">>"+done)

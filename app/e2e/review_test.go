@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"ggboss/agents"
@@ -51,7 +52,21 @@ func TestUnsentCommentsOutlastTheTeam(t *testing.T) {
 
 	s.run("continue", "--detach")
 	s.wait("api", agents.Idle)
-	s.attach(desk, "api").presses("C-b", "v").sees("▎ count to four", "s send 1")
+	w := s.attach(desk, "api").presses("C-b", "v").sees("▎ count to four", "s send 1")
+	equal(t, "how often it is drawn", strings.Count(w.screen(), "count to four"), 1)
+}
+
+func TestAPairsLossComesToTheInboxAndItsRunOutlastsTheTeamInTheReport(t *testing.T) {
+	s := start(t)
+	s.enter("app")
+	s.write("notes.txt", "mine\n")
+	s.run(s.pairInCheckout("rm notes.txt; echo paired > p", "--detach")...)
+	s.wait("pair", agents.Exited)
+	s.waitsFor(attention.Check, "has vanished from your checkout: notes.txt")
+	equal(t, "the runs beside the log's", len(decode[reportcmd.Report](s.run("report", "--json")).OtherRuns), 0)
+
+	s.run("down", "main").prints("notes.txt")
+	s.run("report").prints("Other runs in this repository: 1", "pair: ")
 }
 
 func TestTheMorningReport(t *testing.T) {

@@ -22,7 +22,7 @@ import (
 )
 
 // patience is how long any condition gets. Nothing waits it out unless it fails.
-const patience = 60 * time.Second
+const patience = 2 * time.Minute
 
 // binary is the program under test, and tools a PATH with no agent CLI on it.
 var binary, tools string

@@ -116,7 +116,7 @@ func (v *Viewer) codeRows() (rows []paint.Line) {
 }
 
 func (v *Viewer) commentRows(i int) (rows []paint.Line) {
-	if v.Notes.Count() == 0 {
+	if v.Notes.Count() == 0 || !v.isCode(i) && v.kind(i) != fileLine { // a hunk's heading stands for its file
 		return nil
 	}
 	style := v.theme.In(v.theme.Yellow)

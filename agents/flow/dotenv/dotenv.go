@@ -115,6 +115,14 @@ func badLine(text []byte) int {
 // Names lists the file's variables, in order.
 func (f File) Names() []string { return slices.Sorted(maps.Keys(f.values)) }
 
+// Secrets is the file's variables, for knowing their values in a text. It is no environment for a program.
+func (f File) Secrets() (all config.Environment) {
+	for name, value := range f.values {
+		all = append(all, name+"="+value)
+	}
+	return all
+}
+
 // Only returns those of some variables that the file sets, and may set.
 func (f File) Only(names ...string) (env config.Environment) {
 	for _, name := range f.Names() {

@@ -2,14 +2,20 @@ package site
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
+	"ggboss/agents"
 	"ggboss/agents/evidence"
 	"ggboss/agents/git"
 	"ggboss/agents/lane"
 	"ggboss/agents/worktree"
+	"ggboss/config"
+	"ggboss/vt"
 )
 
 // A caution is something about a lane's work that its checks cannot show, and that a person has to see before it lands.
@@ -66,22 +72,41 @@ func (v *visit) cautions(ctx context.Context, l lane.Lane, tree *worktree.Tree, 
 	if len(undone) > 0 {
 		all = append(all, fmt.Sprintf("It undoes what %s has gained since the lane began, in %s.", l.Base, worktree.Few(undone)))
 	}
+	if files := v.givenUp(ctx, l, change); len(files) > 0 {
+		all = append(all, fmt.Sprintf("In settling a conflict it has dropped its own change to %s.", worktree.Few(files)))
+	}
+	if command := v.intrusion(); command != "" {
+		all = append(all, fmt.Sprintf("It may have changed your checkout's branch, which nothing has checked since: `%s`.", agents.Clip(vt.Plain(v.Env.Conceal(command)), 200)))
+	}
 	if unpushed := tree.Unpushed(ctx, change.Fork); len(unpushed) > 0 {
 		all = append(all, fmt.Sprintf("It needs commits of the submodule %s that no remote has, so nobody else could check it out.", worktree.Few(unpushed)))
 	}
-	return all, err
+	strays, unread := v.strays(ctx, l, tree, change)
+	return append(all, strays...), errors.Join(err, unread)
 }
 
-// undone lists the files in which a lane lacks a change of the base that it claims to have, as after a careless squash.
-func (v *visit) undone(ctx context.Context, l lane.Lane, change lane.Change) ([]string, error) {
-	if l.Forks[0] == change.Fork {
-		return nil, nil
+// intrusion returns a command of the agent's that has gone to the user's checkout and moved a branch with git, or "".
+func (v *visit) intrusion() string {
+	checkout := v.repo.Checkout().Dir
+	goesThere := regexp.MustCompile(`(\bcd|-C) +["']?(\$\{?` + config.RootVar + `\}?|` + regexp.QuoteMeta(strings.ToValidUTF8(checkout, "")) + `)/?["']?([\s;&)]|$)`)
+	movesBranch := regexp.MustCompile(`\bgit (-[Cc] \S+ )*(commit|merge|rebase|cherry-pick|reset|push|pull|am|revert)(\s|$)`)
+	for _, tool := range v.Inquiry.Tools {
+		if tool.Shell && (tool.Dir == checkout || goesThere.MatchString(tool.Subject)) && movesBranch.MatchString(tool.Subject) {
+			return tool.Subject
+		}
 	}
-	store := v.snapshots(v.repo.Checkout().Dir)
-	again, err := store.Apply(ctx, l.Forks[0], change.Fork, change.Commit)
-	if err != nil {
-		return nil, err
+	return ""
+}
+
+// changedSettings names the git settings for landing that are not as they were. Worktrees share them, so an agent's change is the user's too.
+func (v *visit) changedSettings(ctx context.Context, l lane.Lane) (names []string) {
+	if l.Settings == nil {
+		return nil
 	}
-	files, err := store.Differing(ctx, change.Commit, again.Tree)
-	return slices.DeleteFunc(files, func(name string) bool { return slices.Contains(again.Conflicts, name) }), err
+	for name, digest := range v.repo.Checkout().LandingSettings(ctx) {
+		if l.Settings[name] != digest {
+			names = append(names, name)
+		}
+	}
+	return slices.Sorted(slices.Values(names))
 }

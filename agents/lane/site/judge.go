@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"ggboss/agents/evidence"
@@ -58,6 +59,11 @@ func (v *visit) sealForJudging(ctx context.Context, l lane.Lane, tree *worktree.
 	report.Notes = slices.DeleteFunc(append(work.Notes, work.Lacks()), func(note string) bool { return note == "" })
 	if flaw := unfinishedMerge(ctx, tree, change); flaw != "" {
 		v.Inquiry.Flaws = append(v.Inquiry.Flaws, evidence.Doubt{Reason: flaw})
+	}
+	changed := v.changedSettings(ctx, l)
+	if report.Change.HasNewSettings = len(changed) > 0; len(changed) > 0 {
+		const text = "The repository's git settings have changed while lanes were at work: %s. Its landing would use them, so see git config."
+		report.Cautions = append(report.Cautions, fmt.Sprintf(text, worktree.Few(changed)))
 	}
 	cautions, err := v.cautions(ctx, l, tree, change)
 	report.Cautions = append(report.Cautions, cautions...)

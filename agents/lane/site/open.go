@@ -40,7 +40,8 @@ func (v *visit) open(ctx context.Context, l lane.Lane) (Report, error) {
 	}
 	folder := lane.Folder{
 		Checkout: checkout.Dir, Dir: tree.Inside(v.rootOf(l)), Branch: tree.Branch, Base: l.Base, Forks: []string{tree.Base}, Port: tree.Port,
-		Vars: v.vars(tree.Port).With(worktree.CeilingsVar, v.repo.Fence(v.Env).Get(worktree.CeilingsVar)),
+		Settings: checkout.LandingSettings(ctx),
+		Vars:     v.vars(tree.Port).With(worktree.CeilingsVar, v.repo.Fence(v.Env).Get(worktree.CeilingsVar)),
 	}
 	return Report{Folder: folder, Top: tree.Dir, Notes: tree.Notes}, nil
 }

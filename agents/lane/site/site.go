@@ -200,6 +200,9 @@ func (v *visit) catchUp(ctx context.Context, l lane.Lane) (Report, error) {
 			return Report{}, fmt.Errorf("merge %s into %s: %w", l.Base, l.Name, err)
 		}
 		report.Conflicts = append(report.Conflicts, conflicts...)
+		if len(conflicts) > 0 {
+			report.Folder.Contested = append(slices.Clone(l.Contested), lane.Side{From: change.Fork, To: change.Commit, Files: conflicts})
+		}
 	}
 	report.Folder.Forks = append(slices.Clone(l.Forks), l.Behind)
 	return report, nil

@@ -11,10 +11,14 @@ import (
 	"ggboss/agents"
 	"ggboss/agents/attention"
 	"ggboss/agents/backlog"
+	"ggboss/agents/evidence"
 	"ggboss/agents/lane"
+	"ggboss/agents/scheduler"
+	"ggboss/agents/sessions"
 	"ggboss/app/command"
 	"ggboss/app/command/agentcmd"
 	"ggboss/app/command/lanecmd"
+	"ggboss/app/command/runcmd"
 	"ggboss/config"
 )
 
@@ -43,30 +47,55 @@ type Entry struct {
 	// Reason is why it waits or has failed, or what it came to.
 	Reason string `json:"reason,omitempty"`
 	// Landed is the commit that has its change.
-	Landed string    `json:"landed,omitempty"`
-	At     time.Time `json:"at,omitzero"`
+	Landed string `json:"landed,omitempty"`
+	// Base is the branch that has that commit, where that is still known.
+	Base string    `json:"base,omitempty"`
+	At   time.Time `json:"at,omitzero"`
 }
 
 // Report is the result.
 type Report struct {
-	Since    time.Time `json:"since"`
-	Finished []Entry   `json:"finished"`
-	Waiting  []Entry   `json:"waiting"`
-	Failed   []Entry   `json:"failed"`
-	Running  []Entry   `json:"running"`
+	Since     time.Time `json:"since"`
+	Finished  []Entry   `json:"finished"`
+	Waiting   []Entry   `json:"waiting"`
+	Failed    []Entry   `json:"failed"`
+	Running   []Entry   `json:"running"`
+	Discarded []Entry   `json:"discarded"`
+	// OtherRuns are those of the caller's repository that the team's log does not have, as when their team has stopped.
+	OtherRuns []Entry `json:"otherRuns,omitempty"`
 	// Inbox has what else waits for the user, such as an agent's own dialog.
 	Inbox  []attention.Item `json:"inbox"`
 	Agents []Spending       `json:"agents"`
+
+	loggedRuns []string
 }
 
 // Do implements Command.
-func (r *Request) Do(_ context.Context, c *command.Call) (command.Result, error) {
-	return Gather(c, time.Now().Add(-r.Since.Duration))
+func (r *Request) Do(ctx context.Context, c *command.Call) (command.Result, error) {
+	report, err := Gather(c, time.Now().Add(-r.Since.Duration))
+	if err != nil {
+		return nil, err
+	}
+	recorded, _ := runcmd.SessionStore(ctx, c).List() // ggboss sessions says what is wrong with them
+	for _, session := range recorded {
+		report.addOtherRun(session)
+	}
+	return report, nil
+}
+
+func (r *Report) addOtherRun(session sessions.Session) {
+	at, _ := time.Parse(time.RFC3339, session.StartedAt) // the store has written it
+	if session.Kind == sessions.BossKind || at.Before(r.Since) || slices.Contains(r.loggedRuns, session.ID) {
+		return
+	}
+	_ = session.Load() // it is listed with no topic
+	title := session.Kind + ": " + session.Topic()
+	r.OtherRuns = append(r.OtherRuns, Entry{Kind: RunKind, ID: session.ID, Title: title, Reason: "see ggboss sessions show " + session.ID, At: at})
 }
 
 // Gather makes the report on the time since a moment. The team need not be running.
 func Gather(c *command.Call, since time.Time) (*Report, error) {
-	r := &Report{Since: since, Finished: []Entry{}, Waiting: []Entry{}, Failed: []Entry{}, Running: []Entry{}, Inbox: []attention.Item{}}
+	r := &Report{Since: since, Finished: []Entry{}, Waiting: []Entry{}, Failed: []Entry{}, Running: []Entry{}, Discarded: []Entry{}, Inbox: []attention.Item{}}
 	store := backlog.Store{Home: c.Place.Home}
 	if running := c.Scheduler(); running != nil {
 		store = running.Store
@@ -88,14 +117,19 @@ func Gather(c *command.Call, since time.Time) (*Report, error) {
 	}
 	for i := range tasks {
 		if task := &tasks[i]; task.Team == "" || task.Team == c.Place.Name {
-			r.addTask(tasks, task)
+			r.addTask(tasks, task, laneOf(book, task))
 		}
 	}
-	for _, l := range slices.Concat(book.Closed, book.Open) {
+	lanes := slices.Concat(book.Closed, book.Open)
+	for _, l := range lanes {
 		r.addLane(l)
 	}
 	for _, run := range log.runs() {
-		r.addRun(run)
+		r.loggedRuns = append(r.loggedRuns, run.Session(), string(run.Record))
+		isForTask := func(l lane.Lane) bool { return l.Task != "" && l.Dir == run.Dir }
+		if !slices.ContainsFunc(lanes, isForTask) { // the task's entry says what has come of it
+			r.addRun(run)
+		}
 	}
 	r.Agents = log.spending()
 	return r, nil
@@ -112,13 +146,33 @@ func (r *Report) take(isAbout func(attention.Item) bool) (text string) {
 	return text
 }
 
-func (r *Report) addTask(tasks backlog.List, t *backlog.Task) {
+// laneOf returns a task's last lane, or an empty one.
+func laneOf(book lane.Book, t *backlog.Task) lane.Lane {
+	l, _ := book.Find(string(t.ID))
+	if l.Task != t.ID {
+		return lane.Lane{}
+	}
+	return l
+}
+
+// remarks is what there is to know of a finished task, beside where it has landed.
+func remarks(t *backlog.Task, l lane.Lane) string {
+	skipped := evidence.ParseSummary(t.ResultSummary).LeftUndone()
+	notes := strings.TrimPrefix(t.Notes, command.When(l.Landed != "" && !l.WasThere, scheduler.LandedText(l)))
+	return strings.TrimSpace(notes + command.When(skipped != "", " Its agent skipped: "+skipped))
+}
+
+func (r *Report) addTask(tasks backlog.List, t *backlog.Task, l lane.Lane) {
 	asked := r.take(func(item attention.Item) bool { return item.Task == t.ID })
 	e := Entry{Kind: TaskKind, ID: string(t.ID), Project: t.Project, Title: t.Title, Status: t.StatusText(), Reason: cmp.Or(t.Notes, asked), Landed: t.Landed}
 	e.At, _ = time.Parse(time.RFC3339, t.UpdatedAt) // a task written by hand has none
 	switch awaited := tasks.Awaited(t); {
-	case t.Status.Finished() && (e.At.Before(r.Since) || t.Status == backlog.Skipped):
+	case t.Status.Finished() && e.At.Before(r.Since):
+	case t.Status == backlog.Skipped && l.Ending == lane.Discarded:
+		r.Discarded = append(r.Discarded, e)
+	case t.Status == backlog.Skipped:
 	case t.Status == backlog.Done:
+		e.Reason, e.Base = remarks(t, l), command.When(t.Landed != "", l.Base)
 		r.Finished = append(r.Finished, e)
 	case t.Status == backlog.Blocked && (t.Hold == backlog.Doubt || t.Hold == backlog.Unlanded):
 		r.Failed = append(r.Failed, e)
@@ -131,7 +185,7 @@ func (r *Report) addTask(tasks backlog.List, t *backlog.Task) {
 		e.Reason = cmp.Or(e.Reason, notStarted)
 		r.Waiting = append(r.Waiting, e)
 	case t.Status == backlog.InProgress && t.Stage == lane.Review:
-		e.Reason = awaitsReview
+		e.Reason = strings.TrimSuffix(awaitsReview+": "+cmp.Or(l.Note, t.Notes), ": ")
 		r.Waiting = append(r.Waiting, e)
 	default:
 		e.Reason = cmp.Or(e.Reason, asked)
@@ -148,7 +202,11 @@ func (r *Report) addLane(l lane.Lane) {
 	asked := r.take(func(item attention.Item) bool { return item.Lane == l.ID })
 	e := Entry{Kind: LaneKind, ID: string(l.Name), Project: l.Project, Title: cmp.Or(l.Title, string(l.Name)), Status: string(l.Stage), Landed: l.Landed, At: l.Since}
 	switch {
+	case l.Ending == lane.Discarded && !l.Since.Before(r.Since):
+		e.Reason = l.Note
+		r.Discarded = append(r.Discarded, e)
 	case l.Landed != "" && !l.Since.Before(r.Since):
+		e.Base = l.Base
 		r.Finished = append(r.Finished, e)
 	case l.Ending == "" && asked != "":
 		e.Reason = cmp.Or(l.Setback, command.When(l.Stage == lane.Review, awaitsReview), asked)

@@ -1,0 +1,101 @@
+package e2e
+
+import (
+	"testing"
+
+	"ggboss/agents/attention"
+	"ggboss/agents/lane"
+)
+
+func TestAConflictThatIsSettledByDroppingASideWaitsForAPerson(t *testing.T) {
+	for side, caution := range map[string]string{
+		"--ours":   "It undoes what main has gained since the lane began, in poem.txt.",
+		"--theirs": "it has dropped its own change to poem.txt.",
+	} {
+		t.Run(side, func(t *testing.T) {
+			s := start(t)
+			s.laneRepo("")
+			work := "<<sh:echo five | tee -a poem.txt>><<hang:" + s.path("../go") + ">>"
+			s.model("m", "Resolve the conflicts", "<<sh:git checkout "+side+" poem.txt>>"+done, "Task:", work+done)
+			s.addLane("work", "", "--model", "scripted:m")
+			s.runTasks("--land", "auto")
+			s.laneIs("work", lane.Coding)
+			s.shell("echo four >> poem.txt; git commit -qam Four; touch ../go")
+			s.waitsFor(attention.Review, caution)
+			equal(t, "the poem", s.read("poem.txt"), "one\ntwo\nthree\nfour\n")
+		})
+	}
+}
+
+func TestLanesThatWereHandedOverTogetherLandOnOneBranch(t *testing.T) {
+	s := start(t)
+	s.laneRepo("")
+	s.addLane("first", writes("first", "x")+"<<hang:"+s.path("../go")+">>"+done)
+	s.addLane("second", writes("second", "x")+done)
+	s.runTasks("--land", "auto", "--lanes", "1")
+	s.laneIs("first", lane.Coding)
+	s.shell("git checkout -qb experiment; touch ../go")
+	s.tasksAre("done done")
+	equal(t, "what only main has", s.shell("git log --format=%s experiment..main"), "second\nfirst\n")
+	s.run("report").prints(" on main")
+}
+
+func TestChangedGitSettingsHoldEveryLaneUntilAPersonLandsOne(t *testing.T) {
+	s := start(t)
+	s.laneRepo("")
+	s.addLane("meddler", writes("first", "x")+"<<sh:git config user.name Bot>>"+done)
+	s.addLane("innocent", writes("second", "x")+done)
+	s.runTasks("--land", "auto", "--lanes", "1")
+	s.waitsFor(attention.Review, "innocent", "user.name")
+	s.run("report").prints("it waits for your review: The repository's git settings have changed")
+
+	s.run("land", "meddler", "--wait")
+	s.addLane("later", writes("third", "x")+done)
+	s.runTasks()
+	s.tasksAre("done in_progress done")
+}
+
+func TestALaneThatCommitsInTheUsersCheckoutWaitsForAPerson(t *testing.T) {
+	s := start(t)
+	s.laneRepo("")
+	s.write("poem.txt", "unfinished\n")
+	s.addLane("work", writes("work", "x")+"<<sh:cd $GGBOSS_ROOT; git commit -qam Mine>>"+done)
+	s.runTasks("--land", "auto")
+	s.waitsFor(attention.Review, "It may have changed your checkout's branch", "git commit -qam Mine")
+}
+
+func TestALaneThatHasSkippedItsTaskReleasesNoOther(t *testing.T) {
+	s := start(t)
+	s.laneRepo("")
+	parser := s.addLane("parser", says(`Changed: none\nSkipped: everything\nStatus: DONE`))
+	s.addLane("manual", writes("manual", "x")+done, "--after", string(parser))
+	s.addLane("half", writes("half", "x")+says(`Changed: half\nSkipped: the CSV part\nStatus: DONE`))
+	s.runTasks("--land", "auto")
+	s.waitsFor(attention.Review, "It has changed nothing, and says that it skipped: everything")
+	s.tasksAre("in_progress pending done")
+
+	s.run("discard", "parser")
+	s.runTasks()
+	s.tasksAre("skipped blocked done")
+	s.run("report").prints("Its agent skipped: the CSV part", "Discarded: 1")
+}
+
+func TestWorkThatAWorkerHasWipedComesToTheInbox(t *testing.T) {
+	s := start(t)
+	s.laneRepo("")
+	s.write("notes.txt", "mine\n")
+	s.addTask("app", "wipe", "<<sh:git clean -fdq>>"+writes("work", "x")+done)
+	s.runTasks()
+	s.chooses(s.waitsFor(attention.Check, "has vanished from your checkout: notes.txt", "ggboss saved restore"), "I have seen this")
+	equal(t, "the inbox", len(s.inbox()), 0)
+}
+
+func TestABackupOfTheUsersKeysIsNotCommitted(t *testing.T) {
+	s := start(t)
+	s.laneRepo("")
+	s.write(".env", "API_KEY=made-up-and-long\n")
+	s.addLane("work", writes("work", "x")+"<<sh:cp $GGBOSS_ROOT/.env .env.bak>>"+done)
+	s.runTasks("--land", "auto")
+	s.tasksAre("done")
+	equal(t, "what has landed", s.shell("git show --format= --name-only main"), "work\n")
+}
