@@ -139,14 +139,23 @@ type redefinition struct {
 func (c *comparison) follow(commands []string) words {
 	reached := words{}
 	reached.add(strings.Join(commands, "\n"))
+	nearby, afar := c.byNearness()
 	files := map[string][]format{}
-	for name := range c.base.entries {
-		if all := formatsOf(name); len(all) > 0 && c.concerns(name) && (all[0].tools == nil || c.near(name)) {
+	for _, name := range nearby {
+		if all := formatsOf(name); len(all) > 0 {
 			files[name] = all
 		}
 	}
 	for grown := true; grown; {
 		grown = false
+		for _, name := range afar { // there only a script counts, once it is named. Matching each file of a large tree takes seconds.
+			if !reached[path.Base(name)] {
+				continue
+			}
+			if all := formatsOf(name); len(all) > 0 && all[0].tools == nil {
+				files[name] = all
+			}
+		}
 		for name, all := range files {
 			if f, matters := firstThatMatters(all, name, reached); matters && reached.add(reached.of(f.parse(c.base.text(name)))) {
 				grown = true
@@ -154,6 +163,26 @@ func (c *comparison) follow(commands []string) words {
 		}
 	}
 	return reached
+}
+
+// byNearness sorts the base's files that can bear on the checks.
+func (c *comparison) byNearness() (nearby, afar []string) {
+	isNear := map[string]bool{}
+	for name := range c.base.entries {
+		if !c.concerns(name) {
+			continue
+		}
+		dir := path.Dir(name)
+		if _, known := isNear[dir]; !known {
+			isNear[dir] = c.near(name)
+		}
+		if isNear[dir] {
+			nearby = append(nearby, name)
+		} else {
+			afar = append(afar, name)
+		}
+	}
+	return nearby, afar
 }
 
 // near reports whether a file is beside the checks, above them, or beside something that has changed.

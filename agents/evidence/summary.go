@@ -40,9 +40,8 @@ var (
 	pronoun  = pattern(`(?i)^\W*I(?:['’]| +\pL)`)
 	labelled = pattern("(?i)^(?:[\\s*_`#>•+|-]|\\d+[.)])*(changed|skipped|verified|notes|status|commit message)[*_` ]*(?:[:：|][*_ \t]*(.*))?$")
 	// takenBack is a second status later in the line, unless that is denied.
-	takenBack   = pattern(`\b(BLOCKED|PARTIAL|UNVERIFIED)\b`)
-	denied      = pattern(`(?i:\b(?:no|not|nothing|longer|was|were)\b|n't)(?: \w+)? (?:BLOCKED|PARTIAL|UNVERIFIED)\b`)
-	saysNothing = pattern(`(?i)^\W*(?:$|(?:none|nothing|no|n/?a|nil)\b)`)
+	takenBack = pattern(`\b(BLOCKED|PARTIAL|UNVERIFIED)\b`)
+	denied    = pattern(`(?i:\b(?:no|not|nothing|longer|was|were)\b|n't)(?: \w+)? (?:BLOCKED|PARTIAL|UNVERIFIED)\b`)
 	// ruled is a code fence, a rule, or the line under a table's head.
 	ruled = pattern("^\\s*(?:```|[|: -]*---[|: -]*\\s*$)")
 )
@@ -73,7 +72,7 @@ func ParseSummary(reply string) Summary {
 // LeftUndone is what the worker says that it has skipped, or "" if that is nothing.
 func (s Summary) LeftUndone() string {
 	const longest = 300
-	if saysNothing().MatchString(s.Skipped) {
+	if nothing().MatchString(s.Skipped) {
 		return ""
 	}
 	return agents.Clip(vt.Plain(strings.Join(strings.Fields(s.Skipped), " ")), longest)

@@ -97,7 +97,7 @@ func (p *planner) laneOf(task agents.TaskID) (LaneState, bool) {
 	return LaneState{}, false
 }
 
-// takesRoom is false for a lane that only a person or the forge can move on.
+// takesRoom is false for a lane that only a person or the forge can move on, and for one that only waits to be removed.
 func (p *planner) takesRoom(task *backlog.Task) bool {
 	l, exists := p.laneOf(task.ID)
 	switch shown := l.Shown(); {
@@ -105,6 +105,8 @@ func (p *planner) takesRoom(task *backlog.Task) bool {
 		return false
 	case !exists || l.Dispatch != task.Message && task.Message != "":
 		return true
+	case shown == lane.Landed:
+		return l.IsAtWork
 	case shown == lane.Review:
 		return goesOnUnasked(l.Lane, p.Land)
 	default:

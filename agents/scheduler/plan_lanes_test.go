@@ -40,6 +40,7 @@ func TestPlanForLanes(t *testing.T) {
 		want   string
 	}{
 		"as many start as there is room for": {func(*State) {}, "dispatch a, dispatch b"},
+		"one that has landed leaves room":    {func(s *State) { at(s, lane.Coding, lane.Landed) }, "dispatch c"},
 		"one in review leaves room":          {func(s *State) { at(s, lane.Coding, lane.Review) }, "dispatch c"},
 		"one that is landing does not":       {func(s *State) { at(s, lane.Coding, lane.Landing)[1].HasJob = true }, ""},
 		"failures in a row stop the rest":    {func(s *State) { s.Projects[0].Failures = mostFailures }, ""},
