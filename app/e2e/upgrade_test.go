@@ -4,6 +4,7 @@ import (
 	"flag"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -70,4 +71,27 @@ func TestATeamOfAnEarlierReleaseIsTakenOver(t *testing.T) {
 	equal(t, "the first task's changed files", len(tasks[0].Evidence.Files), 1)
 	s.holds("api's prompts", strings.Join(s.given("api", scripted.Prompted, 3), ""), "first", "held over", "second")
 	equal(t, "the processes", s.pids(), pids)
+}
+
+func TestATeamOfAnEarlierReleaseOnAHostKeepsItsWaitingMessages(t *testing.T) {
+	if *earlierBinary == "" {
+		t.Skip("make test-upgrade runs this")
+	}
+	s, far := start(t), startIn(t, t.TempDir())
+	far.env = far.env.With("PATH", filepath.Dir(*earlierBinary)+":"+far.env.Get("PATH"))
+	n := s.reach(far)
+	s.hitch("near")
+	s.hitchOn(far)
+	s.send(agents.Delivered, "a", "<<hang:go>><<sh:ggboss send near held >sent>>")
+	n.cut()
+	s.untilPrints([]string{"status", "a"}, "the link to box is down")
+	far.write("go", "")
+	host := far.hosting()
+	host.wait("a", agents.Idle)
+	equal(t, "the host's program", host.info().Program, *earlierBinary)
+
+	host.run("restart")
+	equal(t, "the host's program", host.info().Program, binary)
+	n.mend()
+	s.holds("the message", s.given("near", scripted.Prompted, 1)[0], "] held [")
 }
