@@ -110,12 +110,31 @@ func List(team agents.Team, ofBacklog []Item) []Item {
 		if item, waits := ofAgent(agent); waits {
 			items = append(items, item)
 		}
+		if holdsUpRun(team, agent) {
+			items = append(items, interrupted(agent))
+		}
 		if agent.Vanished != "" {
 			items = append(items, vanished(agent))
 		}
 	}
 	slices.SortStableFunc(items, func(a, b Item) int { return a.Since.Compare(b.Since) })
 	return items
+}
+
+// holdsUpRun is true for a run's agent in a pane whose turn the user has ended. The run then waits for their next turn with it.
+func holdsUpRun(team agents.Team, a *agents.Agent) bool {
+	if a.Run == "" || a.Headless || a.State != agents.Idle || a.Turn != nil || a.Last == nil || a.Last.Outcome != agents.Interrupted || len(a.Inbox) > 0 {
+		return false
+	}
+	run := team.Agent(a.Run)
+	return run != nil && run.State == agents.Working
+}
+
+func interrupted(a *agents.Agent) Item {
+	return Item{
+		ID: IDOf(a.Name, a.Last.Ended.UnixNano()), Kind: Question, Agent: a.Name, Choices: []Choice{}, TakesText: true, Since: a.Last.Ended,
+		Text: fmt.Sprintf("Its turn was interrupted, or a request of its was denied. %s waits until you tell it how to go on.", a.Run),
+	}
 }
 
 func vanished(a *agents.Agent) Item {

@@ -40,8 +40,9 @@ var (
 	pronoun  = pattern(`(?i)^\W*I(?:['’]| +\pL)`)
 	labelled = pattern("(?i)^(?:[\\s*_`#>•+|-]|\\d+[.)])*(changed|skipped|verified|notes|status|commit message)[*_` ]*(?:[:：|][*_ \t]*(.*))?$")
 	// takenBack is a second status later in the line, unless that is denied.
-	takenBack = pattern(`\b(BLOCKED|PARTIAL|UNVERIFIED)\b`)
-	denied    = pattern(`(?i:\b(?:no|not|nothing|longer|was|were)\b|n't)(?: \w+)? (?:BLOCKED|PARTIAL|UNVERIFIED)\b`)
+	takenBack   = pattern(`\b(BLOCKED|PARTIAL|UNVERIFIED)\b`)
+	denied      = pattern(`(?i:\b(?:no|not|nothing|longer|was|were)\b|n't)(?: \w+)? (?:BLOCKED|PARTIAL|UNVERIFIED)\b`)
+	noneSkipped = pattern(`(?i)^\W*(?:not applicable|no\W*$|no [\w ]*skipped)`)
 	// ruled is a code fence, a rule, or the line under a table's head.
 	ruled = pattern("^\\s*(?:```|[|: -]*---[|: -]*\\s*$)")
 )
@@ -72,7 +73,7 @@ func ParseSummary(reply string) Summary {
 // LeftUndone is what the worker says that it has skipped, or "" if that is nothing.
 func (s Summary) LeftUndone() string {
 	const longest = 300
-	if nothing().MatchString(s.Skipped) {
+	if nothing().MatchString(s.Skipped) || noneSkipped().MatchString(s.Skipped) {
 		return ""
 	}
 	return agents.Clip(vt.Plain(strings.Join(strings.Fields(s.Skipped), " ")), longest)

@@ -99,7 +99,7 @@ func (b Book) With(l Lane) Book {
 // Close returns a book that remembers of a lane only how it has ended.
 func (b Book) Close(l Lane) Book {
 	l.Worker, l.Card = Worker{}, ""
-	l.Vars, l.Contested, l.Settings = nil, nil, nil
+	l.Vars, l.Settings, l.Contest = nil, nil, Contest{}
 	b.Open = slices.DeleteFunc(slices.Clone(b.Open), func(other Lane) bool { return other.ID == l.ID })
 	b.Closed = slices.Concat(b.Closed[max(len(b.Closed)+1-keptClosed, 0):], []Lane{l})
 	return b

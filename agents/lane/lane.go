@@ -122,8 +122,8 @@ type Folder struct {
 	Base string `json:"base,omitempty"`
 	// Forks are the commits of the base that it began at or has merged, oldest first.
 	Forks []string `json:"forks,omitempty"`
-	// Contested is its own side of each conflict that it was sent back with.
-	Contested []Side `json:"contested,omitempty"`
+	// Contest is the conflict that it was last sent back with.
+	Contest Contest `json:"contest,omitzero"`
 	// Settings are digests of the git settings for landing, from before any open lane began. Accepted changes clear them.
 	Settings map[string]string `json:"settings,omitempty"`
 	Port     int               `json:"port,omitempty"`
@@ -131,10 +131,11 @@ type Folder struct {
 	Vars []string `json:"vars,omitempty"`
 }
 
-// Side is what one party to a conflict had changed, between two commits.
-type Side struct {
+// Contest is a conflict in some files, between two commits that have come from a third.
+type Contest struct {
 	From  string   `json:"from"`
-	To    string   `json:"to"`
+	Own   string   `json:"own"`
+	Base  string   `json:"base"`
 	Files []string `json:"files"`
 }
 

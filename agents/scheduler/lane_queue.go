@@ -69,21 +69,6 @@ func (s *Scheduler) Queue(ctx context.Context, word string, asker agents.Message
 	})
 }
 
-// acceptSettings is for a lane that the user lands though git's settings have changed. They then hold up no other. The caller holds s.changing.
-func (s *Scheduler) acceptSettings(landed lane.Lane) error {
-	if !landed.HasNewSettings {
-		return nil
-	}
-	book := s.Book()
-	for _, l := range book.Open {
-		if l.Repository() == landed.Repository() {
-			l.Settings = nil
-			book = book.With(l)
-		}
-	}
-	return s.writeBook(book)
-}
-
 // takeUp puts a lane's task in progress, with no new dispatch.
 func (s *Scheduler) takeUp(t *backlog.Task) {
 	if t.Status != backlog.InProgress || t.Hold != "" {
@@ -264,7 +249,7 @@ func (s *Scheduler) catchUp(ctx context.Context, l lane.Lane) error {
 	}
 	defer s.foreseeLater(l.ID)
 	return s.record(l.ID, func(l *lane.Lane, _ *backlog.Task) {
-		l.Forks, l.Contested, l.Behind = report.Folder.Forks, report.Folder.Contested, ""
+		l.Forks, l.Contest, l.Behind = report.Folder.Forks, report.Folder.Contest, ""
 		if len(l.Outbox) > 0 {
 			l.Outbox[0].Text = strings.TrimSuffix(l.Outbox[0].Text, Reminder) + "\n\n" + advice + Reminder
 		} else {

@@ -94,6 +94,9 @@ func (s *Scheduler) prepareLane(ctx context.Context, l lane.Lane) error {
 	if err != nil {
 		return err
 	}
+	if err := s.excuseSettings(l, report.Settings); err != nil {
+		return err
+	}
 	s.tell(l, report.Notes...)
 	if stray := config.StrayNames(s.team.Config().Setup, s.knownNames()); rules.setup == "" && len(stray) > 0 {
 		s.tell(l, fmt.Sprintf("[setup] in %s names %q, which is no project, and nothing for %s.", config.FileName, strings.Join(stray, ", "), l.Project))
@@ -126,16 +129,6 @@ func (s *Scheduler) bindBase(first backlog.Task, base string) error {
 		}
 		return nil
 	})
-}
-
-// inheritSettings has a new lane mistrust what the open ones do, since one of their agents may have changed git's settings.
-func (s *Scheduler) inheritSettings(l *lane.Lane) {
-	for _, other := range s.Book().Open {
-		if other.ID != l.ID && other.Ending == "" && other.Repository() == l.Repository() && other.Settings != nil {
-			l.Settings = other.Settings
-			return
-		}
-	}
 }
 
 // deliver sends a lane's outbox to its agent.
@@ -256,6 +249,7 @@ func (s *Scheduler) HitchInLane(ctx context.Context, hitch team.Hitch, base, pro
 		_, unremoved := here.Do(context.WithoutCancel(ctx), site.Order{Verb: site.Close, Lanes: []lane.Lane{l}})
 		return nil, errors.Join(err, unremoved)
 	}
+	s.problem(s.excuseSettings(l, prepared.Settings))
 	if len(prepared.Awaits) > 0 {
 		const note = "Its setup was not run, since you have not allowed that: %s. [setup] %s in %s runs a command in each new lane."
 		prepared.Notes = append(prepared.Notes, fmt.Sprintf(note, strings.Join(prepared.Awaits, "; "), l.Project, config.FileName))

@@ -97,6 +97,10 @@ func (r *Repository) Take(ctx context.Context, branches []string) (advice string
 		if err := r.checkMergeable(ctx); err != nil { // the user may have begun something meanwhile
 			return err
 		}
+		if changed, err := r.checkout.Differing(ctx, "HEAD", commit); err == nil && len(changed) == 0 { // as after it has landed
+			advice = "Your branch has this change already, so no commit was added."
+			return nil
+		}
 		advice, err = r.checkout.fastForward(ctx, commit)
 		return err
 	})

@@ -5,12 +5,13 @@ import (
 
 	"ggboss/agents/attention"
 	"ggboss/agents/lane"
+	"ggboss/app/command/reportcmd"
 )
 
 func TestAConflictThatIsSettledByDroppingASideWaitsForAPerson(t *testing.T) {
 	for side, caution := range map[string]string{
-		"--ours":   "It undoes what main has gained since the lane began, in poem.txt.",
-		"--theirs": "it has dropped its own change to poem.txt.",
+		"--ours":   "it may have dropped the change on main. These words are not as that change had them: four.",
+		"--theirs": "it may have dropped its own change. These words are not as that change had them: five.",
 	} {
 		t.Run(side, func(t *testing.T) {
 			s := start(t)
@@ -98,4 +99,26 @@ func TestABackupOfTheUsersKeysIsNotCommitted(t *testing.T) {
 	s.runTasks("--land", "auto")
 	s.tasksAre("done")
 	equal(t, "what has landed", s.shell("git show --format= --name-only main"), "work\n")
+}
+
+func TestASetupThatChangesGitsSettingsHoldsNoLane(t *testing.T) {
+	s := start(t)
+	s.laneRepo("[setup]\napp = 'git config core.hooksPath .husky'")
+	s.addLane("first", writes("first", "x")+done)
+	s.addLane("second", writes("second", "x")+done)
+	s.runTasks("--land", "auto", "--lanes", "1")
+	s.tasksAre("done done")
+	equal(t, "the setting", s.shell("git config core.hooksPath"), ".husky\n")
+}
+
+func TestTheReportDoesNotCallAStoppedLaneUnderWay(t *testing.T) {
+	s := start(t)
+	s.laneRepo("")
+	s.addLane("slow", "<<hang:never>>")
+	s.runTasks()
+	s.laneIs("slow", lane.Coding)
+	s.run("down", "main")
+	report := decode[reportcmd.Report](s.run("report", "--json"))
+	equal(t, "the tasks under way", len(report.Running), 0)
+	s.run("report").prints("its team has stopped")
 }

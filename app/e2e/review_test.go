@@ -47,7 +47,7 @@ func TestUnsentCommentsOutlastTheTeam(t *testing.T) {
 	s := start(t)
 	s.boss()
 	s.run("send", "api", "--wait", "<<sh:seq 3 | tee numbers>>")
-	s.attach(desk, "api").presses("C-b", "v").sees("numbers", "+3").types("c").types("count to four\r").sees("▎ count to four")
+	s.attach(desk, "api").presses("C-b", "v").sees("file 1 of 1: numbers").types("c").types("count to four\r").sees("▎ count to four")
 	s.run("down", "main")
 
 	s.run("continue", "--detach")
@@ -66,7 +66,26 @@ func TestAPairsLossComesToTheInboxAndItsRunOutlastsTheTeamInTheReport(t *testing
 	equal(t, "the runs beside the log's", len(decode[reportcmd.Report](s.run("report", "--json")).OtherRuns), 0)
 
 	s.run("down", "main").prints("notes.txt")
-	s.run("report").prints("Other runs in this repository: 1", "pair: ")
+	s.run("report").prints("Other runs in this repository: 1", "pair: ", "COMPLETE")
+}
+
+func TestAPairWhoseCoderIsInterruptedAsksHowToGoOn(t *testing.T) {
+	s := start(t)
+	s.enter("app")
+	pair := s.pairInCheckout("true", "--worktree", "--detach")
+	s.model("c", "go on", writes("p", "paired"), "", "<<sh:touch "+s.path("../began")+">><<hang:never>>")
+	s.run(pair...)
+	s.untilFile("../began")
+	s.run("interrupt", "pair-coder")
+	item := s.waitsFor(attention.Question, "pair waits until you tell it how to go on")
+	s.run("inbox", "answer", string(item.ID), "--text", "go on")
+	s.wait("pair", agents.Exited)
+	equal(t, "the inbox", len(s.inbox()), 0)
+
+	s.shell("echo paired | tr -d '\\n' > p; git add p; git commit -qm Squashed")
+	before := s.shell("git rev-parse HEAD")
+	s.run("run", "apply").prints("has this change already")
+	equal(t, "the branch", s.shell("git rev-parse HEAD"), before)
 }
 
 func TestTheMorningReport(t *testing.T) {

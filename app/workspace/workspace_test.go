@@ -69,6 +69,7 @@ func openWorkspace(t testing.TB, tasks, messages int) *Workspace {
 	}
 	question := &agents.Question{ID: "1", Subject: "世界", Text: "Go on?", Choices: []string{"Yes", "世界"}}
 	must(t, agentTeam.Record(agents.Event{Type: agents.StateChanged, Agent: "api", Reading: &agents.Reading{State: agents.Blocked, Question: question}}))
+	shared.reviews = readReviews(place)
 	w := newWorkspace(shared, vt.Size{Cols: 160, Rows: 45}, command.Call{Place: place, Env: env, Team: agentTeam, Host: h})
 	must(t, w.open(command.Attachment{}))
 	t.Cleanup(func() { w.close() })

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -69,12 +70,7 @@ func (v *visit) cautions(ctx context.Context, l lane.Lane, tree *worktree.Tree, 
 		all = append(all, fmt.Sprintf("Its commit %.12s is on %s, and has not come through the queue. Nothing has checked %[2]s since.", own, l.Base))
 	}
 	undone, err := v.undone(ctx, l, change)
-	if len(undone) > 0 {
-		all = append(all, fmt.Sprintf("It undoes what %s has gained since the lane began, in %s.", l.Base, worktree.Few(undone)))
-	}
-	if files := v.givenUp(ctx, l, change); len(files) > 0 {
-		all = append(all, fmt.Sprintf("In settling a conflict it has dropped its own change to %s.", worktree.Few(files)))
-	}
+	all = append(all, undone...)
 	if command := v.intrusion(); command != "" {
 		all = append(all, fmt.Sprintf("It may have changed your checkout's branch, which nothing has checked since: `%s`.", agents.Clip(vt.Plain(v.Env.Conceal(command)), 200)))
 	}
@@ -99,14 +95,16 @@ func (v *visit) intrusion() string {
 }
 
 // changedSettings names the git settings for landing that are not as they were. Worktrees share them, so an agent's change is the user's too.
-func (v *visit) changedSettings(ctx context.Context, l lane.Lane) (names []string) {
+func (v *visit) changedSettings(ctx context.Context, l lane.Lane) []string {
 	if l.Settings == nil {
 		return nil
 	}
-	for name, digest := range v.repo.Checkout().LandingSettings(ctx) {
-		if l.Settings[name] != digest {
-			names = append(names, name)
-		}
-	}
-	return slices.Sorted(slices.Values(names))
+	return slices.Sorted(maps.Keys(v.settingsSince(ctx, l.Settings)))
+}
+
+// settingsSince returns those of git's settings for landing that differ from some earlier ones.
+func (v *visit) settingsSince(ctx context.Context, earlier map[string]string) map[string]string {
+	now := v.repo.Checkout().LandingSettings(ctx)
+	maps.DeleteFunc(now, func(name, digest string) bool { return earlier[name] == digest })
+	return now
 }

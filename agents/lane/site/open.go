@@ -106,8 +106,9 @@ func (v *visit) setUp(ctx context.Context, l lane.Lane) (Report, error) {
 	case answer == consent.No:
 		return Report{Notes: []string{"It is not set up, since you have said no to: " + strings.Join(setup.Commands, "; ")}}, nil
 	}
+	before := v.repo.Checkout().LandingSettings(ctx)
 	err = tree.SetUp(ctx, func() error { return v.runSetup(ctx, setup, tree) })
-	return Report{Notes: tree.Notes}, err
+	return Report{Notes: tree.Notes, Settings: v.settingsSince(ctx, before)}, err
 }
 
 var errSetup = errors.New("the setup")

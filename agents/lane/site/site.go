@@ -80,6 +80,8 @@ type Report struct {
 	Saved    string                         `json:",omitempty"`
 	Lost     []worktree.Loss                `json:",omitempty"`
 	Cautions []string                       `json:",omitempty"`
+	// Settings are those of git that a setup has changed, as husky does.
+	Settings map[string]string `json:",omitempty"`
 	// Outcomes has none for a lane that keeps its place in the queue.
 	Outcomes  map[agents.LaneID]Outcome `json:",omitempty"`
 	Conflicts []string                  `json:",omitempty"`
@@ -201,7 +203,7 @@ func (v *visit) catchUp(ctx context.Context, l lane.Lane) (Report, error) {
 		}
 		report.Conflicts = append(report.Conflicts, conflicts...)
 		if len(conflicts) > 0 {
-			report.Folder.Contested = append(slices.Clone(l.Contested), lane.Side{From: change.Fork, To: change.Commit, Files: conflicts})
+			report.Folder.Contest = lane.Contest{From: change.Fork, Own: change.Commit, Base: l.Behind, Files: conflicts}
 		}
 	}
 	report.Folder.Forks = append(slices.Clone(l.Forks), l.Behind)

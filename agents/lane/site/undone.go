@@ -2,18 +2,22 @@ package site
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
+	"ggboss/agents"
 	"ggboss/agents/lane"
+	"ggboss/agents/worktree"
+	"ggboss/vt"
 )
 
 // A merge can lose a side with no marker left, and pass the checks if no test covered that side.
 
-// undone lists the files in which a lane lacks a change of the base that it claims to have,
-// as after a careless squash, or a conflict that was settled by keeping only its own side.
-func (v *visit) undone(ctx context.Context, l lane.Lane, change lane.Change) ([]string, error) {
+// undone cautions where a lane lacks a change that it claims to have,
+// as after a careless squash, or a conflict that was settled by keeping one side.
+func (v *visit) undone(ctx context.Context, l lane.Lane, change lane.Change) (all []string, err error) {
 	if l.Forks[0] == change.Fork {
 		return nil, nil
 	}
@@ -23,31 +27,50 @@ func (v *visit) undone(ctx context.Context, l lane.Lane, change lane.Change) ([]
 		return nil, err
 	}
 	files, err := store.Differing(ctx, change.Commit, again.Tree)
-	files = slices.DeleteFunc(files, func(name string) bool { return slices.Contains(again.Conflicts, name) })
-	base := lane.Side{From: l.Forks[0], To: change.Fork, Files: again.Conflicts}
-	return append(files, v.dropped(ctx, base, change.Commit)...), err
-}
-
-// givenUp lists the files in which a lane has settled a conflict by dropping its own change.
-func (v *visit) givenUp(ctx context.Context, l lane.Lane, change lane.Change) (files []string) {
-	for _, own := range l.Contested {
-		files = append(files, v.dropped(ctx, own, change.Commit)...)
+	if err != nil {
+		return nil, err
 	}
-	return slices.Compact(slices.Sorted(slices.Values(files)))
+	if files = slices.DeleteFunc(files, func(name string) bool { return slices.Contains(again.Conflicts, name) }); len(files) > 0 {
+		all = append(all, fmt.Sprintf("It undoes what %s has gained since the lane began, in %s.", l.Base, worktree.Few(files)))
+	}
+	contest := l.Contest
+	if contest.Own == "" { // if it has merged by itself, its own side is not known
+		contest = lane.Contest{From: l.Forks[0], Own: l.Forks[0], Base: change.Fork, Files: again.Conflicts}
+	}
+	if contest.Base != change.Fork || len(contest.Files) == 0 {
+		return all, nil
+	}
+	changed, err := store.Differing(ctx, change.Fork, change.Commit)
+	return append(all, v.oneSided(ctx, l, contest, change.Commit, changed)...), err
 }
 
-// dropped lists the files in which a commit has lost one side of a conflict.
-func (v *visit) dropped(ctx context.Context, side lane.Side, commit string) (files []string) {
-	for _, name := range side.Files {
-		wordsAt := func(commit string) wordCounts {
+// oneSided cautions for each side of a conflict that a commit seems to have dropped. That may have moved to another of its changed files.
+func (v *visit) oneSided(ctx context.Context, l lane.Lane, contest lane.Contest, commit string, changed []string) (all []string) {
+	const mostOthers = 50
+	others := slices.DeleteFunc(changed, func(name string) bool { return slices.Contains(contest.Files, name) })
+	whole := v.readMerge(ctx, contest, commit, slices.Concat(contest.Files, others[:min(len(others), mostOthers)]))
+	rewritten := v.readMerge(ctx, contest, commit, contest.Files).newWords()
+	caution := func(whose string, lost []string) {
+		if len(lost) > rewritten {
+			const text = "In settling the conflict in %s, it may have dropped %s. These words are not as that change had them: %s."
+			all = append(all, fmt.Sprintf(text, worktree.Few(contest.Files), whose, agents.Clip(vt.Plain(v.Env.Conceal(worktree.Few(lost))), 200)))
+		}
+	}
+	caution("the change on "+l.Base, whole.lost(whole.base, whole.own))
+	caution("its own change", whole.lost(whole.own, whole.base))
+	return all
+}
+
+func (v *visit) readMerge(ctx context.Context, contest lane.Contest, commit string, files []string) merge {
+	wordsAt := func(commit string) wordCounts {
+		var texts []string
+		for _, name := range files {
 			text, _ := v.repo.Checkout().TextAt(ctx, commit, name) // a side may lack the file
-			return countWords(text)
+			texts = append(texts, text)
 		}
-		if !wordsAt(commit).keep(wordsAt(side.From), wordsAt(side.To)) {
-			files = append(files, name)
-		}
+		return countWords(strings.Join(texts, "\n"))
 	}
-	return files
+	return merge{before: wordsAt(contest.From), own: wordsAt(contest.Own), base: wordsAt(contest.Base), merged: wordsAt(commit)}
 }
 
 // wordCounts is a text by its words, and not by its lines, since two edits of one line are rightly merged into a third.
@@ -61,17 +84,32 @@ func countWords(text string) wordCounts {
 	return counts
 }
 
-// keep reports whether a merged text has each word that a change has brought in, and none that it has taken out.
-func (merged wordCounts) keep(before, after wordCounts) bool {
-	for word, count := range after {
-		if count > before[word] && merged[word] <= before[word] {
-			return false
+// merge is a text as it was, as each side has changed it, and as it was settled.
+type merge struct{ before, own, base, merged wordCounts }
+
+// lost lists the words that a side has brought in and the result lacks, or has taken out and the result has.
+// A word that the other side has taken out, as in a rename, may go.
+func (m merge) lost(side, other wordCounts) (words []string) {
+	for word, count := range side {
+		if was := m.before[word]; count > was && m.merged[word] <= was && other[word] >= was {
+			words = append(words, word)
 		}
 	}
-	for word, count := range before {
-		if after[word] == 0 && merged[word] >= count {
-			return false
+	for word, was := range m.before {
+		if side[word] == 0 && m.merged[word] >= was {
+			words = append(words, word)
 		}
 	}
-	return true
+	slices.Sort(words)
+	return words
+}
+
+// newWords counts those that neither side has. Each may stand for a lost one, as a new checksum or total does.
+func (m merge) newWords() (count int) {
+	for word := range m.merged {
+		if m.before[word]+m.own[word]+m.base[word] == 0 {
+			count++
+		}
+	}
+	return count
 }

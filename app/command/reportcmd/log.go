@@ -32,10 +32,10 @@ type account struct {
 
 // logged is a team's log, replayed. It knows the agents and runs that have been dropped since, too.
 type logged struct {
-	since    time.Time
-	team     agents.Team
-	accounts []*account
-	ended    []*agents.Agent
+	since, began time.Time
+	team         agents.Team
+	accounts     []*account
+	ended        []*agents.Agent
 }
 
 func readLog(path string, since time.Time) (*logged, error) {
@@ -66,7 +66,7 @@ func (l *logged) accountOf(agent *agents.Agent) *account {
 }
 
 func (l *logged) visit(e agents.Event, _ []byte) {
-	l.team = agents.Apply(l.team, e)
+	l.team, l.began = agents.Apply(l.team, e), cmp.Or(l.began, e.At)
 	agent, counts := l.team.Agent(e.Agent), !e.At.Before(l.since)
 	switch {
 	case agent == nil:

@@ -67,7 +67,8 @@ type Report struct {
 	Inbox  []attention.Item `json:"inbox"`
 	Agents []Spending       `json:"agents"`
 
-	loggedRuns []string
+	logBegan  time.Time
+	isStopped bool
 }
 
 // Do implements Command.
@@ -85,12 +86,26 @@ func (r *Request) Do(ctx context.Context, c *command.Call) (command.Result, erro
 
 func (r *Report) addOtherRun(session sessions.Session) {
 	at, _ := time.Parse(time.RFC3339, session.StartedAt) // the store has written it
-	if session.Kind == sessions.BossKind || at.Before(r.Since) || slices.Contains(r.loggedRuns, session.ID) {
+	isLogged := !r.logBegan.IsZero() && !at.Before(r.logBegan.Truncate(time.Second))
+	hasLanded := slices.ContainsFunc(r.Finished, func(e Entry) bool { return e.ID == config.NameFrom(session.ID) })
+	if session.Kind == sessions.BossKind || at.Before(r.Since) || isLogged || hasLanded {
 		return
 	}
 	_ = session.Load() // it is listed with no topic
 	title := session.Kind + ": " + session.Topic()
-	r.OtherRuns = append(r.OtherRuns, Entry{Kind: RunKind, ID: session.ID, Title: title, Reason: "see ggboss sessions show " + session.ID, At: at})
+	reason := "see ggboss sessions show " + session.ID
+	for _, record := range slices.Backward(session.Records) {
+		if record.Payload != nil {
+			reason = headline(record.Payload.BestAnswer) + "; " + reason
+			break
+		}
+	}
+	r.OtherRuns = append(r.OtherRuns, Entry{Kind: RunKind, ID: session.ID, Title: title, Reason: reason, At: at})
+}
+
+func headline(answer string) string {
+	line, _, _ := strings.Cut(strings.TrimLeft(answer, "# "), "\n")
+	return line
 }
 
 // Gather makes the report on the time since a moment. The team need not be running.
@@ -112,6 +127,7 @@ func Gather(c *command.Call, since time.Time) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.logBegan, r.isStopped = log.began, c.Team == nil
 	if c.Team != nil {
 		r.Inbox = agentcmd.Waiting(c.Team, c.Team.State(), c.Scheduler())
 	}
@@ -125,7 +141,6 @@ func Gather(c *command.Call, since time.Time) (*Report, error) {
 		r.addLane(l)
 	}
 	for _, run := range log.runs() {
-		r.loggedRuns = append(r.loggedRuns, run.Session(), string(run.Record))
 		isForTask := func(l lane.Lane) bool { return l.Task != "" && l.Dir == run.Dir }
 		if !slices.ContainsFunc(lanes, isForTask) { // the task's entry says what has come of it
 			r.addRun(run)
@@ -157,9 +172,10 @@ func laneOf(book lane.Book, t *backlog.Task) lane.Lane {
 
 // remarks is what there is to know of a finished task, beside where it has landed.
 func remarks(t *backlog.Task, l lane.Lane) string {
-	skipped := evidence.ParseSummary(t.ResultSummary).LeftUndone()
+	summary := evidence.ParseSummary(t.ResultSummary)
+	skipped := summary.LeftUndone()
 	notes := strings.TrimPrefix(t.Notes, command.When(l.Landed != "" && !l.WasThere, scheduler.LandedText(l)))
-	return strings.TrimSpace(notes + command.When(skipped != "", " Its agent skipped: "+skipped))
+	return strings.TrimSpace(notes + command.When(skipped != "", " Its agent skipped: "+skipped+command.When(summary.Notes != "", ". Its notes: "+summary.Notes)))
 }
 
 func (r *Report) addTask(tasks backlog.List, t *backlog.Task, l lane.Lane) {
@@ -176,6 +192,9 @@ func (r *Report) addTask(tasks backlog.List, t *backlog.Task, l lane.Lane) {
 		r.Finished = append(r.Finished, e)
 	case t.Status == backlog.Blocked && (t.Hold == backlog.Doubt || t.Hold == backlog.Unlanded):
 		r.Failed = append(r.Failed, e)
+	case t.Status == backlog.InProgress && r.isStopped && t.Stage != lane.Review:
+		e.Reason = "its team has stopped; start that again, and see ggboss inbox"
+		r.Waiting = append(r.Waiting, e)
 	case t.Status == backlog.InProgress && asked == "" && t.Hold == "" && t.Stage != lane.Review:
 		r.Running = append(r.Running, e)
 	case t.Status == backlog.Pending && awaited != nil:
@@ -226,7 +245,7 @@ func (r *Report) addRun(run *agents.Agent) {
 	case slices.ContainsFunc(r.Finished, func(landed Entry) bool { return landed.ID == config.NameFrom(run.Session()) }):
 	case run.State == agents.Exited && run.Last != nil && run.Last.Outcome == agents.Completed:
 		e.Status = "finished"
-		e.Reason, _, _ = strings.Cut(strings.TrimLeft(run.Last.Reply, "# "), "\n")
+		e.Reason = headline(run.Last.Reply)
 		r.Finished = append(r.Finished, e)
 	default:
 		r.Failed = append(r.Failed, e)
