@@ -51,7 +51,7 @@ func TestUnsentCommentsOutlastTheTeam(t *testing.T) {
 	s.run("down", "main")
 
 	s.run("continue", "--detach")
-	s.wait("api", agents.Idle)
+	s.run("send", "api", "--wait", "<<sh:seq 5 | tee numbers>>")
 	w := s.attach(desk, "api").presses("C-b", "v").sees("▎ count to four", "s send 1")
 	equal(t, "how often it is drawn", strings.Count(w.screen(), "count to four"), 1)
 }
