@@ -13,6 +13,7 @@ const maxTools = 500
 type Team struct {
 	// Agents is in order of number.
 	Agents []*Agent
+	Pace   Pace
 }
 
 // Agent returns the agent of that name, or nil.
@@ -56,7 +57,10 @@ func Apply(t Team, e Event) Team {
 	case e.Type == TeamStarted:
 		return Team{}
 	case e.Type == TeamState:
-		return Team{Agents: slices.DeleteFunc(slices.Clone(e.Agents), func(a *Agent) bool { return a == nil })}
+		return Team{Agents: slices.DeleteFunc(slices.Clone(e.Agents), func(a *Agent) bool { return a == nil }), Pace: e.Pace}
+	case e.Type == PaceSet:
+		t.Pace = e.Pace.Over(t.Pace)
+		return t
 	case e.Type == AgentHitched && e.Spec != nil && i < 0:
 		return t.with(&Agent{Spec: *e.Spec, Reading: starting(), Since: e.At}, e.Number)
 	case e.Type == AgentRenamed && i < 0:
@@ -64,7 +68,7 @@ func Apply(t Team, e Event) Team {
 	case i < 0:
 		return t
 	case e.Type == AgentDropped:
-		return Team{Agents: slices.Delete(slices.Clone(t.Agents), i, i+1)}
+		return Team{Agents: slices.Delete(slices.Clone(t.Agents), i, i+1), Pace: t.Pace}
 	}
 	changed := *t.Agents[i]
 	changed.applyLife(e)
@@ -104,7 +108,8 @@ func (t Team) with(a *Agent, asked int) Team {
 			a.Number = max(a.Number, t.Agents[at].Number+1)
 		}
 	}
-	return Team{Agents: slices.Insert(slices.Clone(t.Agents), at, a)}
+	t.Agents = slices.Insert(slices.Clone(t.Agents), at, a)
+	return t
 }
 
 // keepEarlier notes the transcript of a conversation that an event has replaced.

@@ -10,6 +10,7 @@ const (
 	TeamStarted   EventType = "team_started"
 	TeamStopped   EventType = "team_stopped"
 	TeamState     EventType = "team_state" // the whole state, so that no reader need go further back
+	PaceSet       EventType = "pace_set"
 	AgentHitched  EventType = "agent_hitched"
 	AgentChanged  EventType = "agent_changed"
 	AgentLaunched EventType = "agent_launched"
@@ -48,7 +49,7 @@ const (
 // EventTypes lists them all.
 func EventTypes() []EventType {
 	return []EventType{
-		TeamStarted, TeamStopped, TeamState, AgentHitched, AgentChanged, AgentLaunched, AgentSpawned, AgentDropped, AgentRenamed,
+		TeamStarted, TeamStopped, TeamState, PaceSet, AgentHitched, AgentChanged, AgentLaunched, AgentSpawned, AgentDropped, AgentRenamed,
 		StateChanged, ConversationKnown, UsageRead, TurnStarted, ToolStarted, ToolEnded, TurnEnded,
 		MessageQueued, MessageHeld, MessageTyping, MessageAccepted, MessageDelivered, MessageUnverified, MessageCancelled,
 		InterruptRequested, Compacted, CompactionFailed, QuestionAnswered, LoopCapped, WorkVanished, Advised, TaskScheduled, Tick,
@@ -86,6 +87,7 @@ type Event struct {
 	ByState bool     `json:"byState,omitempty"`
 	Source  string   `json:"source,omitempty"`
 	Agents  []*Agent `json:"agents,omitempty"`
+	Pace    Pace     `json:"pace,omitzero"`
 	// Recent are the messages last taken, so that one sent again after a crash is known.
 	Recent []MessageID `json:"recent,omitempty"`
 }

@@ -114,7 +114,7 @@ func List(team agents.Team, ofBacklog []Item) []Item {
 			items = append(items, interrupted(agent))
 		}
 		if agent.Vanished != "" {
-			items = append(items, vanished(agent))
+			items = append(items, Vanished(agent))
 		}
 	}
 	slices.SortStableFunc(items, func(a, b Item) int { return a.Since.Compare(b.Since) })
@@ -137,7 +137,8 @@ func interrupted(a *agents.Agent) Item {
 	}
 }
 
-func vanished(a *agents.Agent) Item {
+// Vanished is the warning of work that the user has lost in an agent's turns.
+func Vanished(a *agents.Agent) Item {
 	item := Item{ID: IDOf(a.Name, a.Vanished), Kind: Check, Agent: a.Name, Text: a.Vanished, Choices: []Choice{{Label: "I have seen this", Act: Acknowledge}}, Since: a.Since}
 	if a.Last != nil {
 		item.Since = a.Last.Ended

@@ -38,7 +38,6 @@ type Options struct {
 	Env    config.Environment
 	// Store is where settings are saved.
 	Store config.Home
-	Pace  scheduler.Pace
 	// Label is shown wherever the agents are not real.
 	Label string
 	// Earlier is a session to go on with.
@@ -47,7 +46,7 @@ type Options struct {
 
 // ForScheduler is the workers' share of the options.
 func (o Options) ForScheduler() scheduler.Options {
-	return scheduler.Options{Model: o.Models.Worker, Env: o.Env, Home: o.Store, Pace: o.Pace}
+	return scheduler.Options{Model: o.Models.Worker, Env: o.Env, Home: o.Store}
 }
 
 // Boss runs the boss of one team.

@@ -86,6 +86,17 @@ func (r Record) MayRun(commands []string) Answer {
 	return r.RunCommands.known()
 }
 
+// Allowing adds a yes to some commands, unless the user has said no.
+func (r Record) Allowing(commands []string) Record {
+	if r.RunCommands == Yes {
+		commands = slices.Concat(r.Commands, commands)
+	}
+	if r.RunCommands != No {
+		r.RunCommands, r.Commands = Yes, commands
+	}
+	return r
+}
+
 // Store is the answers of a home. All of its teams and commands share it.
 type Store struct{ Home config.Home }
 

@@ -93,6 +93,8 @@ type Lane struct {
 	IsSetAside bool `json:"setAside,omitempty"`
 	// Awaits has the commands that it cannot go on without the user's consent to.
 	Awaits []string `json:"awaits,omitempty"`
+	// OfWorkflow is set on a workflow's result. That run had consent to the checks of Fork.
+	OfWorkflow bool `json:"ofWorkflow,omitempty"`
 
 	Worker
 	// Ticket is its place in the queue. It keeps that when it is sent back.

@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,30 +11,12 @@ import (
 	"ggboss/agents/feed"
 	"ggboss/agents/lane"
 	"ggboss/agents/lane/site"
-	"ggboss/config"
 	"ggboss/vt"
 )
 
-// Pace is what a command has said of lanes. What it leaves zero, config.toml says.
-type Pace struct {
-	Lanes int
-	Land  config.Landing
-}
-
-// SetPace lays some flags over those of earlier commands.
-func (s *Scheduler) SetPace(pace Pace) {
-	s.mu.Lock()
-	s.Options.Pace = Pace{cmp.Or(pace.Lanes, s.Options.Pace.Lanes), cmp.Or(pace.Land, s.Options.Pace.Land)}
-	s.mu.Unlock()
-	s.remember()
-	s.team.Touch()
-}
-
-func (s *Scheduler) pace() Pace {
+func (s *Scheduler) pace() agents.Pace {
 	settings := s.team.Config()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return Pace{cmp.Or(s.Options.Pace.Lanes, settings.Lanes), cmp.Or(s.Options.Pace.Land, settings.Land)}
+	return s.team.State().Pace.Over(agents.Pace{Lanes: settings.Lanes, Land: settings.Land})
 }
 
 // readLanes is for the start. With a file that cannot be read no lane is changed, since that would overwrite it.

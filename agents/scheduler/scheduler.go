@@ -35,7 +35,6 @@ type Options struct {
 	Env   config.Environment
 	// Home has the tasks, the settings and the user's answers.
 	Home config.Home
-	Pace Pace
 }
 
 // Helpers are what its server does for a scheduler.

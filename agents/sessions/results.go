@@ -28,6 +28,8 @@ type Result struct {
 	Title, Body      string
 	// Doubt is a sentence on why the work is not good, or "".
 	Doubt string
+	// IsHitched is set if no workflow has made it, but an agent from hitch --worktree.
+	IsHitched bool
 }
 
 // ErrNoBranch is the cause for a session that was never meant to leave a branch.

@@ -204,9 +204,17 @@ func (t *Team) stamp(event agents.Event) agents.Event {
 	return event
 }
 
+// SetPace lays a pace over the team's.
+func (t *Team) SetPace(pace agents.Pace) error {
+	if pace == (agents.Pace{}) {
+		return nil
+	}
+	return t.Record(agents.Event{Type: agents.PaceSet, Pace: pace})
+}
+
 // recordState changes nothing. If it fails, it stays due.
 func (t *Team) recordState(source string) {
-	_ = t.journal.Append(agents.Event{Type: agents.TeamState, At: time.Now().UTC(), Serial: t.serial, Agents: t.state.Agents, Recent: t.recent, Source: source})
+	_ = t.journal.Append(agents.Event{Type: agents.TeamState, At: time.Now().UTC(), Serial: t.serial, Agents: t.state.Agents, Pace: t.state.Pace, Recent: t.recent, Source: source})
 }
 
 // note records what has already happened, which holds even if the log fails.

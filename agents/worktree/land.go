@@ -24,6 +24,9 @@ var (
 
 const landingMarks = "refs/ggboss/landing/"
 
+// ownDeed begins what git's log of a branch says of a move that ggboss has made.
+const ownDeed = "ggboss"
+
 // Landing does something while no other process lands anything in the repository.
 func (r *Repository) Landing(act func() error) error { return r.locked(landingLock, act) }
 
@@ -162,7 +165,7 @@ func (r *Repository) Advance(ctx context.Context, branch, from, to string) (advi
 		case isHeld:
 			advice, err = holder.fastForward(ctx, to)
 		default:
-			_, err = r.checkout.Do(ctx, git.Call{Args: []string{"update-ref", "-m", "ggboss: landed", ref, to, from}})
+			_, err = r.checkout.Do(ctx, git.Call{Args: []string{"update-ref", "-m", ownDeed + ": landed", ref, to, from}})
 		}
 		return err
 	})
@@ -175,11 +178,30 @@ func (r *Repository) Advance(ctx context.Context, branch, from, to string) (advi
 	return "", err
 }
 
+// MovedBesideQueue returns the newest commit that something other than ggboss has put a branch on, since it was on another. It is "" with none.
+func (r *Repository) MovedBesideQueue(ctx context.Context, branch, since string) string {
+	moves, _ := r.checkout.list(ctx, "log", "--walk-reflogs", "--no-show-signature", "-z", "--max-count=1000", "--format=%H %gs", "refs/heads/"+branch, "--") // a log may be turned off
+	for _, move := range moves {
+		commit, deed, _ := strings.Cut(move, " ")
+		if commit == since {
+			break
+		}
+		if strings.HasPrefix(deed, ownDeed+":") {
+			continue
+		}
+		if r.checkout.Contains(ctx, since, commit) {
+			break
+		}
+		return commit
+	}
+	return ""
+}
+
 // fastForward moves a checkout of the user's. git refuses where that would touch their uncommitted work.
 func (p part) fastForward(ctx context.Context, commit string) (advice string, err error) {
 	before := p.commitOf(ctx, "HEAD")
 	args := []string{"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", commit}
-	if _, err := p.Do(ctx, git.Call{Args: args}); err != nil {
+	if _, err := p.Do(ctx, git.Call{Args: args, Env: []string{"GIT_REFLOG_ACTION=" + ownDeed}}); err != nil {
 		return "", err
 	}
 	changes, _ := p.list(ctx, "diff-tree", "-r", "-z", before, commit) // it is only for advice

@@ -122,3 +122,40 @@ func TestTheReportDoesNotCallAStoppedLaneUnderWay(t *testing.T) {
 	equal(t, "the tasks under way", len(report.Running), 0)
 	s.run("report").prints("its team has stopped")
 }
+
+func TestAnEmptyLaneWaitsIfTheBaseHasMovedOutsideTheQueue(t *testing.T) {
+	s := start(t)
+	s.laneRepo("")
+	s.addLane("question", "<<hang:"+s.path("../go")+">>"+done)
+	s.addLane("honest", writes("honest", "x")+done)
+	s.runTasks("--land", "auto")
+	s.tasksAre("in_progress done")
+	s.shell("touch ../go")
+	s.tasksAre("done done")
+
+	s.write("../deliver.sh", "cd $GGBOSS_ROOT; touch bad; git add bad; git commit -qm Bad\n")
+	s.addLane("astray", "<<sh:sh "+s.path("../deliver.sh")+">>"+done)
+	s.runTasks()
+	s.waitsFor(attention.Review, "It has changed nothing in its lane", "outside the queue")
+	s.tasksAre("done done in_progress")
+}
+
+func TestContinueBringsBackThePaceAndAnUnseenLoss(t *testing.T) {
+	s := start(t)
+	s.laneRepo("land = 'auto'")
+	s.write("notes.txt", "mine\n")
+	s.addTask("app", "wipe", "<<sh:rm notes.txt>>"+done)
+	s.addLane("work", writes("work", "x")+done)
+	s.runTasks("--land", "ask")
+	s.waitsFor(attention.Check, "has vanished from your checkout: notes.txt")
+	s.laneIs("work", lane.Review)
+	s.reboot("app")
+	s.run("report").prints("has vanished from your checkout: notes.txt")
+
+	s.run("continue", "--detach")
+	s.waitsFor(attention.Review, "work")
+	s.chooses(s.waitsFor(attention.Check, "has vanished from your checkout: notes.txt"), "I have seen this")
+	equal(t, "what else waits in the report", len(decode[reportcmd.Report](s.run("report", "--json")).Inbox), 0)
+	s.runTasks("--land", "auto")
+	s.tasksAre("done done")
+}

@@ -10,6 +10,7 @@ import (
 	"ggboss/agents/git"
 	"ggboss/agents/lane"
 	"ggboss/app/command/reportcmd"
+	"ggboss/app/command/runcmd"
 )
 
 func TestADiffOpensForCommittedWorkAFinishedTaskAndAFinishedPair(t *testing.T) {
@@ -86,6 +87,26 @@ func TestAPairWhoseCoderIsInterruptedAsksHowToGoOn(t *testing.T) {
 	before := s.shell("git rev-parse HEAD")
 	s.run("run", "apply").prints("has this change already")
 	equal(t, "the branch", s.shell("git rev-parse HEAD"), before)
+}
+
+func TestAWorkflowsConsentCoversTheLandingOfItsResult(t *testing.T) {
+	s := start(t)
+	s.enter("app")
+	s.write("test.sh", "touch "+s.path("../checked")+"\n")
+	s.shell("git add .; git commit -qm Check")
+	pairs := func(file string) (id string) {
+		s.run(s.pairInCheckout("touch "+file, "--worktree")...)
+		return decode[runcmd.SessionList](s.run("sessions", "--json"))[0].ID
+	}
+	first := pairs("first")
+	s.shell("touch moved; git add moved; git commit -qm Moved; rm ../checked")
+	s.run("land", first, "--wait").prints("Landed on main")
+	s.untilFile("../checked")
+
+	second := pairs("second")
+	s.write("Makefile", "test:\n\ttrue\n")
+	s.shell("git rm -q test.sh; git add Makefile; git commit -qm 'Another check'")
+	s.try("land", second, "--wait").exits(4).prints("waits for your consent", "make test")
 }
 
 func TestTheMorningReport(t *testing.T) {

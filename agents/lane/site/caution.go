@@ -94,6 +94,15 @@ func (v *visit) intrusion() string {
 	return ""
 }
 
+// workedElsewhere is for a lane that is empty. With no landing, nothing would check a commit that its agent has made on the base.
+func (v *visit) workedElsewhere(ctx context.Context, l lane.Lane, fork string) []string {
+	commit := v.repo.MovedBesideQueue(ctx, l.Base, fork)
+	if commit == "" {
+		return nil
+	}
+	return []string{fmt.Sprintf("It has changed nothing in its lane, while %s has moved to %.12s outside the queue. If that is its work, nothing has checked it.", l.Base, commit)}
+}
+
 // changedSettings names the git settings for landing that are not as they were. Worktrees share them, so an agent's change is the user's too.
 func (v *visit) changedSettings(ctx context.Context, l lane.Lane) []string {
 	if l.Settings == nil {

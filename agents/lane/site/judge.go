@@ -47,6 +47,9 @@ func (v *visit) judge(ctx context.Context, l lane.Lane) (report Report, err erro
 		here.Commit = report.Change.Commit
 	}
 	err = v.examine(ctx, here, &report)
+	if isSealed && report.IsEmpty && len(report.Cautions) == 0 {
+		report.Cautions = v.workedElsewhere(ctx, l, report.Change.Fork)
+	}
 	return report, errors.Join(err, spare.Close(ctx))
 }
 

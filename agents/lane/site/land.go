@@ -174,6 +174,13 @@ func (b *batch) obstacle(ctx context.Context, l lane.Lane) error {
 // prepare finds the base's checks, and returns those that the user has yet to be asked about.
 func (b *batch) prepare(ctx context.Context, first lane.Lane) (awaits []string, err error) {
 	b.judge = evidence.Judge{Snapshots: b.snapshots(b.rootOf(first)), Checks: evidence.Given(b.Rules.Verify), Timeout: b.Rules.Timeout, Overdue: errOverdue}
+	if first.OfWorkflow {
+		allowed, err := evidence.FindChecks(ctx, b.judge.Snapshots, first.Fork)
+		if err != nil {
+			return nil, err
+		}
+		b.Rules.Consent = b.Rules.Consent.Allowing(allowed.WithSetup())
+	}
 	if b.Rules.Verify == "" {
 		if b.judge.Checks, err = evidence.FindChecks(ctx, b.judge.Snapshots, b.tip); err != nil {
 			return nil, err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ggboss/agents"
+	"ggboss/agents/attention"
 	"ggboss/agents/journal"
 	"ggboss/agents/transcript"
 )
@@ -36,6 +37,8 @@ type logged struct {
 	team         agents.Team
 	accounts     []*account
 	ended        []*agents.Agent
+	// losses are the warnings of vanished work that stopped teams have left unseen.
+	losses []attention.Item
 }
 
 func readLog(path string, since time.Time) (*logged, error) {
@@ -65,7 +68,22 @@ func (l *logged) accountOf(agent *agents.Agent) *account {
 	return a
 }
 
+// keepLosses is for when the team has stopped.
+func (l *logged) keepLosses() {
+	for _, agent := range l.team.Agents {
+		if item := attention.Vanished(agent); item.Text != "" && !item.Since.Before(l.since) {
+			l.losses = append(l.losses, item)
+		}
+	}
+}
+
 func (l *logged) visit(e agents.Event, _ []byte) {
+	if e.Type == agents.TeamStarted {
+		l.keepLosses()
+	}
+	if e.Type == agents.WorkVanished { // continue has brought it back
+		l.losses = slices.DeleteFunc(l.losses, func(item attention.Item) bool { return item.Text == e.Reason })
+	}
 	l.team, l.began = agents.Apply(l.team, e), cmp.Or(l.began, e.At)
 	agent, counts := l.team.Agent(e.Agent), !e.At.Before(l.since)
 	switch {

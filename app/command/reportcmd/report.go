@@ -146,7 +146,10 @@ func Gather(c *command.Call, since time.Time) (*Report, error) {
 			r.addRun(run)
 		}
 	}
-	r.Agents = log.spending()
+	if r.isStopped {
+		log.keepLosses()
+	}
+	r.Inbox, r.Agents = append(r.Inbox, log.losses...), log.spending()
 	return r, nil
 }
 

@@ -24,7 +24,7 @@ func (o OfRun) AsLane(ctx context.Context, c *command.Call) (l lane.Lane, err er
 	}
 	checkout := repo.Checkout()
 	l.Root, l.Checkout, l.Title = checkout.Dir, checkout.Dir, worktree.Subject(result.Title)
-	l.Base = cmp.Or(result.BaseBranch, checkout.Branch(ctx))
+	l.Base, l.OfWorkflow = cmp.Or(result.BaseBranch, checkout.Branch(ctx)), !result.IsHitched
 	if len(result.Branches) > 1 {
 		l.Fork, _ = checkout.Resolve(ctx, "HEAD") // Combine says if there is none
 		l.Commit, err = repo.Combine(ctx, result.Branches)

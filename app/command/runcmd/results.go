@@ -82,7 +82,7 @@ func (o OfRun) find(ctx context.Context, store sessions.Store, repo *worktree.Re
 	if err := tree.Unsettled(ctx); err != nil {
 		return sessions.Result{}, agents.Refuse("%w; commit that on %s first", err, tree.Branch)
 	}
-	return sessions.Result{Branches: []string{tree.Branch}, Base: tree.Base, BaseBranch: tree.BaseBranch, Title: tree.Branch}, nil
+	return sessions.Result{Branches: []string{tree.Branch}, Base: tree.Base, BaseBranch: tree.BaseBranch, Title: tree.Branch, IsHitched: true}, nil
 }
 
 // RunApply merges a run's result.

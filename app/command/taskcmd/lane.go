@@ -10,7 +10,6 @@ import (
 	"ggboss/agents/collar"
 	"ggboss/agents/git"
 	"ggboss/agents/lane"
-	"ggboss/agents/scheduler"
 	"ggboss/app/command"
 	"ggboss/config"
 )
@@ -72,12 +71,7 @@ type Pacing struct {
 	Land  config.Landing `enum:",ask,auto,pr" default:"" help:"What becomes of a lane's checked work: ask, auto or pr. The default is the config's, or ask."`
 }
 
-// Pace is what the flags say, for a scheduler that is yet to start.
-func (p Pacing) Pace() scheduler.Pace {
-	return scheduler.Pace{Lanes: *cmp.Or(p.Lanes, new(0)), Land: p.Land}
-}
-
-// Apply checks the flags, and gives them to a scheduler that runs.
+// Apply checks the flags, and gives them to the team.
 func (p Pacing) Apply(c *command.Call) error {
 	if p.Lanes != nil && (*p.Lanes < 1 || *p.Lanes > config.MostLanes) {
 		return command.Usage("--lanes is from 1 to %d", config.MostLanes)
@@ -87,8 +81,5 @@ func (p Pacing) Apply(c *command.Call) error {
 			return err
 		}
 	}
-	if running := c.Scheduler(); running != nil {
-		running.SetPace(p.Pace())
-	}
-	return nil
+	return c.Team.SetPace(agents.Pace{Lanes: *cmp.Or(p.Lanes, new(0)), Land: p.Land})
 }

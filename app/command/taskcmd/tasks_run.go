@@ -79,7 +79,7 @@ func (r *TasksRun) startWorkers(c *command.Call) error {
 	if models.Worker.Collar == "" {
 		return agents.Refuse("%w; install one, or see ggboss doctor", agents.ErrNoCLI)
 	}
-	tasks := c.Host.StartScheduler(scheduler.Options{Env: c.Env, Home: c.Place.Home, Pace: r.Pace()})
+	tasks := c.Host.StartScheduler(scheduler.Options{Env: c.Env, Home: c.Place.Home})
 	tasks.SetModel(models.Worker)
 	tasks.Reload()
 	open, err := tasks.Tasks()

@@ -132,7 +132,7 @@ func (s *Start) revive(c *command.Call, logged agents.Team) (command.Result, err
 	var errs []error
 	revive := c.Team.Revive
 	if slices.ContainsFunc(logged.Agents, (*agents.Agent).IsJudged) {
-		options := scheduler.Options{Env: c.Env, Home: c.Place.Home, Pace: s.Pace()}
+		options := scheduler.Options{Env: c.Env, Home: c.Place.Home}
 		if workers := logged.Workers(); len(workers) > 0 {
 			options.Model = collar.Choice{Collar: workers[0].Collar, Model: workers[0].Model, Effort: workers[0].Effort}
 		}
@@ -151,6 +151,7 @@ func (s *Start) revive(c *command.Call, logged agents.Team) (command.Result, err
 		errs = append(errs, err)
 	}
 	s.reviveRuns(c, logged)
+	recallLosses(c, logged)
 	if err := errors.Join(errs...); err != nil {
 		return agentcmd.ListAgents(c.Team.State()), err
 	}
@@ -160,6 +161,19 @@ func (s *Start) revive(c *command.Call, logged agents.Team) (command.Result, err
 func (s *Start) reviveRuns(c *command.Call, logged agents.Team) {
 	keepsPrompts := s.Yolo != nil && !*s.Yolo
 	c.Remark(c.Host.Runs().Revive(logged, c.Env, keepsPrompts)...)
+}
+
+// recallLosses repeats each warning of vanished work that the user has yet to see.
+func recallLosses(c *command.Call, logged agents.Team) {
+	for _, was := range logged.Agents {
+		switch {
+		case was.Vanished == "":
+		case c.Team.State().Agent(was.Name) != nil:
+			c.Team.NoteVanished(was.Name, was.Vanished)
+		default:
+			c.Remark(was.Vanished)
+		}
+	}
 }
 
 // reviveStranded is continue in a team that is in use. Only the earlier team's runs can join that.

@@ -89,11 +89,14 @@ func (s *Start) start(c *command.Call, resumes bool) (command.Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		if earlier = found.session; earlier == nil {
-			return s.revive(c, found.logged)
-		}
 		if s.Resume == "" {
 			logged = found.logged
+		}
+		if err := c.Team.SetPace(c.Team.State().Pace.Over(logged.Pace)); err != nil {
+			return nil, err
+		}
+		if earlier = found.session; earlier == nil {
+			return s.revive(c, found.logged)
 		}
 	}
 	if len(s.Project) > 0 || running == nil && (earlier == nil || len(earlier.Team.Agents) == 0) {
@@ -109,6 +112,7 @@ func (s *Start) start(c *command.Call, resumes bool) (command.Result, error) {
 		return nil, err
 	}
 	s.reviveRuns(c, logged)
+	recallLosses(c, logged)
 	if isNew {
 		tellOfIgnored(c)
 	}
@@ -119,7 +123,7 @@ func (s *Start) start(c *command.Call, resumes bool) (command.Result, error) {
 }
 
 func (s *Start) options(c *command.Call, earlier *boss.Session, projects []config.Project) (options boss.Options, err error) {
-	options = boss.Options{Env: c.Env, Store: c.Place.Home, Pace: s.Pace(), Earlier: earlier}
+	options = boss.Options{Env: c.Env, Store: c.Place.Home, Earlier: earlier}
 	var bossModel, workerModel string
 	if earlier != nil {
 		bossModel, workerModel = earlier.Models()
@@ -179,10 +183,12 @@ func (d *Demo) Do(_ context.Context, c *command.Call) (command.Result, error) {
 		return nil, err
 	}
 	c.Host.RemoveOnStop(stage.Dir)
+	if err := c.Team.SetPace(agents.Pace{Lanes: 4, Land: config.LandAuto}); err != nil {
+		return nil, err
+	}
 	b, err := c.Host.StartBoss(func() (boss.Options, error) {
 		return boss.Options{
-			Models: boss.Models{Boss: stage.Model, Worker: stage.Model}, Env: stage.Env, Store: config.Home(stage.Dir),
-			Pace: scheduler.Pace{Lanes: 4, Land: config.LandAuto}, Label: scripted.Label,
+			Models: boss.Models{Boss: stage.Model, Worker: stage.Model}, Env: stage.Env, Store: config.Home(stage.Dir), Label: scripted.Label,
 		}, nil
 	})
 	if err != nil {
