@@ -221,7 +221,7 @@ func Find(items []Item, id ID) (Item, error) {
 	if i := slices.IndexFunc(items, func(item Item) bool { return item.ID == id }); i >= 0 {
 		return items[i], nil
 	}
-	return Item{}, agents.Refuse("nothing with the id %q waits; it has been answered or has changed, so see ggboss inbox", id)
+	return Item{}, agents.Refuse("the item %q has been answered or has changed; see ggboss inbox", id)
 }
 
 // Choose returns a choice by its number, which counts from 1.

@@ -56,8 +56,25 @@ func (s Set) Choose(text string) (Choice, error) {
 	all, _ := s.All()
 	if i := slices.IndexFunc(all, func(c *Collar) bool { return c.Models.Family.Matches(text) }); i >= 0 {
 		choice.Collar = all[i].Name
+	} else if i := slices.IndexFunc(all, func(c *Collar) bool { return isSlipOf(config.Word(text), c.Name) }); i >= 0 {
+		return Choice{}, agents.Refuse("there is no CLI %q; did you mean %s? For a model of that name, write TOOL:%s", text, all[i].Name, text)
 	}
 	return choice, nil
+}
+
+// isSlipOf reports whether a word is a name with one letter wrong, missing, added or out of turn. Short names and versions are too alike to tell.
+func isSlipOf(word, name string) bool {
+	const shortest = 5
+	if len(name) < shortest || strings.ContainsAny(word, "0123456789") {
+		return false
+	}
+	for word != "" && name != "" && word[0] == name[0] {
+		word, name = word[1:], name[1:]
+	}
+	for word != "" && name != "" && word[len(word)-1] == name[len(name)-1] {
+		word, name = word[:len(word)-1], name[:len(name)-1]
+	}
+	return max(len(word), len(name)) == 1 || len(word) == 2 && name == word[1:]+word[:1]
 }
 
 // Find returns the CLI's path, or why it cannot be launched.

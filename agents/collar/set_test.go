@@ -174,6 +174,8 @@ func TestChoose(t *testing.T) {
 		"flash":               {"gemini", "flash", ""},
 		"codex:llama3:8b@low": {"codex", "llama3:8b", "low"},
 		"cursor:gpt-6":        {"cursor", "gpt-6", ""},
+		"codex:codx":          {"codex", "codx", ""},
+		"cursor2":             {Model: "cursor2"},
 		"unheard-of":          {Model: "unheard-of"},
 	} {
 		got, err := set.Choose(text)
@@ -183,7 +185,7 @@ func TestChoose(t *testing.T) {
 		must(t, err)
 		equal(t, text+", written and read", again, want)
 	}
-	for _, text := range []string{"--yolo", "nosuch:model", "broken"} {
+	for _, text := range []string{"--yolo", "nosuch:model", "broken", "codx", "Cladue", "geminni", "gemeni@high"} {
 		_, err := set.Choose(text)
 		equal(t, text+" is refused", errors.Is(err, agents.ErrRefused), true)
 	}

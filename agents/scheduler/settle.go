@@ -172,7 +172,7 @@ func outcomeOf(card *feed.Card, rules rules) (status backlog.Status, hold backlo
 	case card.Limited:
 		return backlog.InProgress, backlog.Limit, "Held by a usage limit."
 	case card.Outcome != agents.Completed:
-		return backlog.Blocked, "", cmp.Or(card.Error, "The turn was interrupted.")
+		return backlog.Blocked, "", cmp.Or(card.Error, "Its turn was interrupted, or a request of its was denied. Tell it how to go on.")
 	case seen.Holds():
 		return backlog.Done, "", caveats(seen)
 	case seen.Verdict == evidence.Blocked:

@@ -61,9 +61,9 @@ func canRename(agent *agents.Agent) error {
 	case agent == nil:
 		return agents.Refuse("it has been dropped")
 	case agent.Kind != "" || agent.Lane != "" || agent.Run != "":
-		return agents.Refuse("%s is named after its project, lane or run, and its tasks are filed under that name", agent.Name)
+		return agents.Refuse("%s cannot be renamed: it is named after its project, lane or run, and its tasks are filed under that name", agent.Name)
 	case agent.Host != "" || agent.Guest:
-		return agents.Refuse("%s is known by that name on another machine", agent.Name)
+		return agents.Refuse("%s cannot be renamed: it is known by that name on another machine", agent.Name)
 	case slices.ContainsFunc(agent.Inbox, func(m agents.Message) bool { return m.Receipt == agents.Typing }):
 		return agents.Refuse("a message is being typed into %s; try again in a moment", agent.Name)
 	}

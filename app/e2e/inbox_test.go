@@ -81,3 +81,15 @@ func TestABlockedTaskIsAnsweredInWords(t *testing.T) {
 	w.types("a").sees("Answer api").pastes(done).presses("Enter").sees("Nobody needs you")
 	s.tasksAre("done done skipped done")
 }
+
+func TestWordsTypedAtAPermissionPickNoChoice(t *testing.T) {
+	s := start(t)
+	s.hitch("a")
+	s.run("send", "a", "<<ask:rm -rf build>>")
+	asked := s.waitsFor(attention.Permission, "rm -rf build")
+	w := s.attach(desk, "a").presses("C-b", "i").sees("Inbox (1)")
+	w.types("ano, use db1 instead").sees("This one takes no words").presses("Esc").loses("This one takes no words")
+	w.types("use db1").sees("typed among other keys")
+	equal(t, "the question", s.waitsFor(attention.Permission).ID, asked.ID)
+	s.run("report").prints("it asks for permission: rm -rf build")
+}

@@ -57,6 +57,38 @@ func TestUnsentCommentsOutlastTheTeam(t *testing.T) {
 	equal(t, "how often it is drawn", strings.Count(w.screen(), "count to four"), 1)
 }
 
+func TestNoWayOfLandingPassesOverUnsentComments(t *testing.T) {
+	s := start(t)
+	s.laneRepo("")
+	s.addLane("Count", "<<sh:seq 3 | tee numbers>>"+done)
+	s.runTasks()
+	s.laneIs("count", lane.Review)
+	const asks = "Your comments have not been sent"
+	w := s.attach(desk, "count").presses("C-b", "v").sees("file 1 of 1: numbers").types("c").types("count to four\r").sees("▎ count to four")
+	w.types("L").sees(asks).presses("Esc").loses(asks).types("q").loses("file 1 of 1")
+	w.presses("C-b", "L").sees(asks).presses("Esc").loses(asks)
+	w.presses("C-b", "i").sees("Land it on main").types("1").sees(asks).presses("Esc").loses(asks)
+	w.types("a").sees("your comments on the diff go with it").types("and be quick\r").sees("on their way to count")
+	s.until("both to arrive", func() (any, bool) {
+		log := s.run("log", "--json").stdout
+		return log, holdsAll(log, []string{"and be quick", "count to four"})
+	})
+}
+
+func TestTextInADialogOutlastsAGlanceAndADetach(t *testing.T) {
+	s := start(t)
+	s.laneRepo("")
+	s.addLane("Count", "<<sh:seq 3 | tee numbers>>"+done)
+	s.runTasks()
+	s.laneIs("count", lane.Review)
+	w := s.attach(desk, "count").presses("C-b", "v").sees("file 1 of 1: numbers").types("c").types("half a").sees("> half a")
+	w.presses("C-b", "i").sees("Land it on main").types("a").types("another").sees("> another").presses("C-b", "d").ends(0)
+
+	w = s.attach(desk, "count").presses("C-b", "i").sees("Land it on main").types("a").sees("> another").presses("Esc").loses("> another")
+	w.types("a").sees("> your answer")
+	w.presses("C-b", "v").sees("file 1 of 1: numbers").types("c").types(" thought\r").sees("▎ half a thought")
+}
+
 func TestAPairsLossComesToTheInboxAndItsRunOutlastsTheTeamInTheReport(t *testing.T) {
 	s := start(t)
 	s.enter("app")

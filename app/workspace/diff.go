@@ -235,15 +235,15 @@ type reviewActions struct {
 	viewer  *diff.Viewer
 }
 
+func (a reviewActions) Write(writer *dialog.Writer) {
+	a.w.dialog = writer.KeepIn(a.w.drafts, a.subject.key)
+}
+
 func (a reviewActions) Show(d dialog.Dialog) { a.w.dialog = d }
 func (a reviewActions) Tell(text string)     { a.w.tell("%s", text) }
 func (a reviewActions) Reload()              { a.w.readPatch(a.subject, a.viewer.Replace) }
 
-func (a reviewActions) KeepNotes() {
-	if err := a.w.shared.reviews.save(a.subject.key); err != nil {
-		a.w.complain(fmt.Errorf("your comments are not saved, and would end with the server: %w", err))
-	}
-}
+func (a reviewActions) KeepNotes() { a.w.keepNotes(a.subject) }
 
 // leave goes back, unless the user has gone elsewhere already.
 func (a reviewActions) leave() {
@@ -260,51 +260,26 @@ func (a reviewActions) SendBack() {
 	case a.viewer.Notes.Count() == 0:
 		a.askWords("")
 	default:
-		text, sent := a.viewer.Notes.Message()
-		a.send(text, sent, func() {})
+		a.w.sendBack(a.subject, "", a.leave, func() {})
 	}
 }
 
 // askWords opens again with the same words if they are refused.
 func (a reviewActions) askWords(draft string) {
-	a.Show(dialog.NewWriter("Send it back", "what should change", "", draft, func(text string) {
+	a.Write(dialog.NewWriter("Send it back", "what should change", "", draft, func(text string) {
 		if strings.TrimSpace(text) != "" {
-			a.send(text, func() {}, func() { a.askWords(text) })
+			a.w.sendBack(a.subject, text, a.leave, func() { a.askWords(text) })
 		}
 	}))
 }
 
-func (a reviewActions) send(text string, sent, refused func()) {
-	a.w.later(func(context.Context) {
-		err := a.subject.send(fromUser(text))
-		if err == nil {
-			sent()
-		}
-		a.w.locked(func() {
-			if a.w.complain(err); err != nil {
-				refused()
-				return
-			}
-			a.leave()
-			a.KeepNotes()
-		})
-	})
-}
-
 func (a reviewActions) Land() {
-	switch {
-	case a.subject.lands == "":
+	if a.subject.lands == "" {
 		a.Tell("Only an open lane or an ended run can land. This work is in its folder already.")
-	case a.viewer.Notes.Count() > 0:
-		a.Show(&dialog.Question{Title: "Land it as it is?", Text: "Your comments have not been sent.", Options: []dialog.Option{
-			{Key: 'y', Label: "land it all the same", Then: a.land}, {Key: 's', Label: "send it back with them", Then: a.SendBack},
-		}})
-	default:
-		a.land()
+		return
 	}
+	a.w.runArgv(a.leave, "land", "--", a.subject.lands)
 }
-
-func (a reviewActions) land() { a.w.runArgv(a.leave, "land", "--", a.subject.lands) }
 
 func (a reviewActions) Discard() {
 	if a.subject.discards == "" {

@@ -37,11 +37,11 @@ func (a inboxActions) Answer(item attention.Item, choice int) {
 	a.w.runArgv(nil, "inbox", "answer", string(item.ID), strconv.Itoa(choice))
 }
 
+func (a inboxActions) Show(d dialog.Dialog) { a.w.over(a.pane, d) }
+
 func (a inboxActions) ShowDiff(item attention.Item) {
-	if item.Lane != "" {
-		a.w.review(a.w.laneSubject(item.Lane))
-	} else if task, err := a.w.tasks().Find(item.Task); err == nil {
-		a.w.review(a.w.taskSubject(*task))
+	if s := a.w.subjectOfItem(item); s.read != nil {
+		a.w.review(s)
 	}
 }
 
@@ -49,17 +49,29 @@ func (a inboxActions) Write(item attention.Item) { a.write(item, "") }
 
 // write opens again with the same words if they are refused.
 func (a inboxActions) write(item attention.Item, draft string) {
-	a.w.over(a.pane, dialog.NewWriter("Answer "+string(item.Agent), "your answer", item.Text, draft, func(text string) {
-		call := a.w.call
-		a.w.later(func(ctx context.Context) {
-			result, err := (&agentcmd.InboxAnswer{ID: item.ID, Text: text}).Do(ctx, &call)
-			a.w.locked(func() {
-				if a.w.complain(err); err == nil {
-					a.w.tell("%s", result.Text())
-				} else if strings.TrimSpace(text) != "" {
-					a.write(item, text)
-				}
-			})
+	s, placeholder := a.w.subjectOfItem(item), "your answer"
+	if a.w.hasUnsent(s) {
+		placeholder += "; your comments on the diff go with it"
+	}
+	a.Show(dialog.NewWriter("Answer "+string(item.Agent), placeholder, item.Text, draft, func(text string) {
+		if a.w.hasUnsent(s) {
+			a.w.sendBack(s, text, func() { a.w.tell("Your answer and your comments are on their way to %s.", item.Agent) }, func() { a.write(item, text) })
+			return
+		}
+		a.send(item, text)
+	}).KeepIn(a.w.drafts, string(item.Task)))
+}
+
+func (a inboxActions) send(item attention.Item, text string) {
+	call := a.w.call
+	a.w.later(func(ctx context.Context) {
+		result, err := (&agentcmd.InboxAnswer{ID: item.ID, Text: text}).Do(ctx, &call)
+		a.w.locked(func() {
+			if a.w.complain(err); err == nil {
+				a.w.tell("%s", result.Text())
+			} else if strings.TrimSpace(text) != "" {
+				a.write(item, text)
+			}
 		})
-	}))
+	})
 }

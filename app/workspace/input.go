@@ -214,6 +214,14 @@ func (w *Workspace) callHere() command.Call {
 }
 
 func (w *Workspace) invoke(invocation *command.Invocation, then func()) {
+	if s := w.landedBy(invocation); w.hasUnsent(s) {
+		w.askAboutUnsent(s, func() { w.perform(invocation, then) }, then)
+		return
+	}
+	w.perform(invocation, then)
+}
+
+func (w *Workspace) perform(invocation *command.Invocation, then func()) {
 	call := w.callHere()
 	finish := func(result command.Result, err error) {
 		if err != nil {

@@ -58,7 +58,7 @@ func (f *laneForm) askPrompt() {
 		if f.prompt = strings.TrimSpace(text); f.prompt != "" {
 			f.askModel()
 		}
-	})
+	}).KeepIn(f.w.drafts, "")
 }
 
 func (f *laneForm) askModel() {

@@ -47,7 +47,7 @@ func (w *Workspace) compose(verb string, names []string, quote, draft string) {
 			w.complain(err)
 			w.compose(verb, refused, quote, text) // so that no words are lost
 		}
-	})
+	}).KeepIn(w.drafts, "")
 }
 
 // post sends a message to some agents, and shows the receipts as they come.
@@ -113,7 +113,7 @@ func (w *Workspace) interrupt() error {
 		w.dialog = dialog.NewWriter("Interrupt "+string(name), "a reason, delivered once it has stopped", "", "", func(reason string) {
 			w.shared.remember(reason) // should it be refused, Up in the chat finds it
 			w.runArgv(nil, "interrupt", string(name), "--message="+strings.TrimSpace(reason))
-		})
+		}).KeepIn(w.drafts, "")
 	})
 	if len(picker.Items) == 0 {
 		return errors.New("nobody is working")

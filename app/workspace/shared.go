@@ -24,6 +24,7 @@ import (
 	"ggboss/app/sound"
 	"ggboss/config"
 	"ggboss/panes"
+	"ggboss/panes/dialog"
 	"ggboss/vt"
 	"ggboss/vt/keeper"
 	"ggboss/vt/pty"
@@ -64,7 +65,8 @@ type memory struct {
 	Draft string      `json:"draft,omitempty"`
 	Scope agents.Name `json:"scope,omitempty"`
 	// RunDrafts are the drafts in the other chats.
-	RunDrafts map[agents.Name]string `json:"runDrafts,omitempty"`
+	RunDrafts    map[agents.Name]string `json:"runDrafts,omitempty"`
+	DialogDrafts dialog.Drafts          `json:"dialogDrafts,omitempty"`
 	// HasDialog is for the same client, after a takeover.
 	HasDialog bool `json:"dialog,omitempty"`
 	at        time.Time
@@ -163,7 +165,7 @@ func (s *Shared) join(env config.Environment) (*viewer, memory) {
 		_ = json.Unmarshal(saved, &s.left.View) // as above
 	}
 	left := s.left
-	s.left.Draft, s.left.RunDrafts = "", nil // or two clients would each send it
+	s.left.Draft, s.left.RunDrafts, s.left.DialogDrafts = "", nil, nil // or two clients would each send it
 	s.left.HasDialog = false
 	return client, left
 }

@@ -109,7 +109,7 @@ func (a taskActions) write(heading, text string, argv func(title, description st
 	a.open(dialog.NewWriter(heading, "a title; further lines are the description", "", text, func(text string) {
 		title, description, _ := strings.Cut(strings.TrimSpace(text), "\n")
 		a.run(func() { a.write(heading, text, argv) }, argv(title, strings.TrimSpace(description))...)
-	}))
+	}).KeepIn(a.w.drafts, ""))
 }
 
 func (a taskActions) Add(beside backlog.Task) {

@@ -84,6 +84,7 @@ type Workspace struct {
 	remembered memory
 	// runDrafts are those of chats that have not been drawn yet.
 	runDrafts map[agents.Name]string
+	drafts    dialog.Drafts
 }
 
 // leaving is why a workspace ends.
@@ -135,7 +136,7 @@ func Run(ctx context.Context, shared *Shared, client Client, call command.Call) 
 func newWorkspace(shared *Shared, size vt.Size, call command.Call) *Workspace {
 	call.Workspace, call.Attach, call.Script, call.ID, call.Again = true, nil, nil, "", false
 	return &Workspace{
-		shared: shared, call: call, runDrafts: map[agents.Name]string{}, depth: paint.ColorDepth(call.Env),
+		shared: shared, call: call, runDrafts: map[agents.Name]string{}, drafts: dialog.Drafts{}, depth: paint.ColorDepth(call.Env),
 		wake: make(chan struct{}, 1), pressed: make(chan struct{}, 1), jobs: make(chan func(context.Context), 64),
 		remote: &remote{size: size.Clamped(), drained: make(chan struct{})}, bodies: map[agents.Name]*body{}, tools: map[agents.Name]tool{},
 	}
@@ -197,6 +198,7 @@ func (w *Workspace) open(attachment command.Attachment) error {
 	w.viewer, left = w.shared.join(w.call.Env)
 	w.view, w.scope = left.View, left.Scope
 	maps.Copy(w.runDrafts, left.RunDrafts)
+	maps.Copy(w.drafts, left.DialogDrafts)
 	if left.HasDialog { // or the keys that were meant for it would reach an agent
 		w.dialog = dialog.NewPage("ggboss has restarted", "The dialog that you had open was closed. Your agents have worked on.")
 	}
@@ -228,7 +230,7 @@ func (w *Workspace) close() []byte {
 
 func (w *Workspace) memory() memory {
 	now := memory{View: w.view, Draft: w.editors[agents.BossName].GetText(), Scope: w.scope, HasDialog: w.dialog != nil || w.view.Focus == diffPane}
-	now.RunDrafts = maps.Clone(w.runDrafts)
+	now.RunDrafts, now.DialogDrafts = maps.Clone(w.runDrafts), maps.Clone(w.drafts)
 	for name, editor := range w.editors {
 		if text := editor.GetText(); name != agents.BossName && text != "" {
 			now.RunDrafts[name] = text

@@ -1,6 +1,9 @@
 package dialog
 
 import (
+	"crypto/sha256"
+	"fmt"
+
 	"github.com/gdamore/tcell/v2"
 	"github.com/rivo/tview"
 
@@ -16,12 +19,28 @@ type Writer struct {
 	quote string
 	area  *tview.TextArea
 	done  func(text string)
+
+	drafts Drafts
+	key    string
 }
+
+// Drafts has the text of the writers that were left with neither Enter nor Esc.
+type Drafts map[string]string
 
 // NewWriter returns a writer that starts with some text.
 func NewWriter(title, placeholder, quote, text string, done func(text string)) *Writer {
-	w := &Writer{title, placeholder, quote, tview.NewTextArea().SetLabel("> ").SetText(text, true), done}
+	w := &Writer{title: title, placeholder: placeholder, quote: quote, done: done, drafts: Drafts{}}
+	w.area = tview.NewTextArea().SetLabel("> ").SetText(text, true)
 	w.area.Focus(func(tview.Primitive) {})
+	return w
+}
+
+// KeepIn has it keep its text in some drafts, and go on from the one that it has there. about tells it from others with its title.
+func (w *Writer) KeepIn(drafts Drafts, about string) *Writer {
+	w.drafts, w.key = drafts, fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendln(nil, about, w.title, w.area.GetText())))
+	if draft := drafts[w.key]; draft != "" {
+		w.area.SetText(draft, true)
+	}
 	return w
 }
 
@@ -43,10 +62,16 @@ func (w *Writer) Draw(screen tcell.Screen, area panes.Rect, theme paint.Theme) {
 func (w *Writer) Handle(event keymap.Event) (done bool, then func()) {
 	switch event {
 	case keymap.Key{Code: keymap.Enter}:
+		delete(w.drafts, w.key)
 		return true, func() { w.done(w.area.GetText()) }
 	case keymap.Key{Code: keymap.Enter, Mods: keymap.Shift}, keymap.Key{Code: keymap.Enter, Mods: keymap.Alt}, keymap.Key{Code: 'j', Mods: keymap.Ctrl}:
 		event = keymap.Paste{Text: "\n"}
 	}
+	if Cancels(event) {
+		delete(w.drafts, w.key)
+		return true, nil
+	}
 	EditLines(w.area, event)
-	return Cancels(event), nil
+	w.drafts[w.key] = w.area.GetText()
+	return false, nil
 }

@@ -15,6 +15,8 @@ import (
 type Actions interface {
 	// Show opens a dialog over the pane.
 	Show(dialog.Dialog)
+	// Write is Show for text that is kept while the user is elsewhere.
+	Write(*dialog.Writer)
 	Tell(text string)
 	// KeepNotes follows each change to the notes.
 	KeepNotes()
@@ -171,7 +173,7 @@ func (v *Viewer) actOnLines(action string) {
 			return
 		}
 		at := v.spot(v.newest(v.cursor))
-		v.Actions.Show(dialog.NewWriter(at.String(), "your comment", at.Code, v.Notes.comment(at), func(text string) {
+		v.Actions.Write(dialog.NewWriter(at.String(), "your comment", at.Code, v.Notes.comment(at), func(text string) {
 			v.Notes.setComment(at, text)
 			v.Actions.KeepNotes()
 		}))

@@ -34,6 +34,8 @@ type Actions interface {
 	Answer(item attention.Item, choice int)
 	// Write asks for an answer in words.
 	Write(item attention.Item)
+	// Show lays another dialog over the inbox.
+	Show(d dialog.Dialog)
 	GoTo(name agents.Name)
 	ShowDiff(item attention.Item)
 }
@@ -53,9 +55,11 @@ type Inbox struct {
 	readAt     time.Time
 	answered   attention.ID
 	answeredAt time.Time
-	scroll     int
-	page       int
-	warning    string
+	// strayAt is when a key was last typed that means nothing here.
+	strayAt time.Time
+	scroll  int
+	page    int
+	warning string
 }
 
 // entries returns what waits, and which of it is chosen. The choice stays with an agent whose question has changed.
@@ -171,10 +175,13 @@ func (b *Inbox) describe(item attention.Item, theme paint.Theme, width int) (abo
 	return about, choices
 }
 
-// Handle implements dialog.Dialog. Keys come through Act, so this has only the wheel.
+// Handle implements dialog.Dialog. Bound keys come through Act, so this has only the wheel and stray keys.
 func (b *Inbox) Handle(event keymap.Event) (done bool, then func()) {
-	if mouse, isMouse := event.(keymap.Mouse); isMouse {
-		b.scroll += dialog.Step(mouse, b.page)
+	switch event.(type) {
+	case keymap.Mouse:
+		b.scroll += dialog.Step(event, b.page)
+	case keymap.Key:
+		b.strayAt = time.Now()
 	}
 	return false, nil
 }
@@ -202,6 +209,8 @@ func (b *Inbox) Act(action string) {
 	case action == "write" && item.TakesText:
 		b.answered = b.read // so the next item is turned to, once this one has gone
 		b.Actions.Write(item)
+	case action == "write": // the words that follow must not act as keys
+		b.Actions.Show(&dialog.Question{Title: "This one takes no words", Text: "Pick one of its choices, or go to its pane and answer there."})
 	case choice > 0:
 		b.answer(item, choice)
 	}
@@ -221,6 +230,8 @@ func (b *Inbox) answer(item attention.Item, choice int) {
 		b.warning, b.readAt = "The question has changed, so nothing was sent. Read it again.", time.Now().Add(readingTime)
 	case time.Now().Before(b.readAt):
 		b.warning = "This is a new question, so nothing was sent. Read it first."
+	case time.Since(b.strayAt) < readingTime:
+		b.warning = "That was typed among other keys, so nothing was sent. Press the number alone."
 	case choice > len(item.Choices):
 		b.warning = fmt.Sprintf("There is no choice %d.", choice)
 	case item.ID != b.answered || time.Since(b.answeredAt) > retryTime:

@@ -28,5 +28,10 @@ func (s *Switch) Do(_ context.Context, c *command.Call) (command.Result, error) 
 	if err := c.Team.Switch(agent.Name, to); err != nil {
 		return nil, err
 	}
-	return command.Say("Switching %s to %s%s.", agent.Name, to, command.When(agent.Turn != nil, ", once its turn has ended")), nil
+	when := command.When(agent.Turn != nil, ", once its turn has ended")
+	if pane := c.Team.Pane(agent.Name); pane != nil && when == "" {
+		draft, _ := pane.Draft()
+		when = command.When(draft != "", ", once you have sent or cleared the words in its pane")
+	}
+	return command.Say("Switching %s to %s%s.", agent.Name, to, when), nil
 }

@@ -157,11 +157,23 @@ func Gather(c *command.Call, since time.Time) (*Report, error) {
 func (r *Report) take(isAbout func(attention.Item) bool) (text string) {
 	for _, item := range r.Inbox {
 		if isAbout(item) {
-			text = cmp.Or(text, item.Text)
+			text = cmp.Or(text, gist(item))
 		}
 	}
 	r.Inbox = slices.DeleteFunc(r.Inbox, isAbout)
 	return text
+}
+
+// gist is what an item waits for. A permission's text is a whole dialog, which may have been read while it was redrawn.
+func gist(item attention.Item) string {
+	switch {
+	case item.Subject == "":
+	case item.Kind == attention.Permission:
+		return "it asks for permission: " + item.Subject
+	case item.Kind == attention.Consent:
+		return "ggboss asks whether it may run: " + item.Subject
+	}
+	return item.Text
 }
 
 // laneOf returns a task's last lane, or an empty one.

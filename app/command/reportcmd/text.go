@@ -1,7 +1,6 @@
 package reportcmd
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -22,7 +21,11 @@ func (r *Report) Text() string {
 	waiting := slices.DeleteFunc(slices.Clone(r.Waiting), func(e Entry) bool { return e.Reason == notStarted })
 	var asking []Entry
 	for _, item := range r.Inbox {
-		asking = append(asking, Entry{Project: item.Agent, Title: cmp.Or(item.Subject, string(item.Kind)), Reason: command.When(item.Subject == "", item.Text)})
+		e := Entry{Project: item.Agent, Title: string(item.Kind), Reason: gist(item)}
+		if e.Reason == item.Text && item.Subject != "" {
+			e.Title, e.Reason = item.Subject, ""
+		}
+		asking = append(asking, e)
 	}
 	parts := []string{
 		"Since " + r.Since.Local().Format("Jan 2 15:04") + ".",
