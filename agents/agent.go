@@ -340,6 +340,8 @@ type Agent struct {
 	Hold string `json:"hold,omitempty"`
 	// HeldByState is set if that is only its state, and so ends by itself.
 	HeldByState bool `json:"heldByState,omitempty"`
+	// Saved is the entry that has the user's uncommitted work, from before a turn until that has been looked for.
+	Saved string `json:"saved,omitempty"`
 	// Vanished says what the user has lost in its turns, until they have seen that.
 	Vanished string `json:"vanished,omitempty"`
 	// Refusals counts the resumes in a row that have met a usage limit again.

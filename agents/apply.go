@@ -152,6 +152,8 @@ func (a *Agent) applyLife(e Event) {
 		a.Capped = e.Type == LoopCapped
 	case e.Type == Advised && e.Advice != nil:
 		a.Advice = *e.Advice
+	case e.Type == WorkSaved:
+		a.Saved = e.Source
 	case e.Type == WorkVanished:
 		a.Vanished = e.Reason
 	case e.Type == CompactionFailed:

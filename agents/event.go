@@ -40,6 +40,7 @@ const (
 	CompactionFailed   EventType = "compaction_failed"
 	QuestionAnswered   EventType = "question_answered"
 	LoopCapped         EventType = "loop_capped"
+	WorkSaved          EventType = "work_saved" // Source has the entry
 	WorkVanished       EventType = "work_vanished"
 	Advised            EventType = "advised"
 	TaskScheduled      EventType = "task_scheduled"
@@ -52,7 +53,7 @@ func EventTypes() []EventType {
 		TeamStarted, TeamStopped, TeamState, PaceSet, AgentHitched, AgentChanged, AgentLaunched, AgentSpawned, AgentDropped, AgentRenamed,
 		StateChanged, ConversationKnown, UsageRead, TurnStarted, ToolStarted, ToolEnded, TurnEnded,
 		MessageQueued, MessageHeld, MessageTyping, MessageAccepted, MessageDelivered, MessageUnverified, MessageCancelled,
-		InterruptRequested, Compacted, CompactionFailed, QuestionAnswered, LoopCapped, WorkVanished, Advised, TaskScheduled, Tick,
+		InterruptRequested, Compacted, CompactionFailed, QuestionAnswered, LoopCapped, WorkSaved, WorkVanished, Advised, TaskScheduled, Tick,
 	}
 }
 

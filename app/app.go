@@ -66,7 +66,9 @@ func run(argv []string) (wire.Reply, error) {
 		}
 	}
 	if invocation.Needs == command.Team {
-		return command.Render(nil, agents.Refuse("the team %s is not running; start it with %s", caller.Place.Name, starter(argv[0], caller.Place.Name)), false), nil
+		_, noLog := os.Stat(caller.Place.Log())
+		way := starter(argv[0], caller.Place.Name) + command.When(noLog == nil, ", or bring its agents back with ggboss continue --team "+caller.Place.Name)
+		return command.Render(nil, agents.Refuse("the team %s is not running; start it with %s", caller.Place.Name, way), false), nil
 	}
 	result, err := invocation.Do(context.Background(), call)
 	return command.Render(result, err, invocation.JSON), nil

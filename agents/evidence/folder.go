@@ -54,12 +54,9 @@ type Here struct {
 
 // Begin implements Folder.
 func (h Here) Begin(ctx context.Context) (start Start) {
-	var err error
-	if start.Base, err = h.Now(ctx); err == nil {
-		start.Checks, err = FindChecks(ctx, h.Snapshots, start.Base.Tree)
-	}
+	base, err := h.Now(ctx)
 	if err == nil {
-		start.Setup, err = FindSetup(ctx, h.Snapshots, start.Base.Tree, start.Checks)
+		start, err = h.StartAt(ctx, base)
 	}
 	switch {
 	case errors.Is(err, git.ErrNoRepository):
@@ -68,6 +65,15 @@ func (h Here) Begin(ctx context.Context) (start Start) {
 		return Start{NoBase: err.Error()}
 	}
 	return start
+}
+
+// StartAt is the start of work that begins from a snapshot.
+func (h Here) StartAt(ctx context.Context, base git.Snapshot) (start Start, err error) {
+	start.Base = base
+	if start.Checks, err = FindChecks(ctx, h.Snapshots, base.Tree); err == nil {
+		start.Setup, err = FindSetup(ctx, h.Snapshots, base.Tree, start.Checks)
+	}
+	return start, err
 }
 
 // Now is the folder as it is, or Commit.

@@ -181,6 +181,7 @@ func (s *Scheduler) examine(ctx context.Context, v *verdict) {
 			s.team.NoteVanished(h.worker.Name, lossNote(h.worker, seen))
 		}
 	}
+	s.team.NoteSaved(h.worker.Name, "")
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	h.work.learn(card.Summary, seen, w.Guard)

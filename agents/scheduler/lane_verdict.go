@@ -50,6 +50,7 @@ func (s *Scheduler) guardLane(agent agents.Spec) {
 	if err != nil {
 		g.Failure = "Your uncommitted work was not saved first: " + err.Error()
 	}
+	s.team.NoteSaved(agent.Name, g.Saved)
 	defer s.remember()
 	s.mu.Lock()
 	defer s.mu.Unlock()

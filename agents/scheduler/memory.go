@@ -41,6 +41,7 @@ type workerMemory struct {
 
 // remember is called once a step is complete, so that after a crash it is taken again and not left out.
 func (s *Scheduler) remember() {
+	defer s.keepUnderway()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.unreadable == nil {
@@ -94,6 +95,7 @@ func Inherit(t *team.Team, helpers Helpers) *Scheduler {
 	s.Workers = nil
 	s.readLanes()
 	s.Reload()
+	s.readUnderway()
 	if !isCurrent {
 		s.markFormat1Tasks()
 	}

@@ -88,6 +88,11 @@ type Scheduler struct {
 	// hasWorked is set from a worker's finishing until all is at rest.
 	hasWorked bool
 
+	// keeping is held while the file of what is under way is written, and kept is what that has.
+	keeping        sync.Mutex
+	kept           []byte
+	isUnderwayRead bool
+
 	// mu may be taken under the team's lock, so the team is never called under it.
 	mu sync.Mutex
 	memory
@@ -96,6 +101,8 @@ type Scheduler struct {
 	unreadable error
 	workers    map[agents.Name]*record
 	verdicts   []*verdict
+	// left is what earlier teams have left under way.
+	left map[agents.Name]underway
 	// questions are the open ones about checks.
 	questions []question
 
@@ -145,6 +152,7 @@ func (s *Scheduler) Start() {
 	s.readLanes()
 	s.team.Observe(s.observe)
 	s.Reload()
+	s.readUnderway()
 	s.blockLeftovers()
 	s.remember()
 	s.Resume()

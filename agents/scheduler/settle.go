@@ -115,6 +115,8 @@ func (s *Scheduler) write(v *verdict) (err error) {
 		status, hold, notes := outcomeOf(v.card, v.rules)
 		if v.worker.Lane != "" {
 			status, hold, notes = outcomeInLane(v.card, v.rules, v.report)
+		} else if status == backlog.Done {
+			notes = strings.TrimSpace(s.inheritedDoubt(v.worker.Name, t.ID) + " " + notes)
 		}
 		t.SetHeld(status, hold, strings.TrimSpace(agents.Clip(notes, longestNotes)+"\n"+lossNote(v.worker, v.card.Evidence)))
 		switch worker := s.team.State().Agent(v.worker.Name); {
@@ -184,6 +186,16 @@ func outcomeOf(card *feed.Card, rules rules) (status backlog.Status, hold backlo
 	}
 	why := cmp.Or(strings.Join(seen.Reasons, "; "), card.Skipped, "by the worker's own word")
 	return backlog.InProgress, backlog.Doubt, fmt.Sprintf("%s: %s", seen.Verdict, why)
+}
+
+// inheritedDoubt is for a task whose base has the test changes of another that does not hold, or is "".
+func (s *Scheduler) inheritedDoubt(worker agents.Name, task agents.TaskID) string {
+	for _, other := range s.heldBy(worker, backlog.Doubt) {
+		if other.ID != task && other.Evidence != nil && len(other.Evidence.TestChanges) > 0 {
+			return fmt.Sprintf("Its checks are in doubt: %q has changed the tests in this folder, and is not done.", agents.Clip(other.Title, 60))
+		}
+	}
+	return ""
 }
 
 // caveats is what the user should know of work that has finished.

@@ -41,6 +41,10 @@ type work struct {
 	Waits bool
 	// FollowUps are counted here if it has no task.
 	FollowUps int
+	// IsOpen is set from a message until the turn that it began has been examined.
+	IsOpen bool
+	// IsLeft is set on work that an earlier team has left, until it is taken up again.
+	IsLeft bool
 }
 
 // guard is the entry that has the user's uncommitted work, or why there is none.
@@ -116,7 +120,7 @@ func (s *Scheduler) prepare(worker agents.Spec, message agents.Message) {
 	s.mu.Lock()
 	r := s.of(worker.Name)
 	earlier := r.workOf(message.Task)
-	undisturbed := earlier != nil && earlier == r.latest() && earlier.leftAs(w.Start)
+	undisturbed := earlier != nil && !earlier.IsLeft && earlier == r.latest() && earlier.leftAs(w.Start)
 	if undisturbed {
 		w.Guard = earlier.Guard
 	}
@@ -126,24 +130,33 @@ func (s *Scheduler) prepare(worker agents.Spec, message agents.Message) {
 	}
 	repository := consent.Of(s.team.Context(), worker.Place(), s.settings().Env)
 	inherited := s.earlierOf(message)
-	movedBase, hasMoved := s.movedBase(worker.Name, message, w.Start.Base)
+	moved, hasMoved := s.movedStart(worker.Name, message, w.Start.Base)
+	if message.ID != "" {
+		s.team.NoteSaved(worker.Name, w.Guard.Saved)
+	}
 
 	s.mu.Lock()
 	r.repository = repository
+	// A task that is run again keeps its base, or its first try could set the check for its second.
+	isRunAgain := earlier != nil && w.Task != "" && w.Start.NoBase == "" && earlier.Start.NoBase == ""
 	switch {
-	case message.ID == "" && len(r.Works) > 0: // a message has overtaken its start
+	case message.ID == "" && len(r.Works) > 0 && !r.latest().IsLeft: // a message has overtaken its start
 		w = r.latest()
 	case earlier != nil && message.Continues:
 		earlier.Guard, earlier.Asked = w.Guard, earlier.Asked || asked
 		if w = earlier; hasMoved {
-			w.Start.Base = movedBase
+			w.Start = moved
 		}
-	case undisturbed && w.Task != "" && w.Start.NoBase == "" && earlier.Start.NoBase == "":
-		// A task that is run again keeps its base, or its first try could set the check for its second.
+	case isRunAgain && undisturbed:
 		w.Start, w.Began, w.Seen = earlier.Start, earlier.Began, earlier.Seen
+	case isRunAgain && hasMoved:
+		w.Start, w.Earlier = moved, inherited
+	case isRunAgain && (earlier.IsOpen || earlier.leftAs(w.Start)):
+		w.Start, w.Earlier = earlier.Start, inherited
 	default:
 		w.Earlier = inherited
 	}
+	w.IsOpen, w.IsLeft = w.IsOpen || message.ID != "", false
 	r.turnTo(w)
 	s.mu.Unlock()
 	s.remember()
@@ -151,9 +164,9 @@ func (s *Scheduler) prepare(worker agents.Spec, message agents.Message) {
 	s.pruneLater(worker.Name)
 }
 
-// movedBase is the base of work that a person takes up again, with all that others have changed since its last turn.
+// movedStart is the start of work that a person takes up or runs again, with all that others have changed since its last turn.
 // So that is not credited to it. Where both have changed the same lines, its base stays.
-func (s *Scheduler) movedBase(worker agents.Name, message agents.Message, now git.Snapshot) (base git.Snapshot, hasMoved bool) {
+func (s *Scheduler) movedStart(worker agents.Name, message agents.Message, now git.Snapshot) (start evidence.Start, hasMoved bool) {
 	here, isLocal := s.folder(worker).(evidence.Here)
 	s.mu.Lock()
 	var earlier work
@@ -161,16 +174,21 @@ func (s *Scheduler) movedBase(worker agents.Name, message agents.Message, now gi
 		earlier = *w
 	}
 	s.mu.Unlock()
-	wasJudged := earlier.Seen != nil && earlier.Seen.Tree != "" && earlier.Turn != nil && earlier.Turn.Outcome == agents.Completed
-	if !isLocal || !message.Continues || message.From.Origin == agents.FromSystem || !wasJudged || now.Tree == "" || now.Tree == earlier.Seen.Tree {
-		return base, false
+	wasJudged := earlier.Seen != nil && earlier.Seen.Tree != "" && !earlier.IsOpen && (earlier.Turn == nil || earlier.Turn.Outcome == agents.Completed)
+	isByPerson := message.Continues && message.From.Origin != agents.FromSystem || !message.Continues && message.Task != ""
+	if !isLocal || !isByPerson || !wasJudged || now.Tree == "" || now.Tree == earlier.Seen.Tree {
+		return start, false
 	}
-	base = earlier.Start.Base
+	base := earlier.Start.Base
 	merged, err := here.Apply(s.team.Context(), earlier.Seen.Tree, now.Tree, base.Tree)
+	if err != nil || len(merged.Conflicts) > 0 {
+		return start, false
+	}
 	if base.Tree = merged.Tree; len(earlier.Seen.Commits) == 0 {
 		base.Head = now.Head
 	}
-	return base, err == nil && len(merged.Conflicts) == 0
+	start, err = here.StartAt(s.team.Context(), base)
+	return start, err == nil
 }
 
 // pruneLater deletes, once in a while, the snapshots of a worker's repository that no work begins from.
@@ -185,11 +203,16 @@ func (s *Scheduler) pruneLater(worker agents.Name) {
 		return
 	}
 	s.of(worker).prunedAt = time.Now()
+	var works []*work
 	for _, r := range s.workers {
-		for _, w := range r.Works {
-			if w.Start.Base.Tree != "" {
-				wanted = append(wanted, w.Start.Base)
-			}
+		works = append(works, r.Works...)
+	}
+	for _, left := range s.left {
+		works = append(works, left.Works...)
+	}
+	for _, w := range works {
+		if w.Start.Base.Tree != "" {
+			wanted = append(wanted, w.Start.Base)
 		}
 	}
 	s.team.Go("pruning snapshots", func(ctx context.Context) { here.Prune(ctx, wanted, time.Now().Add(-interval)) })
@@ -239,6 +262,7 @@ func (s *Scheduler) protectLater(worker *agents.Agent) {
 	defer s.mu.Unlock()
 	s.inTurn(worker.Name, func(context.Context) {
 		g := <-saved
+		s.team.NoteSaved(worker.Name, g.Saved)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		for _, w := range s.of(worker.Name).Works { // which of them the turn is about is not yet known
@@ -377,7 +401,7 @@ func (w *work) learn(summary evidence.Summary, seen *evidence.Evidence, guarded 
 			}
 		}
 	}
-	w.Seen, w.Earlier.Doubted = seen, !seen.Holds()
+	w.Seen, w.Earlier.Doubted, w.IsOpen = seen, !seen.Holds(), false
 	switch {
 	case seen.Holds():
 		w.Earlier.Claim = evidence.Summary{}

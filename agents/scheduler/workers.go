@@ -51,6 +51,7 @@ func (s *Scheduler) addWorker(project config.Project, yolo bool) error {
 		hitch.Args = options.Env.ShellOn(hitch.Host)
 	}
 	s.Equip(&hitch)
+	s.takeOverWorks(hitch.Spec)
 	defer s.lookLater(hitch.Spec)
 	return s.team.Hitch(hitch)
 }
@@ -58,8 +59,13 @@ func (s *Scheduler) addWorker(project config.Project, yolo bool) error {
 // Revive is the team's, for any agent that may be a worker.
 func (s *Scheduler) Revive(h team.Hitch, was *agents.Agent) (remarks []string, err error) {
 	s.Equip(&h)
+	momentum := s.takeOverWorks(h.Spec)
 	defer s.lookLater(h.Spec)
-	return s.team.Revive(h, was)
+	if remarks, err = s.team.Revive(h, was); err != nil {
+		return remarks, err
+	}
+	defer s.regain(h.Spec, momentum)
+	return remarks, s.judgeFinished(was)
 }
 
 func nameOf(project config.Project) agents.Name {

@@ -56,6 +56,7 @@ func (t *Team) guardTurn(m *member, spec agents.Spec) {
 	if g.repo, g.saved, err = t.Protect(t.ctx, spec, m.hitch.Env); err != nil && t.ctx.Err() == nil {
 		t.NoteVanished(spec.Name, "Your uncommitted work was not saved before its turn: "+err.Error())
 	}
+	t.NoteSaved(spec.Name, g.saved.ID)
 	if g.users == nil {
 		g.users = map[string]bool{}
 	}
@@ -103,6 +104,9 @@ func (t *Team) lookForLoss(ctx context.Context, m *member) {
 	loss.Gone = slices.DeleteFunc(loss.Gone, func(name string) bool { return !g.users[name] })
 	if loss.IsGrave() {
 		t.NoteVanished(t.nameOf(m), loss.Text())
+	}
+	if err == nil {
+		t.NoteSaved(t.nameOf(m), "")
 	}
 }
 

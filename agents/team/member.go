@@ -94,6 +94,7 @@ func (t *Team) Hitch(h Hitch) error {
 	}
 	t.launch(m, false, h.Fault)
 	t.startCourier(m)
+	t.inheritLosses(h)
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"ggboss/agents"
@@ -49,6 +50,8 @@ type Team struct {
 	throttle pty.Throttle
 	watchdog watchdog
 	firstRun bool
+	// owesLosses is set in a new team until it has an agent.
+	owesLosses atomic.Bool
 	// versions has what each CLI's program has printed for --version.
 	versions sync.Map
 	caughtUp chan struct{}
@@ -85,6 +88,7 @@ func New(options Options) (*Team, error) {
 	if err := t.Record(agents.Event{Type: agents.TeamStarted}); err != nil {
 		return nil, errors.Join(err, t.journal.Close())
 	}
+	t.owesLosses.Store(true)
 	t.CatchUp()
 	return t, nil
 }

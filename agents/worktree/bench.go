@@ -46,6 +46,15 @@ func (t *Tree) enterBench(ctx context.Context, tree string) error {
 			return err
 		}
 	}
+	hollows, err := t.hollows(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range hollows { // some are only now empty, and have their twin aside already
+		if err := errors.Join(os.MkdirAll(filepath.Join(t.aside(), asideFiles, name), 0o755), os.Remove(top.file(name))); err != nil {
+			return err
+		}
+	}
 	if err := t.lendEditedProvisions(); err != nil {
 		return err
 	}
@@ -130,6 +139,27 @@ func (t *Tree) strays(ctx context.Context) (strays strayFiles, err error) {
 		return nil
 	})
 	return strays, err
+}
+
+// hollows lists the folders that have no file at any depth, the deepest first. No commit has those, and git status does not show them.
+func (t *Tree) hollows(ctx context.Context) (hollows []string, err error) {
+	top := t.top()
+	others, err := top.list(ctx, "ls-files", "-z", "--others", "--directory")
+	for _, name := range others {
+		var folders []string
+		hasFile := fs.WalkDir(os.DirFS(t.Dir), strings.TrimSuffix(name, "/"), func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || !entry.IsDir() {
+				return fs.ErrExist
+			}
+			folders = append(folders, path)
+			return nil
+		}) != nil
+		if !hasFile && strings.HasSuffix(name, "/") && t.providedAs(name) == "" {
+			slices.Reverse(folders)
+			hollows = append(hollows, folders...)
+		}
+	}
+	return hollows, err
 }
 
 // straysIn lists what is stray of one ignored path: all of it, or all but what was provided.

@@ -259,7 +259,10 @@ func (t *Tree) settleOn(ctx context.Context, p part, commit string) error {
 	if p.path == "" { // a submodule's are saved only when it is removed
 		p.endOperations()
 	}
-	return p.act(ctx, "read-tree", "--reset", commit)
+	if p.act(ctx, "read-tree", "--reset", commit) == nil {
+		return nil
+	}
+	return p.act(ctx, "read-tree", commit) // a file that is marked as unchanged stops a reset, and a new index has no marks
 }
 
 func (p part) endOperations() {

@@ -107,13 +107,15 @@ func (r *Repository) holderOf(branch string) (holder part, found bool) {
 // Obstacle says what of the user's would keep a change to some paths from landing on a branch now. The cause is then ErrInTheWay.
 func (r *Repository) Obstacle(ctx context.Context, branch string, paths []string) error {
 	holder, isHeld := r.holderOf(branch)
-	switch {
+	locks := []string{holder.gitFile("index.lock"), holder.gitFile("HEAD.lock"), filepath.Join(r.common, "refs", "heads", branch+".lock")}
+	switch locks = slices.DeleteFunc(locks, func(lock string) bool { return !exists(lock) }); {
 	case !isHeld:
 		return nil
 	case holder.unfinished() != "":
 		return fmt.Errorf("%w, %s, which is in the middle of a %s; finish or abort that", ErrInTheWay, holder.Dir, holder.unfinished())
-	case exists(holder.gitFile("index.lock")):
-		return fmt.Errorf("%w, %s, where another git is at work; if none is, delete %s", ErrInTheWay, holder.Dir, holder.gitFile("index.lock"))
+	case len(locks) > 0:
+		const text = "%w, %s, where another git is at work. If none is, as after a reboot, delete %s and see git status for what it has left"
+		return fmt.Errorf(text, ErrInTheWay, holder.Dir, strings.Join(locks, " and "))
 	}
 	entries, err := holder.list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all")
 	var inTheWay []string

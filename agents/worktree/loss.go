@@ -267,3 +267,16 @@ func (r *Repository) movedFiles(ctx context.Context, entry Saved, missing []File
 	})
 	return sums
 }
+
+// GoneSince is Vanished for a checkout that the user may have worked in since an entry was saved.
+// Their edits do not count, and nor do the ignored files that their programs make and remove.
+func (r *Repository) GoneSince(ctx context.Context, id string) (Loss, error) {
+	entry, err := r.Find(id)
+	if err != nil {
+		return Loss{}, err
+	}
+	entry.Files = slices.DeleteFunc(entry.Files, File.IsPassing)
+	loss, err := r.Vanished(ctx, entry)
+	loss.Overwritten = nil
+	return loss, err
+}

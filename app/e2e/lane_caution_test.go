@@ -6,6 +6,7 @@ import (
 	"ggboss/agents/attention"
 	"ggboss/agents/lane"
 	"ggboss/app/command/reportcmd"
+	"ggboss/app/command/runcmd"
 )
 
 func TestAConflictThatIsSettledByDroppingASideWaitsForAPerson(t *testing.T) {
@@ -144,11 +145,13 @@ func TestContinueBringsBackThePaceAndAnUnseenLoss(t *testing.T) {
 	s := start(t)
 	s.laneRepo("land = 'auto'")
 	s.write("notes.txt", "mine\n")
-	s.addTask("app", "wipe", "<<sh:rm notes.txt>>"+done)
 	s.addLane("work", writes("work", "x")+done)
 	s.runTasks("--land", "ask")
-	s.waitsFor(attention.Check, "has vanished from your checkout: notes.txt")
 	s.laneIs("work", lane.Review)
+	s.addTask("app", "wipe", "<<sh:rm notes.txt>>"+done)
+	s.runTasks()
+	s.waitsFor(attention.Check, "has vanished from your checkout: notes.txt")
+	s.tasksAre("in_progress done")
 	s.reboot("app")
 	s.run("report").prints("has vanished from your checkout: notes.txt")
 
@@ -158,4 +161,30 @@ func TestContinueBringsBackThePaceAndAnUnseenLoss(t *testing.T) {
 	equal(t, "what else waits in the report", len(decode[reportcmd.Report](s.run("report", "--json")).Inbox), 0)
 	s.runTasks("--land", "auto")
 	s.tasksAre("done done")
+}
+
+func TestALaneDoesNotPassOnAnEmptyFolderThatNoCommitHas(t *testing.T) {
+	s := start(t)
+	s.laneRepo("")
+	s.write(s.home.Path("config.toml"), "max_follow_ups = 0\n[verify]\napp = 'test ! -e needs || test -d data/new'\n")
+	s.addLane("work", "<<sh:mkdir -p data/new; touch needs>>"+done)
+	s.runTasks("--land", "auto")
+	s.tasksAre("blocked")
+}
+
+func TestALaneLandsAnEditThatGitWasToldToOverlook(t *testing.T) {
+	s := start(t)
+	s.laneRepo("")
+	s.addLane("work", "<<sh:git update-index --assume-unchanged poem.txt; echo four | tee -a poem.txt>>"+done)
+	s.runTasks("--land", "auto")
+	s.tasksAre("done")
+	equal(t, "the poem", s.read("poem.txt"), "one\ntwo\nthree\nfour\n")
+}
+
+func TestAPairThatHasChangedNothingSaysSoAndDoesNotLand(t *testing.T) {
+	s := start(t)
+	s.enter("app")
+	s.run(s.pairInCheckout("true", "--worktree")...).prints("It has changed nothing.")
+	id := decode[runcmd.SessionList](s.run("sessions", "--json"))[0].ID
+	s.try("land", id, "--wait").exits(1).prints("has changed nothing")
 }

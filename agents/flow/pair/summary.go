@@ -44,8 +44,13 @@ func (s Summary) Text() string {
 		settled = append(settled, vt.Plain(agents.Clip(d.Topic, 200)+" → "+agents.Clip(d.Resolution, 200)))
 	}
 	text := fmt.Sprintf("%s. Rounds: %d. Interventions: %d. Session %s.", s.FinalVerdict, s.RoundCount, s.InterventionCount, s.ID)
-	if s.Branch != "" {
+	switch {
+	case len(s.WhatChanged) == 0 && s.FinalVerdict == Complete:
+		text += " It has changed nothing."
+	case s.Branch != "" && s.FinalVerdict == Complete:
 		text += fmt.Sprintf(" The work is on the branch %s. To merge it, run: ggboss run apply %s", s.Branch, s.ID)
+	case s.Branch != "":
+		text += fmt.Sprintf(" The work is on the branch %s. To read it, run: ggboss run diff %s", s.Branch, s.ID)
 	}
 	if s.Evidence.Finding != "" {
 		text += "\n\n" + s.Evidence.Text()

@@ -26,19 +26,13 @@ func (v *visit) protect(ctx context.Context, l lane.Lane) (Report, error) {
 	return Report{Saved: saved.ID}, err
 }
 
-// lost tells what has vanished from the checkout since an entry was saved. The user works there too,
-// so their edits do not count, and nor do the ignored files that their programs make and remove.
+// lost tells what has vanished from the checkout since an entry was saved.
 func (v *visit) lost(ctx context.Context, id string) ([]worktree.Loss, error) {
 	if id == "" {
 		return nil, nil
 	}
-	entry, err := v.repo.Find(id)
-	if err != nil {
-		return nil, err
-	}
-	entry.Files = slices.DeleteFunc(entry.Files, worktree.File.IsPassing)
-	loss, err := v.repo.Vanished(ctx, entry)
-	if loss.Overwritten = nil; err != nil || !loss.IsGrave() {
+	loss, err := v.repo.GoneSince(ctx, id)
+	if err != nil || !loss.IsGrave() {
 		return nil, err
 	}
 	return []worktree.Loss{loss}, nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"ggboss/agents"
@@ -81,8 +82,8 @@ func (l *logged) visit(e agents.Event, _ []byte) {
 	if e.Type == agents.TeamStarted {
 		l.keepLosses()
 	}
-	if e.Type == agents.WorkVanished { // continue has brought it back
-		l.losses = slices.DeleteFunc(l.losses, func(item attention.Item) bool { return item.Text == e.Reason })
+	if e.Type == agents.WorkVanished { // a later team has taken it over
+		l.losses = slices.DeleteFunc(l.losses, func(item attention.Item) bool { return strings.Contains(e.Reason, item.Text) })
 	}
 	l.team, l.began = agents.Apply(l.team, e), cmp.Or(l.began, e.At)
 	agent, counts := l.team.Agent(e.Agent), !e.At.Before(l.since)

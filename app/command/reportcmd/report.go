@@ -51,6 +51,8 @@ type Entry struct {
 	// Base is the branch that has that commit, where that is still known.
 	Base string    `json:"base,omitempty"`
 	At   time.Time `json:"at,omitzero"`
+	// wasThere is set if that commit is not its own.
+	wasThere bool
 }
 
 // Report is the result.
@@ -203,12 +205,12 @@ func (r *Report) addTask(tasks backlog.List, t *backlog.Task, l lane.Lane) {
 		r.Discarded = append(r.Discarded, e)
 	case t.Status == backlog.Skipped:
 	case t.Status == backlog.Done:
-		e.Reason, e.Base = remarks(t, l), command.When(t.Landed != "", l.Base)
+		e.Reason, e.Base, e.wasThere = remarks(t, l), command.When(t.Landed != "", l.Base), l.WasThere
 		r.Finished = append(r.Finished, e)
 	case t.Status == backlog.Blocked && (t.Hold == backlog.Doubt || t.Hold == backlog.Unlanded):
 		r.Failed = append(r.Failed, e)
 	case t.Status == backlog.InProgress && r.isStopped && t.Stage != lane.Review:
-		e.Reason = "its team has stopped; start that again, and see ggboss inbox"
+		e.Reason = hasStopped
 		r.Waiting = append(r.Waiting, e)
 	case t.Status == backlog.InProgress && asked == "" && t.Hold == "" && t.Stage != lane.Review:
 		r.Running = append(r.Running, e)
@@ -227,7 +229,11 @@ func (r *Report) addTask(tasks backlog.List, t *backlog.Task, l lane.Lane) {
 	}
 }
 
-const notStarted, awaitsReview = "it has not been started", "it waits for your review"
+const (
+	notStarted   = "it has not been started"
+	awaitsReview = "it waits for your review"
+	hasStopped   = "its team has stopped; run ggboss continue, and see ggboss inbox"
+)
 
 func (r *Report) addLane(l lane.Lane) {
 	if l.Task != "" {
@@ -240,7 +246,7 @@ func (r *Report) addLane(l lane.Lane) {
 		e.Reason = l.Note
 		r.Discarded = append(r.Discarded, e)
 	case l.Landed != "" && !l.Since.Before(r.Since):
-		e.Base = l.Base
+		e.Base, e.wasThere = l.Base, l.WasThere
 		r.Finished = append(r.Finished, e)
 	case l.Ending == "" && asked != "":
 		e.Reason = cmp.Or(l.Setback, command.When(l.Stage == lane.Review, awaitsReview), asked)
@@ -252,6 +258,9 @@ func (r *Report) addRun(run *agents.Agent) {
 	asked := r.take(func(item attention.Item) bool { return item.Agent == run.Name && item.Since.Equal(run.Since) })
 	e := Entry{Kind: RunKind, ID: cmp.Or(run.Session(), string(run.Name)), Title: string(run.Name), Status: string(run.State), Reason: cmp.Or(asked, run.Detail), At: run.Since}
 	switch {
+	case !run.State.Ended() && r.isStopped:
+		e.Reason = hasStopped
+		r.Waiting = append(r.Waiting, e)
 	case run.State == agents.Blocked:
 		r.Waiting = append(r.Waiting, e)
 	case !run.State.Ended():

@@ -31,7 +31,7 @@ func (r *Report) Text() string {
 		"Since " + r.Since.Local().Format("Jan 2 15:04") + ".",
 		section("Finished", "✓", r.Finished), section("Waiting", "?", append(waiting, asking...)), section("Failed", "✗", r.Failed), section("Under way", "*", r.Running),
 		section("Discarded", "-", r.Discarded), section("Other runs in this repository", "-", r.OtherRuns),
-		command.When(len(waiting) < len(r.Waiting), fmt.Sprintf("Not started: %d", len(r.Waiting)-len(waiting))),
+		command.When(len(waiting) < len(r.Waiting), fmt.Sprintf("Not started: %d", len(r.Waiting)-len(waiting))+command.When(len(r.Running) == 0, "; ggboss tasks run starts them")),
 	}
 	if len(r.Finished)+len(r.Waiting)+len(r.Failed)+len(r.Running)+len(r.Discarded)+len(r.OtherRuns)+len(asking) == 0 {
 		parts[0] += " No task or run has ended, and nothing waits."
@@ -48,7 +48,7 @@ func section(heading, mark string, entries []Entry) string {
 	for _, e := range entries {
 		line := "  " + mark + " " + command.When(e.Project != "", string(e.Project)+": ") + e.Title
 		if e.Landed != "" {
-			line += ", landed as " + e.Landed[:min(len(e.Landed), shortCommit)] + command.When(e.Base != "", " on "+e.Base)
+			line += map[bool]string{false: ", landed as ", true: ", was already in "}[e.wasThere] + e.Landed[:min(len(e.Landed), shortCommit)] + command.When(e.Base != "", " on "+e.Base)
 		}
 		if lines = append(lines, line); e.Reason != "" {
 			lines = append(lines, "      "+agents.Clip(strings.Join(strings.Fields(e.Reason), " "), longestReason))

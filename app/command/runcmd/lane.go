@@ -22,6 +22,9 @@ func (o OfRun) AsLane(ctx context.Context, c *command.Call) (l lane.Lane, err er
 	if err != nil {
 		return l, err
 	}
+	if result.Doubt != "" {
+		c.Remark(result.Doubt + " It lands all the same if its checks pass.")
+	}
 	checkout := repo.Checkout()
 	l.Root, l.Checkout, l.Title = checkout.Dir, checkout.Dir, worktree.Subject(result.Title)
 	l.Base, l.OfWorkflow = cmp.Or(result.BaseBranch, checkout.Branch(ctx)), !result.IsHitched
@@ -32,6 +35,9 @@ func (o OfRun) AsLane(ctx context.Context, c *command.Call) (l lane.Lane, err er
 	}
 	if l.Commit, err = checkout.Resolve(ctx, "refs/heads/"+result.Branches[0]); err != nil {
 		return l, err
+	}
+	if changed, err := checkout.Differing(ctx, result.Base, l.Commit); result.Base != "" && err == nil && len(changed) == 0 {
+		return l, fmt.Errorf("%s has changed nothing, so there is nothing to land", o.ID)
 	}
 	l.Fork, _ = checkout.MergeBase(ctx, "refs/heads/"+l.Base, l.Commit)
 	if began := result.Base; began != "" && checkout.Contains(ctx, l.Commit, began) && !checkout.Contains(ctx, l.Fork, began) {

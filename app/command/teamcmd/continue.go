@@ -151,7 +151,6 @@ func (s *Start) revive(c *command.Call, logged agents.Team) (command.Result, err
 		errs = append(errs, err)
 	}
 	s.reviveRuns(c, logged)
-	recallLosses(c, logged)
 	if err := errors.Join(errs...); err != nil {
 		return agentcmd.ListAgents(c.Team.State()), err
 	}
@@ -161,19 +160,6 @@ func (s *Start) revive(c *command.Call, logged agents.Team) (command.Result, err
 func (s *Start) reviveRuns(c *command.Call, logged agents.Team) {
 	keepsPrompts := s.Yolo != nil && !*s.Yolo
 	c.Remark(c.Host.Runs().Revive(logged, c.Env, keepsPrompts)...)
-}
-
-// recallLosses repeats each warning of vanished work that the user has yet to see.
-func recallLosses(c *command.Call, logged agents.Team) {
-	for _, was := range logged.Agents {
-		switch {
-		case was.Vanished == "":
-		case c.Team.State().Agent(was.Name) != nil:
-			c.Team.NoteVanished(was.Name, was.Vanished)
-		default:
-			c.Remark(was.Vanished)
-		}
-	}
 }
 
 // reviveStranded is continue in a team that is in use. Only the earlier team's runs can join that.

@@ -112,7 +112,6 @@ func (s *Start) start(c *command.Call, resumes bool) (command.Result, error) {
 		return nil, err
 	}
 	s.reviveRuns(c, logged)
-	recallLosses(c, logged)
 	if isNew {
 		tellOfIgnored(c)
 	}

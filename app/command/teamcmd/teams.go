@@ -14,6 +14,7 @@ import (
 	"ggboss/agents/collar"
 	"ggboss/agents/git"
 	"ggboss/agents/journal"
+	"ggboss/agents/scheduler"
 	"ggboss/agents/team"
 	"ggboss/app/client"
 	"ggboss/app/command"
@@ -171,7 +172,8 @@ func Remove(place config.Team, removal command.Removal) error {
 	}
 	folders := []string{"agents", "bin", "scratch"}
 	logged, _ := journal.Replay(place.Log()) // continue could not read it either
-	if !slices.ContainsFunc(logged.Agents, (*agents.Agent).IsUnfinishedRun) {
+	_, noTasks := os.Stat(place.Path(scheduler.UnderwayFile))
+	if noTasks != nil && !slices.ContainsFunc(logged.Agents, (*agents.Agent).IsUnfinishedRun) {
 		folders = append(folders, "snapshots")
 	}
 	var errs []error
