@@ -108,11 +108,11 @@ func (l lab) answer(name, message string) string {
 	return strings.TrimSpace(l.pipe(message, "send", name, "--wait", "--timeout", patience.String()).exits(0).stdout)
 }
 
-// delivers waits for a message to arrive. It may be queued first, since a CLI can show its last turn as working after that has ended.
-func (l lab) delivers(name, message string) {
+// delivers waits for a message to reach the agent w. It may be queued first, since a CLI can show its last turn as working after that has ended.
+func (l lab) delivers(message string) {
 	l.Helper()
-	id := decode[agentcmd.Sent](l.run("send", "--json", name, message)).ID
-	l.untilPrints([]string{"log", "--agent", name, "--type", "message_delivered", "--json"}, string(id))
+	id := decode[agentcmd.Sent](l.run("send", "--json", "w", message)).ID
+	l.untilPrints([]string{"log", "--agent", "w", "--type", "message_delivered", "--json"}, string(id))
 }
 
 // asksPermission is a directive that makes a CLI ask before it creates the file "approved".
@@ -195,12 +195,12 @@ func TestRealDialogsAndDraftsHoldMessages(t *testing.T) {
 func TestRealInterruptsFailuresAndMidTurnMessages(t *testing.T) {
 	eachCLI(t, func(t *testing.T, l lab, cli string) {
 		l.run("hitch", "w", "-c", cli, "-d", "api", "--yolo")
-		l.delivers("w", "<<slow:60>>")
+		l.delivers("<<slow:60>>")
 		l.asked("<<slow:60>>")
 		l.run("interrupt", "w", "-m", "the reason").prints("delivered")
 		l.wait("w", agents.Idle)
 
-		l.delivers("w", "<<sh:touch began; sleep 20>>")
+		l.delivers("<<sh:touch began; sleep 20>>")
 		l.untilFile("api/began")
 		l.run("keys", "w", "Escape")
 		l.wait("w", agents.Idle)
@@ -210,7 +210,7 @@ func TestRealInterruptsFailuresAndMidTurnMessages(t *testing.T) {
 
 		for _, first := range []string{"<<sh:touch busy; sleep 2>><<say:first>>", "<<sh:touch busy>><<slow:3>><<say:first>>"} {
 			l.shell("rm -f api/busy")
-			l.delivers("w", first)
+			l.delivers(first)
 			l.untilFile("api/busy")
 			equal(t, "the answer to --now", l.run("send", "w", "--now", "--wait", "<<say:second>>").stdout, "second\n")
 			l.wait("w", agents.Idle)
@@ -288,7 +288,7 @@ func TestRealClaudeIsIdleBesideABackgroundShell(t *testing.T) {
 	l.run("hitch", "w", "-c", "claude", "-d", "api", "--yolo")
 	equal(t, "the answer", l.answer("w", `<<tool:Bash {"command":"sleep 600","run_in_background":true}>><<say:serving>>`), "serving")
 	l.wait("w", agents.Idle)
-	l.delivers("w", "<<slow:60>>")
+	l.delivers("<<slow:60>>")
 	l.shows("w", "...")
 	l.run("interrupt", "w").prints("has stopped")
 

@@ -81,7 +81,7 @@ var paneBehaviours = []behaviour{
 		l.shows("peer", "[gang:w#", "hello")
 	}},
 	{name: "permission", lacking: []string{"pi"}, try: func(l lab, cli string) {
-		l.delivers("w", asksPermission(cli))
+		l.delivers(asksPermission(cli))
 		asking := l.question("w", "touch approved")
 		equal(l, "the reason", l.send(agents.Queued, "w", "--now", "after the dialog").Reason, "it is blocked")
 		equal(l, "approval", l.exists("api/approved"), false)
@@ -89,7 +89,7 @@ var paneBehaviours = []behaviour{
 		l.untilFile("api/approved")
 		l.asked("after the dialog")
 		l.settles("w")
-		l.delivers("w", strings.Replace(asksPermission(cli), "approved", "refused", 1))
+		l.delivers(strings.Replace(asksPermission(cli), "approved", "refused", 1))
 		l.until("the refusal to be taken", func() (any, bool) { // a question is read again if it was still being drawn
 			asking = l.question("w", "touch refused")
 			refused := l.try("answer", "w", strconv.Itoa(len(asking.Choices)), "--question", asking.ID)
@@ -99,7 +99,7 @@ var paneBehaviours = []behaviour{
 		equal(l, "the refused command ran", l.exists("api/refused"), false)
 	}},
 	{name: "interrupt", try: func(l lab, _ string) {
-		l.delivers("w", "<<slow:60>>")
+		l.delivers("<<slow:60>>")
 		l.asked("<<slow:60>>")
 		l.wait("w", agents.Working)
 		l.run("interrupt", "w", "-m", "the reason").prints("delivered")

@@ -46,7 +46,7 @@ func TestRealVimModesAndOwnKeysWork(t *testing.T) {
 			l.write("../home/.gemini/settings.json", strings.Replace(l.read("../home/.gemini/settings.json"), `"general":{`, `"general":{"vimMode":true,`, 1))
 			l.run("hitch", "w", "-c", cli, "-d", "api")
 			l.shows("w", "INSERT")
-			l.delivers("w", "<<slow:60>>")
+			l.delivers("<<slow:60>>")
 			l.asked("<<slow:60>>")
 			l.run("interrupt", "w")
 			equal(t, "the answer", l.answer("w", "<<say:in normal mode>>"), "in normal mode")

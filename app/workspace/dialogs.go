@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/gdamore/tcell/v2"
 
@@ -18,13 +19,14 @@ import (
 	"ggboss/panes"
 	"ggboss/panes/dialog"
 	"ggboss/panes/paint"
+	"ggboss/vt"
 )
 
 // Open implements command.View.
 func (w *Workspace) Open(name string) error {
 	switch name {
 	case "help":
-		w.dialog = dialog.NewPage("Help", table.All().WorkspaceHelp(w.settings.Keys))
+		w.dialog = helpPage(table.All().WorkspaceHelp(w.settings.Keys))
 	case "inbox":
 		w.openInbox()
 	case "report":
@@ -67,6 +69,21 @@ func (w *Workspace) Open(name string) error {
 		return w.confirmDrop()
 	}
 	return nil
+}
+
+// helpPage wraps each row within its last column.
+func helpPage(text string) *dialog.Page {
+	return &dialog.Page{Title: "Help", Lines: func(t paint.Theme, width int) (lines []paint.Line) {
+		for row := range strings.SplitSeq(vt.PlainLines(text), "\n") {
+			var keys paint.Line
+			if gap := strings.LastIndex(row, "  "); gap > 0 && 3*gap < 2*width {
+				keys, row = keys.Add(row[:gap+2], t.Text()), row[gap+2:]
+			}
+			margin := paint.Line{}.Fill(len(keys), ' ', t.Text())
+			lines = append(lines, paint.Lines(paint.Indent(paint.Paragraphs(row, t.Text(), width-len(keys)), keys, margin))...)
+		}
+		return lines
+	}}
 }
 
 // layered is a dialog over another, which it returns to.

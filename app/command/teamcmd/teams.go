@@ -122,9 +122,15 @@ func (d *Down) Do(ctx context.Context, c *command.Call) (command.Result, error) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second) // a slow repository must not keep the team alive
 	defer cancel()
+	isListed := map[string]bool{}
 	result.Uncommitted = slices.DeleteFunc(result.Uncommitted, func(dir string) bool {
-		changes, _ := git.Repo{Dir: dir, Env: c.Env}.Status(ctx)
-		return changes == ""
+		repo := git.Repo{Dir: dir, Env: c.Env}
+		top, _ := repo.Root(ctx) // outside git there are no changes either
+		if changes, _ := repo.Status(ctx); changes == "" || isListed[top] {
+			return true
+		}
+		isListed[top] = true
+		return false
 	})
 	err := c.Host.Stop(removal)
 	result.Uncommitted = slices.DeleteFunc(result.Uncommitted, func(dir string) bool { // a demo's go with it
