@@ -150,7 +150,7 @@ func TestARemoteProjectHasEvidenceAndDiffs(t *testing.T) {
 	w := s.open(large, "--boss-model", "scripted", "--worker-model", "scripted").sees("1 idle", "on box")
 	s.use(tool("dispatch_pending"))
 	far.untilFile(odd + "/made.txt")
-	w.presses("C-b", "1", "C-b", "v").sees("made.txt", "on the box").presses("Esc")
+	w.presses("C-b", "1", "C-b", "v").sees("file 1 of 1: made.txt", "+ on the box").presses("Esc").loses("file 1 of 1")
 	n.cut()
 	far.write("go", "")
 	far.hosting().wait("api", agents.Idle)
