@@ -196,7 +196,8 @@ func TestEscStopsTheBossAndCtrlCAsksBeforeStoppingWorkers(t *testing.T) {
 	s.wait("boss", agents.Idle)
 	pid := s.status("api").PID
 	s.attach(desk, "boss").presses("C-c", "C-c").ends(0).sees("The team main has stopped")
-	equal(t, "a signal to the worker", syscall.Kill(pid, 0), error(syscall.ESRCH))
+	_, hasEnded := s.hasEnded(pid)
+	equal(t, "the worker has ended", hasEnded, true)
 }
 
 func TestABossThatDiesIsLaunchedAgainAndRemembers(t *testing.T) {

@@ -57,11 +57,14 @@ func (s *session) gone(file string) {
 	equal(s, "there are process ids", len(pids) > 0, true)
 	for _, text := range pids {
 		pid, _ := strconv.Atoi(text)
-		s.until("the end of process "+text, func() (any, bool) {
-			stat := s.read("/proc/" + text + "/stat")
-			return stat, syscall.Kill(pid, 0) != nil || strings.Contains(stat, ") Z ")
-		})
+		s.until("the end of process "+text, func() (any, bool) { return s.hasEnded(pid) })
 	}
+}
+
+// hasEnded is also true of a process that its parent has yet to collect.
+func (s *session) hasEnded(pid int) (stat string, hasEnded bool) {
+	stat = s.read("/proc/" + strconv.Itoa(pid) + "/stat")
+	return stat, syscall.Kill(pid, 0) != nil || strings.Contains(stat, ") Z ") || strings.Contains(stat, ") X ")
 }
 
 func TestCollarListShowsEachCollarAndWhereOneIsBroken(t *testing.T) {
