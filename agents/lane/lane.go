@@ -93,7 +93,7 @@ type Lane struct {
 	IsSetAside bool `json:"setAside,omitempty"`
 	// Awaits has the commands that it cannot go on without the user's consent to.
 	Awaits []string `json:"awaits,omitempty"`
-	// OfWorkflow is set on a workflow's result. That run had consent to the checks of Fork.
+	// OfWorkflow is set on the result of a workflow that began at Fork, and so had consent to the checks there.
 	OfWorkflow bool `json:"ofWorkflow,omitempty"`
 
 	Worker

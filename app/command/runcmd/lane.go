@@ -27,7 +27,7 @@ func (o OfRun) AsLane(ctx context.Context, c *command.Call) (l lane.Lane, err er
 	}
 	checkout := repo.Checkout()
 	l.Root, l.Checkout, l.Title = checkout.Dir, checkout.Dir, worktree.Subject(result.Title)
-	l.Base, l.OfWorkflow = cmp.Or(result.BaseBranch, checkout.Branch(ctx)), !result.IsHitched
+	l.Base = cmp.Or(result.BaseBranch, checkout.Branch(ctx))
 	if len(result.Branches) > 1 {
 		l.Fork, _ = checkout.Resolve(ctx, "HEAD") // Combine says if there is none
 		l.Commit, err = repo.Combine(ctx, result.Branches)
@@ -43,6 +43,7 @@ func (o OfRun) AsLane(ctx context.Context, c *command.Call) (l lane.Lane, err er
 	if began := result.Base; began != "" && checkout.Contains(ctx, l.Commit, began) && !checkout.Contains(ctx, l.Fork, began) {
 		l.Fork = began // the base has been rewritten since
 	}
+	l.OfWorkflow = !result.IsHitched && l.Fork == result.Base // a later commit may have other checks
 	return l, nil
 }
 
