@@ -28,7 +28,7 @@ func (t *Team) NoteSaved(name agents.Name, entry string) {
 }
 
 func (t *Team) inheritLosses(heir Hitch) {
-	if heir.Guest || heir.Floats || heir.Run != "" || t.firstRun || !t.owesLosses.Swap(false) {
+	if heir.Guest || heir.Floats || heir.Run != "" || !t.owesLosses.Swap(false) {
 		return
 	}
 	t.Go("looking for an earlier team's losses", func(ctx context.Context) {

@@ -50,7 +50,7 @@ type Team struct {
 	throttle pty.Throttle
 	watchdog watchdog
 	firstRun bool
-	// owesLosses is set in a new team until it has an agent.
+	// owesLosses is set in a team that follows another, until it has an agent.
 	owesLosses atomic.Bool
 	// versions has what each CLI's program has printed for --version.
 	versions sync.Map
@@ -88,7 +88,7 @@ func New(options Options) (*Team, error) {
 	if err := t.Record(agents.Event{Type: agents.TeamStarted}); err != nil {
 		return nil, errors.Join(err, t.journal.Close())
 	}
-	t.owesLosses.Store(true)
+	t.owesLosses.Store(!t.firstRun)
 	t.CatchUp()
 	return t, nil
 }

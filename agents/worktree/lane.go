@@ -109,11 +109,12 @@ func (t *Tree) LeavesOut(ctx context.Context, fork string, paths []string) []str
 // IsJust reports whether the folder holds a tree and nothing more, but for what was provided or installed by its setup.
 func (t *Tree) IsJust(ctx context.Context, tree string) bool {
 	strays, err := t.strays(ctx)
-	if hollows, unread := t.hollows(ctx); unread != nil || len(hollows) > 0 {
+	isEdited := func(name string) bool { return !t.isUntouched(name) }
+	if err != nil || len(strays.untracked)+len(strays.edited) > 0 || slices.ContainsFunc(t.Provided, isEdited) {
 		return false
 	}
-	isEdited := func(name string) bool { return !t.isUntouched(name) }
-	return err == nil && len(strays.untracked)+len(strays.edited) == 0 && !slices.ContainsFunc(t.Provided, isEdited) && t.StillHas(ctx, tree)
+	hollows, err := t.hollows(ctx)
+	return err == nil && len(hollows) == 0 && t.StillHas(ctx, tree)
 }
 
 // StillHas reports whether every file of a tree is in the folder as it is there.

@@ -57,12 +57,18 @@ func TestUnsentCommentsOutlastTheTeam(t *testing.T) {
 	equal(t, "how often it is drawn", strings.Count(w.screen(), "count to four"), 1)
 }
 
-func TestNoWayOfLandingPassesOverUnsentComments(t *testing.T) {
+func startWithCountInReview(t *testing.T) *session {
+	t.Helper()
 	s := start(t)
 	s.laneRepo("")
 	s.addLane("Count", "<<sh:seq 3 | tee numbers>>"+done)
 	s.runTasks()
 	s.laneIs("count", lane.Review)
+	return s
+}
+
+func TestNoWayOfLandingPassesOverUnsentComments(t *testing.T) {
+	s := startWithCountInReview(t)
 	const asks = "Your comments have not been sent"
 	w := s.attach(desk, "count").presses("C-b", "v").sees("file 1 of 1: numbers").types("c").types("count to four\r").sees("▎ count to four")
 	w.types("L").sees(asks).presses("Esc").loses(asks).types("q").loses("file 1 of 1")
@@ -76,11 +82,7 @@ func TestNoWayOfLandingPassesOverUnsentComments(t *testing.T) {
 }
 
 func TestTextInADialogOutlastsAGlanceAndADetach(t *testing.T) {
-	s := start(t)
-	s.laneRepo("")
-	s.addLane("Count", "<<sh:seq 3 | tee numbers>>"+done)
-	s.runTasks()
-	s.laneIs("count", lane.Review)
+	s := startWithCountInReview(t)
 	w := s.attach(desk, "count").presses("C-b", "v").sees("file 1 of 1: numbers").types("c").types("half a").sees("> half a")
 	w.presses("C-b", "i").sees("Land it on main").types("a").types("another").sees("> another").presses("C-b", "d").ends(0)
 
